@@ -1,0 +1,120 @@
+// Package klog reads the pieces of a line that klog wrote: its header, its
+// structured message, and the token that marks a Trace block.
+package klog
+
+import (
+	"bytes"
+	"time"
+)
+
+// ClockLen is the length of a header up to the end of its time.
+const ClockLen = len("I0314 09:26:53.941310")
+
+// HeaderLen returns the length of the klog header that starts line, with the
+// space after it, or 0 if there is none. It runs on every line, so it checks
+// the shape only:
+//
+//	I0314 09:26:53.941310       1 trace.go:116] message
+func HeaderLen(line []byte) int {
+	if len(line) < ClockLen+len(" 1 f:1]") || line[5] != ' ' || line[8] != ':' || line[11] != ':' || line[14] != '.' || line[ClockLen] != ' ' {
+		return 0
+	}
+	if c := line[0]; c != 'I' && c != 'W' && c != 'E' && c != 'F' {
+		return 0
+	}
+	const longestHeader = 160
+	end := bytes.IndexByte(line[ClockLen:min(len(line), longestHeader)], ']') + ClockLen
+	if end < ClockLen || !isDigit(line[1]) || !isDigit(line[ClockLen-1]) || !isDigit(line[end-1]) {
+		return 0
+	}
+	if end+1 < len(line) && line[end+1] == ' ' {
+		end++
+	}
+	return end + 1
+}
+
+// A Wall is a reading of a wall clock with no year and no zone, which is all
+// that a klog header gives. The zero Wall is no reading.
+type Wall struct {
+	Month time.Month
+	Day   int
+	// Clock is the time since midnight.
+	Clock time.Duration
+}
+
+// WallOf returns what a klog header would show for t, in t's own zone.
+func WallOf(t time.Time) Wall {
+	_, month, day := t.Date()
+	h, m, s := t.Clock()
+	return Wall{month, day, time.Duration(h*3600+m*60+s)*time.Second + time.Duration(t.Nanosecond())}
+}
+
+// IsZero reports whether w holds no reading.
+func (w Wall) IsZero() bool { return w.Month == 0 }
+
+// ParseWall reads the time in a header, of which it needs ClockLen bytes. It
+// returns the zero Wall if that is no date.
+func ParseWall(header []byte) Wall {
+	month, day := number(header[1:3]), number(header[3:5])
+	clock, ok := ParseClock(header[6:ClockLen])
+	if !ok || month < 1 || month > 12 || day < 1 || day > 31 {
+		return Wall{}
+	}
+	return Wall{time.Month(month), day, clock}
+}
+
+// ParseClock reads hh:mm:ss. and a fraction of up to nine digits.
+func ParseClock[T string | []byte](text T) (time.Duration, bool) {
+	const whole = len("15:04:05.")
+	if len(text) <= whole || len(text) > whole+9 || text[2] != ':' || text[5] != ':' || text[8] != '.' {
+		return 0, false
+	}
+	h, m, s, fraction := number(text[0:2]), number(text[3:5]), number(text[6:8]), number(text[whole:])
+	if h < 0 || h > 23 || m < 0 || m > 59 || s < 0 || s > 60 || fraction < 0 {
+		return 0, false
+	}
+	for range whole + 9 - len(text) {
+		fraction *= 10
+	}
+	return time.Duration(h*3600+m*60+s)*time.Second + time.Duration(fraction), true
+}
+
+// PID returns the process ID in a header, or 0.
+func PID(header []byte) int {
+	digits, _, _ := bytes.Cut(bytes.TrimLeft(header[ClockLen:], " "), []byte(" "))
+	if len(digits) > 9 {
+		return 0
+	}
+	return max(0, number(digits))
+}
+
+// BlockTokenLen returns the length of the "Trace[123]:" that starts text, or 0.
+// The library prints it at the start of every line of a block.
+func BlockTokenLen[T string | []byte](text T) int {
+	const lead = "Trace["
+	if len(text) < len(lead+"0]:") || string(text[:len(lead)]) != lead {
+		return 0
+	}
+	i := len(lead)
+	for i < len(text) && isDigit(text[i]) {
+		i++
+	}
+	if i == len(lead) || i > len(lead)+19 || i+1 >= len(text) || text[i] != ']' || text[i+1] != ':' {
+		return 0
+	}
+	return i + len("]:")
+}
+
+// number reads decimal digits, and returns -1 for anything else.
+func number[T string | []byte](digits T) int {
+	n := 0
+	for i := range len(digits) {
+		if !isDigit(digits[i]) {
+			return -1
+		}
+		n = n*10 + int(digits[i]-'0')
+	}
+	return n
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
