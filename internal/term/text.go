@@ -1,0 +1,66 @@
+// Package term prepares text for a terminal.
+package term
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// cells measures the same in every locale, so that output does not depend on it.
+var cells = &runewidth.Condition{StrictEmojiNeutral: true}
+
+// Safe returns log text as one line that cannot steer a terminal. Line breaks and
+// tabs become spaces; control and bidirectional characters, and invalid UTF-8, become U+FFFD.
+func Safe(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return ' '
+		}
+		return harmless(r)
+	}, text)
+}
+
+// SafeLines is Safe for a message that may have several lines.
+func SafeLines(text string) string { return strings.Map(harmless, text) }
+
+func harmless(r rune) rune {
+	switch {
+	case r == '\n' || r == '\t':
+		return r
+	case r == '\r' || r == '\u2028' || r == '\u2029':
+		return ' '
+	case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+		return unicode.ReplacementChar
+	}
+	return r
+}
+
+// Cells returns the number of columns that text takes.
+func Cells(text string) int { return cells.StringWidth(text) }
+
+// Fit cuts text to at most width columns, ending in "…" if any is lost.
+func Fit(text string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	return cells.Truncate(text, width, "…")
+}
+
+// Pad fits text to exactly width columns.
+func Pad(text string, width int) string { return cells.FillRight(Fit(text, width), width) }
+
+// Wrap breaks text at spaces into lines of at most width columns. A longer word,
+// such as a URL, stays whole on a line of its own.
+func Wrap(text string, width int) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && Cells(lines[last])+1+Cells(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
