@@ -1,0 +1,107 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/cenkalti/backoff/v7"
+)
+
+// Forever, as Config.RetryFor, tries a request again until the context ends.
+// It also waits out faults that someone must mend, such as an expired token or
+// a full disk, since giving up would lose every later span as well.
+const Forever time.Duration = math.MaxInt64
+
+const (
+	firstPause   = 100 * time.Millisecond
+	longestPause = 5 * time.Second
+	// longestThrottle bounds the pause that a back end can ask for.
+	longestThrottle = 5 * time.Minute
+)
+
+// A verdict says what can be done about a failed attempt.
+type verdict int
+
+const (
+	// fatal: nothing can be done.
+	fatal verdict = iota
+	// tryAgain: the same request may succeed later.
+	tryAgain
+	// needsMending: no request will succeed until someone changes something.
+	needsMending
+	// tooLarge: smaller requests may succeed.
+	tooLarge
+	// refused: this request will never succeed, but others may.
+	refused
+	// partlyRefused: the request was taken, less some spans or with a warning.
+	partlyRefused
+)
+
+// A failure is an attempt's error, with what can be done about it.
+type failure struct {
+	error
+	verdict verdict
+	// throttle is the pause that the back end asked for.
+	throttle time.Duration
+	// rejected counts the spans left out of a partlyRefused request.
+	rejected int
+}
+
+func (f *failure) Unwrap() error { return f.error }
+
+func fail(v verdict, err error) *failure { return &failure{error: err, verdict: v} }
+
+func verdictOn(err error) verdict {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f.verdict
+	}
+	return fatal
+}
+
+// retry calls attempt until it succeeds, fails for good, or patience is spent.
+func (e *Exporter) retry(ctx context.Context, patience time.Duration, attempt func() error) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = firstPause, longestPause
+	start := time.Now()
+	var told verdict
+	for {
+		err := attempt()
+		if err == nil {
+			if told != fatal {
+				e.cfg.Notify(fmt.Sprintf("%s is working, after %s", e, time.Since(start).Round(firstPause)))
+			}
+			return nil
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		f, ok := errors.AsType[*failure](err)
+		if !ok || f.verdict != tryAgain && (f.verdict != needsMending || patience != Forever) {
+			return err
+		}
+		pause := max(pauses.NextBackOff(), min(f.throttle, longestThrottle))
+		if pause > patience-time.Since(start) {
+			return err
+		}
+		if f.verdict != told {
+			told = f.verdict
+			e.cfg.Notify(retryNotice(err, patience))
+		}
+		e.cfg.OnRetry(err)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func retryNotice(err error, patience time.Duration) string {
+	if patience == Forever {
+		return fmt.Sprintf("%v; trying again until it works", err)
+	}
+	return fmt.Sprintf("%v; trying again for up to %s", err, patience)
+}
