@@ -1,0 +1,28 @@
+# .ci/tools installs the linter and the end-to-end tests' programs here.
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/klogspan/tools
+export PATH := $(TOOLS)/bin:$(PATH)
+
+# The modules under e2e/tools only pin other projects' programs.
+MODULES := $(dir $(wildcard ./go.mod */go.mod))
+# Extra flags for go test, as in: make e2e TESTFLAGS='-race -run Jaeger'
+TESTFLAGS :=
+
+.PHONY: build test lint e2e tools
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/klogspan ./cmd/klogspan
+
+test:
+	go test $(TESTFLAGS) ./...
+
+lint:
+	@! gofmt -l $$(git ls-files '*.go') | sed 's/^/needs gofmt: /' | grep .
+	for module in $(MODULES); do (cd $$module && golangci-lint run --allow-parallel-runners ./...) || exit; done
+
+# The first run builds Jaeger, which takes several minutes. -count=1 is needed
+# because go test does not know that these tests depend on the binary.
+e2e:
+	cd e2e && go test -count=1 -timeout 30m $(TESTFLAGS) ./...
+
+tools:
+	.ci/tools $(TOOLS)
