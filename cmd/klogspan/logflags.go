@@ -12,6 +12,7 @@ import (
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/batch"
+	"github.com/klogspan/klogspan/internal/outfile"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -85,6 +86,21 @@ func (f *logFlags) read(cmd *cobra.Command, paths []string, emit func(*spans.Tra
 func needPaths(_ *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return errors.New("name a log file, a folder or an archive, or - for standard input")
+	}
+	return nil
+}
+
+// pathsHelp is part of the help of each command that reads PATHs.
+const pathsHelp = `A PATH is a file, a folder, an archive, or - for standard input. Apiserver, audit
+and etcd logs are known by their content, and may come in any order.`
+
+// checkOutput refuses an output that would overwrite one of the inputs.
+func checkOutput(cmd *cobra.Command, paths []string, output string) error {
+	job := batch.Job{Paths: paths, Stdin: cmd.InOrStdin()}
+	for _, name := range []string{output, output + outfile.PartialSuffix} {
+		if err := job.CheckOutput(cmd.Context(), name, cmd.OutOrStdout()); err != nil {
+			return usageError{err}
+		}
 	}
 	return nil
 }

@@ -2,19 +2,20 @@
 package batch
 
 import (
-	"compress/gzip"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
+	"sync"
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/source"
+	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
+
+// maxFailures is how many unreadable inputs are named; the rest are counted.
+const maxFailures = 20
 
 // A Job says what to read.
 type Job struct {
@@ -31,61 +32,138 @@ type Job struct {
 // an error only if emit fails, ctx ends or there is no scratch space. An input
 // that cannot be read is reported on Stderr and makes Summary.Err fail.
 func Read(ctx context.Context, job Job, emit func(*spans.Trace) error) (*Summary, error) {
-	if job.Stderr == nil {
-		job.Stderr = io.Discard
+	listing := source.Find(ctx, job.Paths, job.Stdin)
+	r := &run{
+		options: job.Options,
+		summary: &Summary{Skipped: listing.Skipped, Kinds: map[spans.Kind]int{}, options: job.Options},
+		console: newConsole(cmp.Or(job.Stderr, io.Discard), listing.Files),
 	}
-	summary := &Summary{Kinds: map[spans.Kind]int{}}
-	job.Options.ReadAhead = true
-	job.Options.Spill = func() (converter.Scratch, error) {
-		f, err := os.CreateTemp("", "klogspan-")
-		if err == nil {
-			_ = os.Remove(f.Name())
-		}
-		return f, err
-	}
-	conv := converter.New(job.Options, func(t *spans.Trace) error {
-		summary.add(t)
-		return emit(t)
-	})
-	copyIn := func(name string, r io.Reader) (err error) {
-		if strings.HasSuffix(name, ".gz") {
-			if r, err = gzip.NewReader(r); err != nil {
-				return err
-			}
-		}
-		in, err := conv.Open(source.Describe(name))
-		if err != nil {
+	defer r.console.close()
+	r.emit = func(t *spans.Trace) error {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
-		defer in.Close()
-		summary.Files++
-		_, err = io.Copy(in, r)
-		return err
+		r.summary.add(t)
+		r.console.traces.Add(1)
+		return emit(t)
 	}
-	for _, root := range job.Paths {
-		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if root == "-" {
-				return copyIn("stdin", job.Stdin)
-			}
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			f, err := os.Open(path)
-			if err != nil {
-				return err
-			}
-			defer f.Close()
-			return copyIn(path, f)
-		})
-		if err != nil {
-			summary.Failed++
-			fmt.Fprintln(job.Stderr, "klogspan:", err)
+	for _, err := range listing.Errors {
+		r.Fail(err)
+	}
+	for _, file := range listing.Files {
+		if file.Path == source.Stdin && term.IsTerminal(job.Stdin) {
+			r.promptOnce.Do(func() { r.console.say("reading from the terminal: paste the log, then press Ctrl-D on an empty line") })
 		}
 	}
-	err := conv.Close()
-	summary.Stats = conv.Stats()
-	if err == nil {
-		err = ctx.Err()
+
+	r.console.start()
+	err := source.Read(ctx, listing.Files, job.Stdin, r)
+	if r.converter != nil {
+		if err == nil {
+			r.console.merging.Store(true)
+			err = r.converter.Close()
+		}
+		r.summary.Stats = r.converter.Stats()
 	}
-	return summary, err
+	for _, scratch := range r.scratch {
+		_ = scratch.Close() // the converter has closed it already, unless the run failed
+	}
+	if err != nil {
+		return r.summary, err
+	}
+	r.summary.Notes = r.notes.lines()
+	for _, note := range r.summary.Notes {
+		r.console.say(note)
+	}
+	return r.summary, nil
+}
+
+// A run is the source.Sink that feeds one Converter.
+type run struct {
+	options    converter.Options
+	emit       func(*spans.Trace) error
+	converter  *converter.Converter // made by the first Open
+	console    *console
+	promptOnce sync.Once
+
+	mu      sync.Mutex // guards what follows, but not the summary's counts of traces
+	summary *Summary
+	notes   notes
+	scratch []io.Closer
+}
+
+func (r *run) Open(log source.Log) (io.WriteCloser, error) {
+	if r.converter == nil {
+		opts := r.options
+		opts.ReadAhead, opts.Spill, opts.Notify = !log.Alone, r.spill, r.notify
+		r.converter = converter.New(opts, r.emit)
+	}
+	in, err := r.converter.Open(log.Source)
+	return &input{in, r, log.Name, log.Named}, err
+}
+
+func (r *run) spill() (converter.Scratch, error) {
+	temp, err := source.NewTemp()
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.scratch = append(r.scratch, temp)
+	return temp, nil
+}
+
+func (r *run) notify(d converter.Diagnostic) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.notes.add(d)
+}
+
+func (r *run) Skip(name, hint string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.summary.Skipped++
+	if hint != "" {
+		r.notes.add(converter.Diagnostic{File: name, Message: hint})
+	}
+}
+
+func (r *run) Fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.summary.Failed++; r.summary.Failed <= maxFailures {
+		r.console.say(err.Error())
+	}
+}
+
+func (r *run) Progress(bytes int64) { r.console.done.Add(bytes) }
+
+func (r *run) Waiting(name string) {
+	r.promptOnce.Do(func() {
+		r.console.say(fmt.Sprintf("%s has gone quiet but is still open; waiting for its end. For a live log, use: klogspan follow -", name))
+	})
+}
+
+// An input counts itself, once it is known whether it was a log.
+type input struct {
+	*converter.Input
+	run   *run
+	name  string
+	named bool
+}
+
+func (in *input) Close() error {
+	err := in.Input.Close()
+	recognised := in.Recognised()
+	in.run.mu.Lock()
+	defer in.run.mu.Unlock()
+	if recognised {
+		in.run.summary.Files++
+		return err
+	}
+	in.run.summary.Skipped++
+	if in.named {
+		in.run.notes.add(converter.Diagnostic{File: in.name, Message: "no klog, audit or etcd lines found"})
+	}
+	return err
 }

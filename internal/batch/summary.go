@@ -3,9 +3,15 @@ package batch
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/jaeger"
+	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -24,19 +30,42 @@ type Summary struct {
 	Kinds map[spans.Kind]int
 	// Start and End enclose every trace. They are zero if there is none.
 	Start, End time.Time
+
+	options converter.Options
+	// version is that of the last apiserver that gave one.
+	version string
+	slowest slowest
+}
+
+// slowest is the trace to look at first: the slowest request, if there is any.
+type slowest struct {
+	id            trace.TraceID
+	name, service string
+	duration      time.Duration
+	request       bool
 }
 
 func (s *Summary) add(t *spans.Trace) {
-	if s.Traces == 0 || t.Root.Start.Before(s.Start) {
-		s.Start = t.Root.Start
+	root := t.Root
+	if s.Traces == 0 || root.Start.Before(s.Start) {
+		s.Start = root.Start
 	}
-	if t.Root.End.After(s.End) {
-		s.End = t.Root.End
+	if root.End.After(s.End) {
+		s.End = root.End
 	}
 	s.Traces++
-	for span := range t.Root.All() {
+	for span := range root.All() {
 		s.Spans++
 		s.Kinds[span.Kind]++
+	}
+
+	service, _ := t.Resource.Value(semconv.ServiceNameKey)
+	if version, ok := t.Resource.Value(semconv.ServiceVersionKey); ok && service.AsString() == meaning.ServiceAPIServer {
+		s.version = version.AsString()
+	}
+	request := meaning.IsRequest(root) && !root.Value(meaning.KeyLongRunning).AsBool()
+	if request && !s.slowest.request || request == s.slowest.request && root.Duration() > s.slowest.duration {
+		s.slowest = slowest{t.ID, root.Name, service.AsString(), root.Duration(), request}
 	}
 }
 
@@ -48,16 +77,80 @@ func (s *Summary) Err() error {
 	return fmt.Errorf("%s could not be read in full", term.Count(s.Failed, "input"))
 }
 
-// WhyEmpty says in a few sentences why there are no traces, and what to try.
-// It returns "" if there are some.
-func (s *Summary) WhyEmpty() string {
-	if s.Traces > 0 {
-		return ""
+// Print writes the summary as a few lines, with the reason if it has no slow requests.
+func (s *Summary) Print(w io.Writer) {
+	if s.Failed > 0 && s.Files+s.Skipped == 0 {
+		return // the errors have said it all
 	}
-	return "Nothing in these logs makes a trace."
+	for _, sentence := range []string{s.read(), s.found(), s.leftOut(), s.apart(), s.WhyEmpty(), s.whyNoBlocks()} {
+		for _, line := range term.Wrap(term.Safe(sentence), term.ScreenOf(w).Width) {
+			fmt.Fprintln(w, line)
+		}
+	}
 }
 
-// Print writes the summary as a few lines, with WhyEmpty if there are no traces.
-func (s *Summary) Print(w io.Writer) {
-	fmt.Fprintf(w, "Read %s: %s. %s\n", term.Count(s.Files, "file"), term.Count(s.Traces, "trace"), s.WhyEmpty())
+// PrintLinks writes where to find the traces in a Jaeger UI, if there are both.
+func (s *Summary) PrintLinks(w io.Writer, ui *jaeger.UI) {
+	if s.Traces == 0 || ui.String() == "" {
+		return
+	}
+	fmt.Fprintf(w, "Search: %s\n", ui.Search(s.slowest.service, s.Start, s.End))
+	fmt.Fprintf(w, "Slowest (%s, %s): %s\n", term.Safe(s.slowest.name), term.Duration(s.slowest.duration), ui.Trace(s.slowest.id))
+}
+
+func (s *Summary) read() string {
+	text := fmt.Sprintf("Read %s (%s, %s)", term.Count(s.Files, "log"), term.Count(s.Stats.Lines, "line"), term.Bytes(s.Stats.Bytes))
+	if s.Skipped > 0 {
+		text += " and passed over " + term.Count(s.Skipped, "other file")
+	}
+	if s.Traces > 0 {
+		text += ", from " + timeRange(s.Start, s.End)
+	}
+	return text + "."
+}
+
+func timeRange(start, end time.Time) string {
+	from, to := start.UTC().Format(time.DateTime), end.UTC().Format(time.DateTime)
+	return from + " to " + strings.TrimPrefix(to, from[:len(time.DateOnly)+1]) + " UTC"
+}
+
+// counts lists what is not zero, as in "3 blocks, 1 startup".
+type counts []string
+
+func (c *counts) add(n int64, noun, rest string) {
+	if n > 0 {
+		*c = append(*c, term.Count(n, noun)+rest)
+	}
+}
+
+func (c counts) sentence(lead string) string {
+	if len(c) == 0 {
+		return ""
+	}
+	return lead + strings.Join(c, ", ") + "."
+}
+
+func (s *Summary) found() string {
+	var c counts
+	for _, kind := range []spans.Kind{spans.KindRequest, spans.KindBlock, spans.KindStartup, spans.KindShutdown, spans.KindIncident} {
+		c.add(int64(s.Kinds[kind]), string(kind), "")
+	}
+	c.add(int64(s.Kinds[spans.KindEtcd]), "etcd operation", "")
+	return c.sentence(fmt.Sprintf("Made %s of %s: ", term.Count(s.Traces, "trace"), term.Count(s.Spans, "span")))
+}
+
+func (s *Summary) leftOut() string {
+	var c counts
+	c.add(s.Stats.Unreadable, "unreadable record", "")
+	c.add(s.Stats.Duplicates, "repeated trace", "")
+	c.add(s.Stats.OutOfRange, "trace", " outside --since and --until")
+	c.add(s.Stats.LooseEvents, "routine line", " outside any trace")
+	return c.sentence("Left out: ")
+}
+
+func (s *Summary) apart() string {
+	var c counts
+	c.add(s.Stats.Unjoined, "block", " whose request was not found")
+	c.add(s.Stats.Overflowed, "trace", " that could not wait, as too many were waiting")
+	return c.sentence("Kept, but not joined to a request: ")
 }

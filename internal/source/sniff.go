@@ -1,0 +1,86 @@
+package source
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// headSize is how much of a file decides what it is.
+const headSize = 4096
+
+func isZip(head []byte) bool { return bytes.HasPrefix(head, []byte(zipEntryMagic)) }
+
+func isTar(head []byte) bool {
+	magic := head[min(len(head), 257):]
+	return bytes.HasPrefix(magic, []byte("ustar\x00")) || bytes.HasPrefix(magic, []byte("ustar  \x00"))
+}
+
+// foreign lists what may well hold logs, but needs another program.
+var foreign = []struct {
+	magic string
+	why   error
+}{
+	{"LPKSHHRH", advice("a binary systemd journal; read it with: journalctl --file FILE -o short-iso-precise | klogspan show -")},
+	{"7z\xbc\xaf\x27\x1c", advice("a 7z archive, which klogspan cannot open; unpack it first")},
+	{"Rar!\x1a\x07", advice("a RAR archive, which klogspan cannot open; unpack it first")},
+	{"\x04\x22\x4d\x18", advice("compressed with lz4, which klogspan cannot read; unpack it with lz4 -d first")},
+}
+
+// whyForeign says how to get at the logs in a format that is known but not read.
+func whyForeign(head []byte) error {
+	for _, format := range foreign {
+		if bytes.HasPrefix(head, []byte(format.magic)) {
+			return format.why
+		}
+	}
+	return nil
+}
+
+// documentExtensions are the bulk of a support bundle. Manifests quote the last
+// lines of crashed containers, which would pass for the logs of more servers.
+var documentExtensions = []string{".yaml", ".yml", ".html", ".js", ".css", ".svg", ".go", ".pem", ".crt", ".key"}
+
+func namedLikeDocument(name string) bool {
+	return slices.Contains(documentExtensions, strings.ToLower(path.Ext(trimCompression(name))))
+}
+
+// mayBeLog reports whether a file that nobody named is worth reading to its end.
+// Any text is, since the lines that matter may come late.
+func mayBeLog(name string, head []byte) bool {
+	if len(head) == 0 || bytes.HasPrefix(head, []byte(spansMagic)) {
+		return false
+	}
+	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
+		return true // UTF-16
+	}
+	// logrotate's copytruncate leaves a hole of zeros at the start of a log.
+	mayHaveHoles := namedLikeLog(name)
+	odd := 0
+	for i, c := range head {
+		switch {
+		case c == 0 && i > 0 && head[i-1] == 0 && !mayHaveHoles: // single zeros are UTF-16
+			odd++
+		case c > 0 && c < ' ' && !strings.ContainsRune("\t\n\f\r\x1b", rune(c)):
+			odd++
+		}
+	}
+	return odd*20 < len(head)
+}
+
+const spansMagic = `{"resourceSpans":`
+
+// HoldsSpans reports whether a file is OTLP/JSON, such as convert writes.
+func HoldsSpans(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, len(spansMagic))
+	_, _ = io.ReadFull(file, head)
+	return string(head) == spansMagic
+}
