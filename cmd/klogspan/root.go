@@ -23,6 +23,7 @@ and says what was slow and why.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("klogspan {{.Version}}\n")
+	root.AddCommand(newConvertCommand())
 	root.AddCommand(newShowCommand())
 
 	return root
