@@ -14,16 +14,18 @@ const notAnAcknowledgement = "a web page or a redirect"
 
 // gRPC passes on the errors of the layers below it only as text.
 var (
-	aboutSize    = regexp.MustCompile(`(?i)too (large|big)|larger than|\bsize\b`)
+	aboutSize    = regexp.MustCompile(`(?i)too (large|big)|larger than|(max\w*|message|request|body|batch) size`)
+	rateLimited  = regexp.MustCompile(`RATE_LIMITED`)
+	overBurst    = regexp.MustCompile(`RATE_LIMITED: batch size`)
 	wantsTLS     = regexp.MustCompile(`(?i)HTTP request (was sent )?to (an )?HTTPS`)
 	wantsPlain   = regexp.MustCompile(`does not look like a TLS handshake|HTTP response to HTTPS client`)
-	wantsHTTP    = regexp.MustCompile(`frame too large|looked like an HTTP/1\.1 header|unexpected HTTP status code|missing selected ALPN|no application protocol`)
+	wantsHTTP    = regexp.MustCompile(`frame too large|looked like an HTTP/1\.1 header|unexpected content-type|missing selected ALPN|no application protocol`)
 	wantsGRPC    = regexp.MustCompile(`malformed HTTP (response|status code|version)|application/grpc|invalid gRPC request`)
 	untrusted    = regexp.MustCompile(`x509: `)
 	wantsClient  = regexp.MustCompile(`remote error: tls: .*certificate`)
 	unauthorized = regexp.MustCompile(`^(Unauthenticated|PermissionDenied|HTTP 40[13])`)
 	wrongPlace   = regexp.MustCompile(`^(Unimplemented|HTTP (40[45]|501))|` + notAnAcknowledgement)
-	hungUp       = regexp.MustCompile(`EOF|connection reset|broken pipe|forcibly closed`)
+	hungUp       = regexp.MustCompile(`EOF|connection reset|broken pipe|forcibly closed|closed network connection|closed idle connection`)
 	timedOut     = regexp.MustCompile(`(?i)deadline ?exceeded`)
 	grpcWrapping = regexp.MustCompile(`^Unavailable: connection error: desc = "(?:transport: )?(?:Error while dialing: )?(.*)"$`)
 )
@@ -34,6 +36,14 @@ func judgeNetwork(message string) verdict {
 		if mismatch.MatchString(message) {
 			return needsMending
 		}
+	}
+	return tryAgain
+}
+
+// judgeThrottle knows that no wait helps a request larger than Tempo's burst.
+func judgeThrottle(message string) verdict {
+	if overBurst.MatchString(message) {
+		return tooLarge
 	}
 	return tryAgain
 }

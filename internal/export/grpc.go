@@ -89,10 +89,18 @@ func (*grpcConnection) judge(err error) *failure {
 	case codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented:
 		f.verdict = needsMending
 	case codes.ResourceExhausted:
-		if throttled {
-			f.verdict = tryAgain
+		// Tempo 2 limits the rate without the RetryInfo that OTLP asks for.
+		if throttled || rateLimited.MatchString(s.Message()) {
+			f.verdict = judgeThrottle(s.Message())
 		} else if aboutSize.MatchString(s.Message()) {
 			f.verdict = tooLarge
+		}
+	case codes.Unknown:
+		// This is how gRPC reports the answer of a web server or a proxy.
+		if aboutSize.MatchString(s.Message()) {
+			f.verdict = tooLarge
+		} else if wantsHTTP.MatchString(s.Message()) {
+			f.verdict = needsMending
 		}
 	case codes.Internal:
 		// A proxy that restarts cuts the stream; the back end refused nothing.

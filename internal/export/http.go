@@ -108,7 +108,7 @@ func judgeResponse(response *http.Response) *failure {
 	switch code {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 		http.StatusRequestTimeout:
-		f.verdict, f.throttle = tryAgain, retryAfter(response.Header.Get("Retry-After"))
+		f.verdict, f.throttle = judgeThrottle(message), retryAfter(response.Header.Get("Retry-After"))
 	case http.StatusRequestEntityTooLarge:
 		f.verdict = tooLarge
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusNotFound,
