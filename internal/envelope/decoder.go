@@ -2,21 +2,56 @@ package envelope
 
 import (
 	"bytes"
+	"io"
 	"time"
 )
 
 // A Decoder is fed one input, in pieces of any size, and hands out its lines.
 // How the input is cut into pieces never changes them.
 type Decoder struct {
-	emit    func(*Line)
-	line    Line
-	at      Position
-	partial []byte
+	emit  func(*Line)
+	line  Line
+	state State
+	stats Stats
+
+	// at is the start of the physical line being read, and taken counts its bytes so far.
+	at    Position
+	taken int64
+	// restart is the last place at which the Decoder remembered nothing but its State.
+	restart Position
+
+	top      []byte // the start of the input, until it has been surveyed
+	sniffed  bool   // the encoding is known
+	surveyed bool
+	fresh    bool // no line has been handed out since the start of the input
+	utf16    io.WriteCloser
+
+	partial gatherer
+	writers writerTable
+	root    *Writer // of lines that name no writer
+	scratch [maxLayers][]byte
+
+	// Each of these is set while a form that spans physical lines is open.
+	wrapped *wrappedLine
+	section *section
+	doc     *document
+	table   *table
+	entry   *journalEntry
+	split   []*splitLine
+	block   openBlock
 }
 
 // State is what a Decoder has learnt about its input, and needs in order to
 // start again in the middle of it. It is stored as JSON by `klogspan follow`.
-type State struct{}
+// It is settled before the first line is handed out.
+type State struct {
+	// CarriageReturns is true if lines end in CR alone.
+	CarriageReturns bool `json:"carriage_returns,omitempty"`
+	// WrapWidth is the column at which a terminal broke long lines, or 0.
+	WrapWidth int `json:"wrap_width,omitempty"`
+	// Unordered is true if the input is an export whose rows may be in any order.
+	Unordered bool `json:"unordered,omitempty"`
+}
 
 // Stats counts what a Decoder has read.
 type Stats struct {
@@ -32,53 +67,177 @@ type Stats struct {
 
 // NewDecoder returns a Decoder for an input that is read from the given
 // position on. At the start of an input, from and state are zero.
-func NewDecoder(from Position, _ State, emit func(*Line)) *Decoder {
-	return &Decoder{emit: emit, at: from, line: Line{Writer: &Writer{}}}
+func NewDecoder(from Position, state State, emit func(*Line)) *Decoder {
+	d := &Decoder{emit: emit, at: from, restart: from, fresh: from.Offset == 0}
+	if from.Offset > 0 {
+		d.settle(state)
+	}
+	return d
 }
 
-// Write takes the next bytes. Half a line waits for the rest.
+// Write takes the next bytes. Half a line waits for the rest, and the first
+// 32 KiB of an input wait to be surveyed, until Pause or Close.
 func (d *Decoder) Write(p []byte) {
-	for {
-		line, rest, whole := bytes.Cut(p, []byte("\n"))
-		d.partial = append(d.partial, line...)
-		if !whole {
-			return
-		}
-		d.flush()
-		p = rest
+	switch {
+	case !d.sniffed:
+		d.sniff(p)
+	case d.utf16 != nil:
+		_, _ = d.utf16.Write(p) // Bad code units become U+FFFD, so it cannot fail.
+	default:
+		d.writeText(p)
 	}
 }
 
 // WriteRecord takes one whole record, of a line or several, from a source that
 // has already cut its input into records. If not zero, at is the record's time.
 func (d *Decoder) WriteRecord(text []byte, at time.Time) {
-	d.line.Stamp = Stamp{at}
-	d.Write(text)
-	d.Close()
+	if !d.surveyed {
+		d.endSurvey()
+	}
+	for line := range bytes.Lines(text) {
+		c := d.context()
+		c.stamp = instantStamp(at)
+		d.taken = int64(len(line))
+		if line = bytes.TrimSuffix(line, newline); len(line) <= maxRecord {
+			d.physicalLine(line, &c)
+		} else {
+			d.partial.add(d, line, &c)
+			d.partial.finish(d)
+		}
+		d.endLine()
+	}
 }
 
 // Pause says that no more bytes are to be had for now. Whole lines that were
 // held back to see what follows them are handed out.
-func (d *Decoder) Pause() {}
+func (d *Decoder) Pause() {
+	if !d.surveyed && d.sniffed && bytes.Contains(d.top, newline) {
+		d.endSurvey()
+	}
+	d.releaseWrapped()
+}
 
 // Close ends the input, and hands out all that was held back.
-func (d *Decoder) Close() { d.flush() }
+func (d *Decoder) Close() {
+	if d.utf16 != nil {
+		_ = d.utf16.Close() // As in Write.
+	}
+	if !d.surveyed {
+		d.endSurvey()
+	}
+	if d.taken > 0 {
+		d.finishPartial()
+		d.endLine()
+	}
+	d.releaseWrapped()
+	d.closeDocument()
+	d.closeTable()
+	d.closeEntry()
+	for len(d.split) > 0 {
+		d.finishSplit(0)
+	}
+}
 
 // Restart returns a place from which a new Decoder, given State, yields every
 // line that this one has not handed out yet.
-func (d *Decoder) Restart() Position { return d.at }
+func (d *Decoder) Restart() Position { return d.restart }
 
 // State returns what the Decoder has learnt so far.
-func (d *Decoder) State() State { return State{} }
+func (d *Decoder) State() State { return d.state }
 
 // Stats returns the counts so far.
-func (d *Decoder) Stats() Stats { return Stats{Lines: d.at.Lines} }
+func (d *Decoder) Stats() Stats {
+	stats := d.stats
+	stats.Lines = d.at.Lines
+	return stats
+}
 
-func (d *Decoder) flush() {
-	if d.line.Text = bytes.TrimSpace(d.partial); len(d.line.Text) > 0 {
-		d.line.Number, d.line.Restart = d.at.Lines+1, d.at
-		d.emit(&d.line)
+var newline = []byte("\n")
+
+// writeText cuts UTF-8 into physical lines. A line that lies within p is not copied.
+func (d *Decoder) writeText(p []byte) {
+	if !d.surveyed {
+		n := min(len(p), surveyLen-len(d.top))
+		if d.top, p = append(d.top, p[:n]...), p[n:]; len(d.top) < surveyLen {
+			return
+		}
+		d.endSurvey()
 	}
-	d.at = Position{d.at.Offset + int64(len(d.partial)) + 1, d.at.Lines + 1}
-	d.partial = d.partial[:0]
+	lineEnd := byte('\n')
+	if d.state.CarriageReturns {
+		lineEnd = '\r'
+	}
+	for len(p) > 0 {
+		c := d.context()
+		end := bytes.IndexByte(p, lineEnd)
+		if end < 0 {
+			d.taken += int64(len(p))
+			d.partial.add(d, p, &c)
+			return
+		}
+		if d.taken == 0 && end <= maxRecord {
+			d.physicalLine(p[:end], &c)
+		} else {
+			d.partial.add(d, p[:end], &c)
+			d.finishPartial()
+		}
+		d.taken += int64(end) + 1
+		d.endLine()
+		p = p[end+1:]
+	}
+}
+
+func (d *Decoder) finishPartial() {
+	if d.partial.overlong {
+		d.partial.finish(d)
+		return
+	}
+	c := d.context()
+	d.physicalLine(d.partial.text, &c)
+	d.partial.reset()
+}
+
+func (d *Decoder) endLine() {
+	d.at = Position{d.at.Offset + d.taken, d.at.Lines + 1}
+	d.taken = 0
+	if len(d.split) > 0 {
+		d.expireSplit()
+	}
+	if d.section == nil && d.idle() {
+		d.restart = d.at
+	}
+}
+
+// idle reports whether the Decoder remembers nothing but its State and section.
+func (d *Decoder) idle() bool {
+	return d.wrapped == nil && d.doc == nil && d.table == nil && d.entry == nil &&
+		len(d.split) == 0 && d.block.writer == nil && d.utf16 == nil && !d.fresh
+}
+
+// context returns what is known of the physical line being read.
+func (d *Decoder) context() context {
+	return context{writer: d.unnamed(), number: d.at.Lines + 1, suspect: d.fresh}
+}
+
+// unnamed returns the writer of a line that has no prefix.
+func (d *Decoder) unnamed() *Writer {
+	if d.section != nil {
+		return d.section.writer
+	}
+	return d.root
+}
+
+// handOut passes on a finished line.
+func (d *Decoder) handOut(text []byte, c *context) {
+	d.fresh = false
+	l := &d.line
+	l.Text, l.Writer, l.Stamp = text, c.writer, c.stamp
+	l.Severity, l.PID, l.Number, l.Restart = c.severity, c.pid, c.number, d.restart
+	d.emit(l)
+}
+
+func (d *Decoder) refuse(number int64, cause string) {
+	if d.stats.Unreadable++; d.stats.Unreadable == 1 {
+		d.stats.FirstUnreadable, d.stats.Cause = number, cause
+	}
 }

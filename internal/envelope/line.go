@@ -1,12 +1,12 @@
 // Package envelope turns the bytes of a log, as a user got hold of it, back
 // into the lines that its processes wrote.
+//
+// Bytes pass through four stages. The top of the input is surveyed for what
+// holds throughout it, such as its encoding. It is cut into physical lines,
+// and those are grouped where a form spans several, as JSON and CSV do. Wrappers
+// are peeled off in a loop, until an anchor is reached: a token that a process
+// itself wrote. Last, the damage of copying and pasting is repaired.
 package envelope
-
-import (
-	"time"
-
-	"github.com/klogspan/klogspan/internal/klog"
-)
 
 // A Line is one line as its process wrote it, with what its wrappers knew.
 type Line struct {
@@ -53,21 +53,18 @@ type Writer struct {
 	Instance string
 }
 
-// A Stamp is the time that a wrapper put on a line. It is read only on demand,
-// since most lines are of no interest.
-type Stamp struct {
-	at time.Time
+// A context is what the wrappers peeled so far have said about a piece of text.
+type context struct {
+	writer *Writer
+	// unprefixed is the writer that the rest of a block will seem to have, where
+	// a program puts its name before the first line only.
+	unprefixed *Writer
+	stamp      Stamp
+	number     int64
+	pid        int
+	layers     int
+	severity   byte
+	// suspect is true where the text may have lost its line ends, and flattened
+	// where it is known to have.
+	suspect, flattened bool
 }
-
-// A Reading is what a Stamp says. It may say nothing.
-type Reading struct {
-	// Time is set if the stamp names an instant.
-	Time time.Time
-	// Wall is set instead if the stamp has no zone, as in syslog.
-	Wall klog.Wall
-	// Year goes with Wall, if the stamp has one.
-	Year int
-}
-
-// Read parses the stamp. Like Line.Text, it is valid only during the callback.
-func (s Stamp) Read() Reading { return Reading{Time: s.at} }

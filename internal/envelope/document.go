@@ -1,0 +1,271 @@
+package envelope
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A document is JSON that is read as a stream, because it spans lines or is too
+// long to hold. It keeps one record at a time, without its spaces. A record is
+// an object at the top, or an element of a list. An object that turns out to
+// hold a list, as {"events":[…]} does, is no record but the frame of one.
+type document struct {
+	c      context
+	prefix []byte // what stood before the JSON on its line
+	frames []byte // the brackets that are open around the records
+	parent []byte // the keys that came before the current list
+
+	record   []byte
+	number   int64 // the line on which the record began
+	inRecord bool
+	depth    int // brackets open within the record
+	// body is where the value of requestObject or responseObject began in the
+	// record, while that is being read. It is dropped if it grows too long.
+	body              int
+	dropping, refused bool
+	inString, escaped bool
+}
+
+const (
+	maxFrames = 16
+	// maxBody is the length of record from which an audit event's bodies are dropped.
+	maxBody = maxRecord / 4
+)
+
+// startsJSON reports whether text begins an object, or a list of records.
+func startsJSON(text []byte) bool {
+	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
+		return false
+	}
+	rest := trimLeft(text[1:])
+	return len(rest) == 0 || rest[0] == '"' || text[0] == '[' && (rest[0] == '{' || rest[0] == '[')
+}
+
+// continuesJSON tells a line of pretty-printed JSON from a log line after a document that was cut.
+func continuesJSON(text []byte) bool {
+	scalar := trimSuffix(trimRight(text), ",")
+	switch {
+	case len(scalar) == 0 || startsJSON(text):
+		return true
+	case text[0] == '[':
+		return hasPrefix(text, "[]") || !contains(scalar, " ")
+	}
+	return bytes.IndexByte([]byte(`{}]",`), text[0]) >= 0 || len(scalar) < 32 && !contains(scalar, " ")
+}
+
+// openDocument starts a document, unless the line is a record that is complete
+// in itself, or too broken to be continued.
+func (d *Decoder) openDocument(line []byte, c *context) bool {
+	text := trimRight(trimLeft(line))
+	if !startsJSON(text) {
+		return false
+	}
+	if last := text[len(text)-1]; text[0] == '{' && last != '{' && last != '[' && last != ',' {
+		if last != '}' || !opensList(text) {
+			return false
+		}
+	}
+	d.doc = &document{c: *c}
+	d.doc.c.stamp = c.stamp.clone()
+	return d.documentLine(text, c)
+}
+
+// opensList reports whether an object's first key holds a list.
+func opensList(object []byte) bool {
+	start := object[:min(len(object), 24)]
+	at := bytes.IndexByte(start, '[')
+	return at > 0 && endsInListKey(trimRight(start[:at]), 1)
+}
+
+// documentLine gives a line to the open document, or ends that and returns false.
+func (d *Decoder) documentLine(line []byte, c *context) bool {
+	if !continuesJSON(trimLeft(line)) || d.doc.inRecord && hasPrefix(line, `{"`) && len(d.doc.frames) == 0 {
+		d.closeDocument()
+		return false
+	}
+	d.doc.c.number = c.number
+	d.doc.write(d, line)
+	d.endDocumentLine()
+	return true
+}
+
+func (d *Decoder) endDocumentLine() {
+	// A string cannot span lines, so one that is open was cut.
+	if doc := d.doc; doc.inString || !doc.inRecord && len(doc.frames) == 0 {
+		d.closeDocument()
+	}
+}
+
+func (d *Decoder) closeDocument() {
+	if doc := d.doc; doc != nil {
+		d.doc = nil
+		doc.close(d)
+	}
+}
+
+// close takes what it can from a record that was cut short.
+func (doc *document) close(d *Decoder) {
+	if doc.inRecord && !doc.refused && len(doc.record) > len("{") {
+		d.refuse(doc.number, causeCutJSON)
+		doc.endRecord(d)
+	}
+}
+
+func (doc *document) write(d *Decoder, p []byte) {
+	for len(p) > 0 {
+		if doc.inString {
+			p = doc.stringPart(d, p)
+			continue
+		}
+		c := p[0]
+		switch p = p[1:]; {
+		case isBlank(c):
+		case doc.inRecord:
+			doc.recordByte(d, c)
+		default:
+			doc.frameByte(d, c)
+		}
+	}
+}
+
+// stringPart reads on in a string, and returns the bytes after it.
+func (doc *document) stringPart(d *Decoder, p []byte) []byte {
+	n := 0
+	for doc.inString && n < len(p) {
+		c := p[n]
+		n++
+		switch {
+		case doc.escaped:
+			doc.escaped = false
+		case c == '\\':
+			doc.escaped = true
+		case c == '"':
+			doc.inString = false
+		}
+	}
+	if doc.inRecord {
+		doc.keep(d, p[:n]...)
+		if !doc.inString && doc.depth == 0 {
+			doc.endRecord(d)
+		}
+	}
+	return p[n:]
+}
+
+// frameByte reads a byte between records.
+func (doc *document) frameByte(d *Decoder, c byte) {
+	inList := hasSuffix(doc.frames, "[")
+	switch {
+	case c == '{' || inList && (c == '[' || c == '"'):
+		doc.inRecord, doc.number = true, doc.c.number
+		doc.recordByte(d, c)
+	case c == '"':
+		doc.inString = true
+	case c == '[':
+		doc.frames = append(doc.frames, c)
+	case (c == ']' || c == '}') && len(doc.frames) > 0:
+		if doc.frames = doc.frames[:len(doc.frames)-1]; c == '}' {
+			doc.parent = doc.parent[:0]
+		}
+	}
+}
+
+func (doc *document) recordByte(d *Decoder, c byte) {
+	switch c {
+	case '"':
+		doc.inString = true
+	case '{', '[':
+		if c == '[' && doc.enterList() {
+			return
+		}
+		if doc.depth == 1 && doc.body == 0 && endsInBodyKey(doc.record) {
+			doc.body = len(doc.record)
+		}
+		if doc.depth++; doc.depth > maxNesting {
+			doc.refuse(d, causeTooDeep)
+		}
+	case '}', ']':
+		doc.depth--
+	}
+	doc.keep(d, c)
+	if doc.depth == 1 && doc.body > 0 {
+		doc.body, doc.dropping = 0, false
+	}
+	if doc.depth == 0 && !doc.inString {
+		doc.endRecord(d)
+	}
+}
+
+// enterList turns the record into a frame, if the list that opens is of records.
+func (doc *document) enterList() bool {
+	if doc.refused || doc.dropping || len(doc.frames) > maxFrames || !endsInListKey(doc.record, doc.depth) ||
+		isOwnJSON(doc.record) || len(doc.record) > suspectLen || doc.depth == 2 && contains(doc.record, `"auditID":`) {
+		return false
+	}
+	doc.frames = append(append(doc.frames, "{{"[:doc.depth]...), '[')
+	doc.parent = append(doc.parent[:0], doc.record...)
+	doc.record, doc.inRecord, doc.depth, doc.body = doc.record[:0], false, 0, 0
+	return true
+}
+
+// endsInListKey reports whether text ends in a key, at the given depth, that holds records.
+func endsInListKey(text []byte, depth int) bool {
+	text, ok := bytes.CutSuffix(text, []byte(`":`))
+	if !ok || depth > 2 || text[0] != '{' {
+		return false
+	}
+	key := text[bytes.LastIndexByte(text, '"')+1:]
+	if depth == 2 { // Loki's data.result, and Elasticsearch's hits.hits.
+		return string(key) == "result" || string(key) == "hits"
+	}
+	return roles[string(key)] == roleList
+}
+
+func hasNestedList(object []byte) bool {
+	return contains(object, `"result":[`) || contains(object, `"hits":[`)
+}
+
+func endsInBodyKey(text []byte) bool {
+	return hasSuffix(text, `equestObject":`) || hasSuffix(text, `esponseObject":`)
+}
+
+func (doc *document) keep(d *Decoder, text ...byte) {
+	switch n := len(doc.record) + len(text); {
+	case doc.dropping || doc.refused:
+	case doc.body > 0 && n > maxBody:
+		doc.record, doc.dropping = append(doc.record[:doc.body], "null"...), true
+	case n > maxRecord:
+		doc.refuse(d, causeTooLong)
+	default:
+		doc.record = append(doc.record, text...)
+	}
+}
+
+func (doc *document) refuse(d *Decoder, cause string) {
+	if !doc.refused {
+		doc.refused = true
+		d.refuse(doc.number, cause)
+	}
+}
+
+func (doc *document) endRecord(d *Decoder) {
+	record, c := doc.record, doc.c
+	c.number, c.suspect, c.flattened = doc.number, false, false
+	switch {
+	case doc.refused:
+	case c.layers >= maxLayers:
+		d.refuse(c.number, causeLayers)
+	case len(doc.prefix) > 0:
+		d.peel(slices.Concat(doc.prefix, record), &c)
+	case record[0] == '"':
+		d.record(unquote(record), &c)
+	case record[0] == '[':
+		d.row(record, doc.parent, &c)
+	case isOwnJSON(record):
+		d.continuation(record, &c)
+	default:
+		d.jsonRecord(record, doc.parent, &c)
+	}
+	doc.record, doc.depth, doc.body = record[:0], 0, 0
+	doc.inRecord, doc.dropping, doc.refused = false, false, false
+}

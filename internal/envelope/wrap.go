@@ -1,0 +1,103 @@
+package envelope
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// The widths that a terminal may have.
+const minWrapWidth, maxWrapWidth = 40, 500
+
+// wrapWidth returns the column at which lines were broken, or 0. The evidence is
+// that no line is wider, and that lines with different endings reach it and are
+// followed by text that cannot start a line.
+func wrapWidth(lines [][]byte) int {
+	width := 0
+	for _, line := range lines {
+		width = max(width, utf8.RuneCount(line))
+	}
+	if width < minWrapWidth || width > maxWrapWidth {
+		return 0
+	}
+	endings := map[string]bool{}
+	anchored := false
+	for i, line := range lines[:len(lines)-1] {
+		anchored = anchored || nextAnchor(line, 0) >= 0
+		next := lines[i+1]
+		if utf8.RuneCount(line) == width && !startsLine(next) && nextAnchor(next, 0) < 0 && !isIndented(next) {
+			endings[string(bytes.Map(withoutDigits, line[len(line)-minWrapWidth/2:]))] = true
+		}
+	}
+	if !anchored || len(endings) < 2 {
+		return 0
+	}
+	return width
+}
+
+func isIndented(line []byte) bool { return line[0] == '\t' || hasPrefix(line, "  ") }
+
+func withoutDigits(r rune) rune {
+	if '0' <= r && r <= '9' {
+		return -1
+	}
+	return r
+}
+
+// A wrappedLine has filled the terminal's width, so the next may continue it.
+type wrappedLine struct {
+	text []byte
+	c    context
+}
+
+// unwrap joins a physical line to the one before it, if a terminal parted them.
+func (d *Decoder) unwrap(line []byte, c *context) {
+	if len(line) == 0 {
+		return
+	}
+	width := utf8.RuneCount(bytes.TrimPrefix(line, byteOrderMark))
+	if w := d.wrapped; w != nil && (width > d.state.WrapWidth || len(w.text) > maxRecord-len(line) || d.startsAfresh(line)) {
+		d.releaseWrapped()
+	}
+	if d.wrapped == nil {
+		d.wrapped = &wrappedLine{c: *c}
+	}
+	w := d.wrapped
+	w.text = append(w.text, line...)
+	switch {
+	case width == d.state.WrapWidth:
+	case width == d.state.WrapWidth-1 && isOpenTraceLine(w.text):
+		// Copying drops a space in the last column.
+		w.text = append(w.text, ' ')
+	default:
+		d.releaseWrapped()
+	}
+}
+
+// startsAfresh tells a new line from the rest of one that filled the width.
+func (d *Decoder) startsAfresh(line []byte) bool {
+	held := d.wrapped.text
+	if nextAnchor(held, 0) < 0 && startsLine(held) && isAnchor(line) || endsInHeader(held) {
+		return false // The break fell right after a prefix.
+	}
+	if isOpenTraceLine(held) && isoLen(line) > 0 && nextAnchor(line, 0) < 0 {
+		return false // It fell after "(started: ".
+	}
+	if startsLine(line) || hasClock(line) {
+		return true
+	}
+	at := nextAnchor(line, 0)
+	return at > 0 && nextAnchor(held, 0) >= 0 && !endsInHeader(append(held[max(0, len(held)-maxHeaderLen):len(held):len(held)], line[:at]...))
+}
+
+// hasClock reports whether line starts as a klog header does, which is all that
+// is left of one in a narrow terminal.
+func hasClock(line []byte) bool {
+	return len(line) > 14 && severityLetter[line[0]] && allDigits(line[1:5]) && line[5] == ' ' && isClock(line[6:])
+}
+
+func (d *Decoder) releaseWrapped() {
+	if w := d.wrapped; w != nil {
+		d.wrapped = nil
+		d.wholeLine(w.text, &w.c)
+	}
+}
