@@ -25,6 +25,7 @@ and says what was slow and why.`,
 	root.SetVersionTemplate("klogspan {{.Version}}\n")
 	root.AddCommand(newConvertCommand())
 	root.AddCommand(newShowCommand())
+	root.AddCommand(newFollowCommand())
 
 	return root
 }

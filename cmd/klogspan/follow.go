@@ -1,0 +1,127 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/spf13/cobra"
+
+	"github.com/klogspan/klogspan/internal/follow"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+const (
+	fromBeginning = "beginning"
+	fromEnd       = "end"
+)
+
+type followFlags struct {
+	state, from, listen string
+	logs                *logFlags
+	destination         destinationFlags
+}
+
+func newFollowCommand() *cobra.Command {
+	var f followFlags
+	cmd := &cobra.Command{
+		Use:   "follow GLOB... --state DIR",
+		Short: "Stream live logs to a tracing back end",
+		Long: `Follow log files through rotation and restarts, and send their spans as they
+finish. Every span is delivered at least once, however klogspan is stopped.
+
+A GLOB is a file, a folder or a pattern, and need not match anything yet. Quote
+patterns, so that later files match too. A lone - reads standard input, which
+needs no --state. Never pipe the apiserver's own stderr into klogspan: a back
+end that is down would then block the apiserver.
+
+` + destinationHelp,
+		Example: `  klogspan follow '/var/log/pods/kube-system_kube-apiserver-*/*/*.log*' \
+    --state /var/lib/klogspan --endpoint http://localhost:4317
+  kubectl logs -f -n kube-system kube-apiserver-cp1 | klogspan follow -`,
+		Args: f.check,
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.state, "state", "", "keep the checkpoint in the folder `DIR`")
+	flags.StringVar(&f.from, "from", fromBeginning, "`where` to start when there is no checkpoint yet: beginning or end")
+	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz and /readyz at `ADDR`, such as 127.0.0.1:9464")
+	f.destination.registerForLive(cmd)
+	f.logs = addLogFlags(cmd)
+	cobra.CheckErr(cmd.MarkFlagDirname("state"))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("from",
+		cobra.FixedCompletions([]string{fromBeginning, fromEnd}, cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (f *followFlags) check(_ *cobra.Command, globs []string) error {
+	pipe := slices.Contains(globs, "-")
+	switch {
+	case len(globs) == 0:
+		return errors.New("name a log file, a folder or a quoted pattern, or - for standard input")
+	case pipe && len(globs) > 1:
+		return errors.New("- cannot be followed together with files: run one klogspan for each")
+	case !pipe && f.state == "":
+		return errors.New("--state is needed: name a folder in which to keep the checkpoint")
+	case f.from != fromBeginning && f.from != fromEnd:
+		return fmt.Errorf("--from %q is unknown: use beginning or end", f.from)
+	case pipe && f.from == fromEnd:
+		return errors.New("--from end does not apply to standard input: use kubectl's --tail=0 or journalctl's -n 0")
+	}
+	if _, _, err := net.SplitHostPort(f.listen); f.listen != "" && err != nil {
+		return fmt.Errorf("--listen %q is not HOST:PORT or :PORT", f.listen)
+	}
+	for _, glob := range globs {
+		if glob == "" || !doublestar.ValidatePattern(filepath.ToSlash(glob)) {
+			return fmt.Errorf("%q is not a valid pattern: close each [ and {, or put \\ before it", glob)
+		}
+	}
+	return nil
+}
+
+func (f *followFlags) run(cmd *cobra.Command, globs []string) error {
+	opts, err := f.logs.options(cmd.Context())
+	if err != nil {
+		return err
+	}
+	cfg := follow.Config{
+		Globs:   globs,
+		FromEnd: f.from == fromEnd,
+		Options: opts,
+		Metrics: follow.NewMetrics(),
+		Report:  func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "klogspan:", term.Safe(message)) },
+	}
+	if f.destination.Output != "" {
+		cfg.Ignore = []string{f.destination.Output}
+	}
+	// The lock comes before all else, so that a second process disturbs nothing.
+	if f.state != "" {
+		if cfg.State, err = follow.OpenState(f.state); err != nil {
+			return err
+		}
+		defer cfg.State.Close()
+	}
+	f.destination.OnRetry = cfg.Metrics.Retrying
+	exporter, err := f.destination.open(cmd)
+	if err != nil {
+		return err
+	}
+	defer exporter.Close()
+	cfg.Sender = exporter
+
+	if f.listen != "" {
+		listener, err := net.Listen("tcp", f.listen)
+		if err != nil {
+			return fmt.Errorf("%w: choose another address for --listen", err)
+		}
+		defer cfg.Metrics.Serve(listener)()
+		cfg.Report(fmt.Sprintf("metrics are at http://%s/metrics", listener.Addr()))
+	}
+	if globs[0] == "-" {
+		return follow.Pipe(cmd.Context(), cmd.InOrStdin(), cfg)
+	}
+	return follow.Files(cmd.Context(), cfg)
+}
