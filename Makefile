@@ -7,7 +7,7 @@ MODULES := $(dir $(wildcard ./go.mod */go.mod))
 # Extra flags for go test, as in: make e2e TESTFLAGS='-race -run Jaeger'
 TESTFLAGS :=
 
-.PHONY: build test lint e2e tools
+.PHONY: build test lint lint-web e2e tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/klogspan ./cmd/klogspan
@@ -18,6 +18,10 @@ test:
 lint:
 	@! gofmt -l $$(git ls-files '*.go') | sed 's/^/needs gofmt: /' | grep .
 	for module in $(MODULES); do (cd $$module && golangci-lint run --allow-parallel-runners ./...) || exit; done
+
+# The report page's types, style and unit tests, and that its copy of Preact is the pinned one.
+lint-web:
+	cd internal/report/web && npm ci --no-audit --no-fund && npm run check
 
 # The first run builds Jaeger, which takes several minutes. -count=1 is needed
 # because go test does not know that these tests depend on the binary.

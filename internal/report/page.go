@@ -1,0 +1,133 @@
+package report
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+//go:embed web/src web/styles web/preact
+var web embed.FS
+
+// chunkSize is the number of waterfalls that are packed together: enough to
+// compress well, and few enough to unpack between two frames.
+const chunkSize = 250
+
+// signature is how every report begins.
+const signature = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="generator" content="klogspan">`
+
+// The policy allows the page's own script and style, by their hashes, and
+// nothing else. Trusted Types stop any string from being parsed as markup.
+const pageTop = signature + `
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src '%s'; style-src '%s'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>klogspan report</title>
+<style>%s</style>
+<script type="module">%s</script>
+</head>
+<body>
+<div id="app"><p class="fallback">This report needs JavaScript. If it does not open, save the file and open it in a browser.</p></div>
+`
+
+// IsPage reports whether the file at path is a report.
+func IsPage(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := bufio.NewReader(file).Peek(len(signature))
+	return string(head) == signature
+}
+
+// Write writes the page. Log text is in it only as base64, so none can be markup.
+func (p *Page) Write(ctx context.Context, w io.Writer) error {
+	script, err := linkModules(web, "web/src/main.js")
+	if err != nil {
+		return err
+	}
+	licence, err := web.ReadFile("web/preact/LICENSE")
+	if err != nil {
+		return err
+	}
+	script = "/* This page includes Preact.\n\n" + string(licence) + "*/\n" + script
+	style, err := joinFiles(web, "web/styles/*.css")
+	if err != nil {
+		return err
+	}
+	// A browser hashes the text with its line ends normalised, and Git may have changed them.
+	script, style = strings.ReplaceAll(script, "\r\n", "\n"), strings.ReplaceAll(style, "\r\n", "\n")
+
+	out := bufio.NewWriter(w) // keeps the first error for Flush
+	fmt.Fprintf(out, pageTop, hashSource(script), hashSource(style), style, script)
+	packer := gzip.NewWriter(nil)
+	if err := writeData(out, packer, "index", p.data); err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(p.traces, chunkSize) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		waterfalls := make([]*waterfall, len(chunk))
+		for i, t := range chunk {
+			waterfalls[i] = newWaterfall(t)
+		}
+		if err := writeData(out, packer, "waterfalls", waterfalls); err != nil {
+			return err
+		}
+	}
+	fmt.Fprint(out, "</body>\n</html>\n")
+	return out.Flush()
+}
+
+// writeData writes value as JSON, gzipped, in base64, in an element that is never run.
+func writeData(w io.Writer, packer *gzip.Writer, class string, value any) error {
+	fmt.Fprintf(w, `<script type="application/gzip" class="%s">`, class)
+	text := base64.NewEncoder(base64.StdEncoding, w)
+	packer.Reset(text)
+	if err := json.NewEncoder(packer).Encode(value); err != nil {
+		return err
+	}
+	err := errors.Join(packer.Close(), text.Close())
+	fmt.Fprint(w, "</script>\n")
+	return err
+}
+
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+func joinFiles(files fs.FS, pattern string) (string, error) {
+	names, err := fs.Glob(files, pattern)
+	if err != nil {
+		return "", err
+	}
+	var all strings.Builder
+	for _, name := range names {
+		text, err := fs.ReadFile(files, name)
+		if err != nil {
+			return "", err
+		}
+		all.Write(text)
+	}
+	return all.String(), nil
+}

@@ -1,0 +1,78 @@
+import { h } from "preact";
+import { duration } from "../format.js";
+import { hueOfClass } from "../hues.js";
+import { percent } from "../parts.js";
+
+/** A gap is worth a line of its own if it is this share of the whole trace. */
+const NOTABLE_GAP = 0.02;
+
+/** Lists the keys that have a value. @param {[string, import("preact").ComponentChildren][]} entries */
+export function pairs(entries, name = "") {
+  const filled = entries.filter(([, value]) => value);
+  return (
+    filled.length > 0 &&
+    h(
+      "dl",
+      { class: name },
+      filled.map(([key, value]) => [h("dt", null, key), h("dd", null, value)]),
+    )
+  );
+}
+
+/** What the reader should know about a span before trusting it. @param {Span} span @param {number} total */
+function caveats(span, total) {
+  const unattributed = span.unattributed ?? 0;
+  const tags = [
+    span.incomplete && "partly missing from the log",
+    span.inferred && `inferred: ${span.inferred.join(", ")}`,
+    unattributed > total * NOTABLE_GAP && `${duration(unattributed)} unattributed`,
+  ];
+  return tags.map((text) => text && h("em", { class: "tag" }, text));
+}
+
+/** @param {Span} span */
+function hueOf({ kind, class: name }) {
+  if (name) return hueOfClass(name);
+  return kind === "startup" || kind === "shutdown" || kind === "phase" ? "lifecycle" : "unattributed";
+}
+
+/** @param {Waterfall} trace */
+export function waterfall({ spans }) {
+  const total = spans[0].length;
+  return spans.map((span) =>
+    h(
+      "details",
+      { class: "span" },
+      h(
+        "summary",
+        { class: "span-line" },
+        h(
+          "span",
+          { class: "name", style: { paddingLeft: `${Math.min(span.depth, 8) * 14}px` } },
+          h("span", null, span.name, " ", caveats(span, total)),
+          span.spent && h("small", null, `Time went to ${span.spent}.`),
+          span.error && h("small", { class: "failed" }, span.error),
+        ),
+        h("b", null, duration(span.length)),
+        h(
+          "span",
+          { class: "track" },
+          h("i", {
+            class: hueOf(span),
+            style: { left: percent(span.offset / total), width: percent(span.length / total) },
+          }),
+        ),
+      ),
+      pairs(
+        [
+          ["kind", span.kind],
+          ["class", span.class],
+          ["starts after", duration(span.offset)],
+          ["unattributed", span.unattributed ? duration(span.unattributed) : ""],
+          ...(span.attributes ?? []),
+        ],
+        "attributes",
+      ),
+    ),
+  );
+}

@@ -1,0 +1,92 @@
+// Places each row in its server's lane. Rows that overlap in time are stacked,
+// so that requests which waited together make a wall.
+
+/** @typedef {{row: Row, left: number, right: number, level: number, top: number, height: number}} Box */
+/** @typedef {{server: number, top: number, height: number, requests: number, marks: Box[], bars: Box[]}} Lane */
+
+const MARKS_HEIGHT = 19; // the strip for startups, shutdowns and incidents
+const PADDING = 6;
+const LEAST_LANE = 38;
+const MOST_PITCH = 22;
+const MOST_HEIGHT = 8000; // browsers limit the size of a canvas
+const LEAST_BAR = 2;
+const INCIDENT_RADIUS = 5;
+
+/** Gives each bar the first level that is free, and returns the number of levels. @param {Box[]} bars in order of left */
+export function stack(bars) {
+  /** @type {number[]} */
+  const freeFrom = [];
+  let [column, level] = [-Infinity, 0];
+  for (const bar of bars) {
+    // Levels that were taken for the last bar in this column are taken for this one too.
+    if (Math.floor(bar.left) !== column) [column, level] = [Math.floor(bar.left), 0];
+    while (freeFrom[level] > column) level++;
+    bar.level = level;
+    freeFrom[level] = bar.right + 1;
+  }
+  return freeFrom.length;
+}
+
+/**
+ * @param {Row[]} rows in order of start
+ * @param {import("./scale.js").Scale} scale
+ * @param {number} room the height to fill; only a great many lanes need more
+ * @returns {Lane[]} the lanes that have rows
+ */
+export function layOut(rows, scale, room) {
+  /** @type {Lane[]} */
+  const byServer = [];
+  for (const row of rows) {
+    byServer[row.server] ??= { server: row.server, top: 0, height: 0, requests: 0, marks: [], bars: [] };
+    const lane = byServer[row.server];
+    const left = Math.max(-LEAST_BAR, scale.x(row.start));
+    const right = Math.max(left + LEAST_BAR, Math.min(scale.width + LEAST_BAR, scale.x(row.start + row.length)));
+    const box = { row, left, right, level: 0, top: 0, height: 0 };
+    if (row.kind === "incident") [box.left, box.right] = [left - INCIDENT_RADIUS, left + INCIDENT_RADIUS];
+    (row.bar ? lane.bars : lane.marks).push(box);
+    if (row.kind === "request") lane.requests++;
+  }
+  const lanes = byServer.filter(Boolean);
+  const levels = lanes.map((lane) => stack(lane.bars));
+
+  const least = Math.min(LEAST_LANE, MOST_HEIGHT / lanes.length);
+  /** @param {Lane} lane */
+  const barsTop = (lane) => PADDING + (lane.marks.length > 0 ? MARKS_HEIGHT : 0);
+  /** @param {number} pitch */
+  const heights = (pitch) => lanes.map((lane, i) => Math.max(least, barsTop(lane) + levels[i] * pitch + PADDING));
+  /** @param {number} pitch */
+  const total = (pitch) => heights(pitch).reduce((sum, height) => sum + height, 0);
+
+  // All lanes share one pitch, so that the heights of their walls can be compared.
+  const height = Math.max(room, total(0) + 40);
+  let pitch = MOST_PITCH;
+  while (total(pitch) > height) pitch = pitch > 1 ? pitch - 1 : pitch * 0.95;
+  const spare = (height - total(pitch)) / lanes.length;
+
+  let top = 0;
+  heights(pitch).forEach((needed, i) => {
+    const lane = lanes[i];
+    [lane.top, lane.height] = [Math.round(top), Math.round(top + needed + spare) - Math.round(top)];
+    for (const mark of lane.marks) [mark.top, mark.height] = [lane.top + PADDING, MARKS_HEIGHT - 5];
+    for (const bar of lane.bars) {
+      bar.top = Math.floor(lane.top + barsTop(lane) + bar.level * pitch);
+      bar.height = Math.max(1, pitch - (pitch > 11 ? 2 : pitch > 2 ? 1 : 0));
+    }
+    top += needed + spare;
+  });
+  return lanes;
+}
+
+/** The box at a point, or failing that one close by. @param {Lane[]} lanes @param {number} x @param {number} y */
+export function boxAt(lanes, x, y) {
+  const lane = lanes.find((l) => y >= l.top && y < l.top + l.height);
+  if (!lane) return undefined;
+  // Incidents are drawn over the startups around them.
+  const boxes = [...lane.marks.filter((box) => box.row.kind === "incident"), ...lane.marks].concat(lane.bars);
+  /** @param {number} slack */
+  const within = (slack) =>
+    boxes.find(
+      (b) => x >= b.left - slack && x <= b.right + slack && y >= b.top - slack && y <= b.top + b.height + slack,
+    );
+  return within(0) ?? within(3);
+}

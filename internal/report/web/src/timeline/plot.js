@@ -1,0 +1,150 @@
+// The lanes, and what the pointer and the keys do in them.
+
+import { h } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { clientName, clock, duration } from "../format.js";
+import { causeLabel } from "../parts.js";
+import { cutMarks } from "./axis.js";
+import { draw } from "./draw.js";
+import { boxAt } from "./layout.js";
+
+/** @typedef {import("./layout.js").Box} Box */
+/** @typedef {{factor?: number, about?: number, pan?: number}} Move */
+
+const LEAST_DRAG = 5;
+
+/** @type {Record<string, Move>} */
+const KEYS = {
+  "+": { factor: 2 },
+  "=": { factor: 2 },
+  "-": { factor: 0.5 },
+  0: { factor: 0 },
+  ArrowLeft: { pan: -0.25 },
+  ArrowRight: { pan: 0.25 },
+};
+
+/** @param {Box} box @param {string} name */
+function outline({ left, right, top, height }, name) {
+  const style = {
+    left: `${Math.round(left)}px`,
+    top: `${top}px`,
+    width: `${Math.round(right - left)}px`,
+    height: `${height}px`,
+  };
+  return h("div", { class: `outline ${name}`, style });
+}
+
+/** @param {{box: Box, clientX: number, clientY: number}} hover @param {import("../format.js").Zone} zone */
+function tooltip({ box: { row }, clientX, clientY }, zone) {
+  const side = clientX > innerWidth / 2 ? { right: `${innerWidth - clientX}px` } : { left: `${clientX + 12}px` };
+  return h(
+    "div",
+    { class: "tooltip", style: { top: `${clientY + 16}px`, ...side } },
+    h("p", null, h("b", null, row.name), " ", row.object),
+    h(
+      "p",
+      { class: "quiet" },
+      [duration(row.length), `from ${clock(row.start, zone)}`, clientName(row)].filter(Boolean).join(" · "),
+    ),
+    row.cause && h("p", null, causeLabel(row.cause)),
+    row.error && h("p", { class: "failed" }, row.error),
+  );
+}
+
+/**
+ * @param {import("../view.js").Page & {
+ *   scene: Parameters<typeof draw>[1], open: Row | undefined, theme: string, move: (move: Move, passing?: boolean) => void
+ * }} props
+ */
+export function Plot({ view, update, scene, open, theme, move }) {
+  const { scale, lanes, height } = scene;
+  const canvas = useRef(/** @type {HTMLCanvasElement | null} */ (null));
+  const [hover, setHover] = useState(/** @type {{box: Box, clientX: number, clientY: number} | null} */ (null));
+  const [drag, setDrag] = useState(/** @type {{from: number, to: number} | null} */ (null));
+  useLayoutEffect(() => {
+    if (canvas.current && height > 0) draw(canvas.current, scene);
+    setHover(null);
+  }, [scene, theme]);
+
+  /** @param {MouseEvent} event @returns {[number, number]} */
+  const pointOf = (event) => {
+    const { left, top } = /** @type {HTMLCanvasElement} */ (canvas.current).getBoundingClientRect();
+    return [Math.max(0, Math.min(scale.width, event.clientX - left)), event.clientY - top];
+  };
+
+  const gestures = {
+    /** @param {PointerEvent} event */
+    onPointerDown(event) {
+      if (event.button !== 0) return;
+      canvas.current?.setPointerCapture(event.pointerId);
+      const [x] = pointOf(event);
+      setDrag({ from: x, to: x });
+    },
+    /** @param {PointerEvent} event */
+    onPointerMove(event) {
+      const [x, y] = pointOf(event);
+      const box = drag ? undefined : boxAt(lanes, x, y);
+      if (drag) setDrag({ from: drag.from, to: x });
+      setHover(box ? { box, clientX: event.clientX, clientY: event.clientY } : null);
+    },
+    /** @param {PointerEvent} event */
+    onPointerUp(event) {
+      if (!drag) return;
+      setDrag(null);
+      const [x, y] = pointOf(event);
+      if (Math.abs(x - drag.from) < LEAST_DRAG) {
+        update({ trace: boxAt(lanes, x, y)?.row.id ?? "" });
+      } else {
+        const [start, end] = [scale.time(Math.min(x, drag.from)), scale.time(Math.max(x, drag.from))];
+        update({ range: { start: Math.floor(start), end: Math.ceil(end) }, finding: "" });
+      }
+    },
+    onPointerCancel: () => setDrag(null),
+    onPointerLeave: () => setHover(null),
+    /** A plain wheel is left to scroll the page. A pinch arrives as a wheel with Ctrl. @param {WheelEvent} event */
+    onWheel(event) {
+      const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+      if (event.ctrlKey || event.metaKey) {
+        const factor = Math.exp(Math.max(-0.4, Math.min(0.4, -event.deltaY / 100)));
+        move({ factor, about: scale.time(pointOf(event)[0]) }, true);
+      } else if (sideways && view.range) {
+        move({ pan: (event.deltaX || event.deltaY) / scale.width }, true);
+      } else {
+        return;
+      }
+      event.preventDefault();
+    },
+    /** @param {KeyboardEvent} event */
+    onKeyDown(event) {
+      if (!Object.hasOwn(KEYS, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      move(KEYS[event.key], event.repeat);
+    },
+  };
+
+  const lane = lanes.find((l) => l.server === open?.server);
+  const opened = lane?.bars.find((box) => box.row === open) ?? lane?.marks.find((box) => box.row === open);
+  return h(
+    "div",
+    { class: "plot" },
+    h("canvas", {
+      ref: canvas,
+      tabIndex: 0,
+      role: "application",
+      "aria-label":
+        "Timeline. Plus and minus zoom, the arrows pan, and 0 shows everything. The table lists the same requests.",
+      style: { width: `${scale.width}px`, height: `${height}px`, cursor: hover ? "pointer" : "crosshair" },
+      ...gestures,
+    }),
+    cutMarks(scale),
+    lanes.length === 0 && h("p", { class: "empty" }, "Nothing was logged in this range."),
+    opened && outline(opened, "opened"),
+    hover && [outline(hover.box, "hovered"), tooltip(hover, view.zone)],
+    drag &&
+      drag.to !== drag.from &&
+      h("div", {
+        class: "brush",
+        style: { left: `${Math.min(drag.from, drag.to)}px`, width: `${Math.abs(drag.to - drag.from)}px` },
+      }),
+  );
+}

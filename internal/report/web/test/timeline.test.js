@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { DAY, HOUR } from "../src/format.js";
+import { makeTicks } from "../src/timeline/axis.js";
+import { layOut } from "../src/timeline/layout.js";
+import { extent, makeScale, moveRange } from "../src/timeline/scale.js";
+
+const ZERO = Date.parse("2025-03-14T09:26:00Z");
+const WIDTH = 900;
+
+const request = (start, length, server = 0) => ({ kind: "request", start: ZERO + start, length, server, bar: [] });
+const scaleOf = (rows) => makeScale(rows, extent(rows), WIDTH);
+const near = (got, want, slack) => assert.ok(Math.abs(got - want) <= slack, `got ${got}, want ${want}`);
+
+test("requests months apart are drawn wide, and at one speed", () => {
+  const rows = [request(0, 600), request(40 * DAY, 1200), request(40 * DAY + HOUR, 600), request(200 * DAY, 600)];
+  const scale = scaleOf(rows);
+  const widths = rows.map((row) => scale.x(row.start + row.length) - scale.x(row.start));
+  assert.equal(scale.cuts.length, 3);
+  assert.ok(widths[0] > 100);
+  near(widths[1], 2 * widths[0], 0.01);
+  near(scale.segments.at(-1).right, WIDTH, 0.01);
+});
+
+test("steady traffic is not cut", () => {
+  assert.deepEqual(scaleOf(Array.from({ length: 100 }, (_, i) => request(i * 3000, 600))).cuts, []);
+});
+
+test("a later pixel is a later time, whatever the rows", () => {
+  let seed = 1;
+  const random = () => {
+    seed = (seed * 48271) % 2147483647;
+    return seed / 2147483647;
+  };
+  for (let round = 0; round < 500; round++) {
+    let time = 0;
+    const rows = Array.from({ length: 1 + random() * 30 }, () => {
+      time += 10 ** (random() * 10);
+      return request(time, random() < 0.3 ? 0 : 10 ** (random() * 5));
+    });
+    const scale = scaleOf(rows);
+    for (let x = 0; x < WIDTH; x += 3) assert.ok(scale.time(x) < scale.time(x + 3), `round ${round}, pixel ${x}`);
+    for (const row of rows) near(scale.time(scale.x(row.start)), row.start, 1);
+  }
+});
+
+test("zooming keeps the time under the pointer, and zooming out ends at the whole", () => {
+  const whole = scaleOf([request(0, 8000)]);
+  const range = moveRange(whole, null, { factor: 2, about: ZERO + 2000 });
+  near(range.start, ZERO + 1000, 40);
+  near(range.end, ZERO + 5000, 40);
+  assert.equal(moveRange(whole, range, { factor: 0.5 }), null);
+});
+
+test("requests that waited together are stacked, and others share a level", () => {
+  const rows = [request(0, 1000), request(100, 900), request(200, 800), request(1500, 500), request(1500, 500, 1)];
+  const lanes = layOut(rows, scaleOf(rows), 300);
+  assert.deepEqual(
+    lanes.map((lane) => lane.bars.map((bar) => bar.level)),
+    [[0, 1, 2, 0], [0]],
+  );
+});
+
+test("a wall of 50,000 fits the room", () => {
+  const rows = Array.from({ length: 50_000 }, (_, i) => request(i / 100, 1000));
+  const [lane] = layOut(rows, scaleOf(rows), 300);
+  assert.equal(lane.height, 300);
+  assert.ok(lane.bars.every((bar) => bar.top + bar.height <= 300));
+});
+
+test("ticks are round times, with the day said once", () => {
+  const ticks = makeTicks(scaleOf([request(0, 8000)]), "utc");
+  assert.deepEqual(
+    ticks.slice(0, 2).map((tick) => [tick.day, tick.time]),
+    [
+      ["14 Mar", "09:26:00"],
+      ["", "09:26:01"],
+    ],
+  );
+});
