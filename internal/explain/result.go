@@ -33,11 +33,6 @@ type Result struct {
 	causes map[spanKey]Cause
 }
 
-type spanKey struct {
-	trace trace.TraceID
-	root  trace.SpanID
-}
-
 // CauseOf returns what took most of the time of the trace with this ID and
 // root span, or "" if it was not a slow request or a slow call of the server's own.
 func (r *Result) CauseOf(id trace.TraceID, root trace.SpanID) Cause {
@@ -55,8 +50,11 @@ const (
 	CauseQueue    Cause = "queue"
 	CauseAuth     Cause = "auth"
 	CauseStartup  Cause = "startup"
-	CauseBenign   Cause = "benign"
-	CauseUnknown  Cause = "unknown"
+	// CauseEncryption is encryption at rest, and CauseUpload a client that sends slowly.
+	CauseEncryption Cause = "encryption"
+	CauseUpload     Cause = "upload"
+	CauseBenign     Cause = "benign"
+	CauseUnknown    Cause = "unknown"
 )
 
 // A Basis says how a finding's cause is known.
@@ -69,6 +67,19 @@ const (
 	Inferred Basis = "inferred"
 )
 
+// Severity ranks findings. A higher one is worse.
+type Severity int
+
+// The severities.
+const (
+	Harmless Severity = iota
+	Minor             // nothing failed, and nothing waited for a second
+	Degraded          // slow enough to notice
+	Failing           // requests failed, or a process or its leadership was lost
+)
+
+func (s Severity) String() string { return [...]string{"harmless", "minor", "degraded", "failing"}[s] }
+
 // A Finding is one episode.
 type Finding struct {
 	Cause Cause
@@ -80,6 +91,7 @@ type Finding struct {
 	Servers    []string
 	Start, End time.Time
 	Basis      Basis
+	Severity   Severity
 	// Title is a few words, such as "Storage stall". Summary is one sentence.
 	Title, Summary string
 	// Details are further sentences: the reason, the consequences, the suspects.
@@ -106,6 +118,8 @@ type Evidence struct {
 type Group struct {
 	// Summary is one sentence about all of the episodes.
 	Summary string
+	// Details say what is worth knowing about the episodes other than the worst.
+	Details []string
 	// Findings is never empty. The worst comes first.
 	Findings []*Finding
 }
@@ -147,6 +161,8 @@ type Cell struct {
 type TimeSpent struct {
 	Requests int
 	Total    time.Duration
+	// Inferred is the part of Total whose class was worked out rather than measured.
+	Inferred time.Duration
 	// ByClass is named by spans.Class, or by Unattributed.
 	ByClass, ByResource, ByClient []Share
 }

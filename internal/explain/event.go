@@ -1,0 +1,80 @@
+package explain
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
+	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// An event is an incident, a shutdown, or a span from etcd's own log.
+type event struct {
+	interval
+	source
+	name, err, errType string
+	// subject is the webhook, lease or storage key that the event is about.
+	subject     string
+	failsOpen   bool
+	checks      []string
+	items, size int64
+	term        int64
+	// lines counts the log lines behind the event.
+	lines int
+	// reported is set once a finding mentions the event.
+	reported bool
+}
+
+func (c *Collector) newEvent(from source, root *spans.Span) *event {
+	e := &event{
+		interval: intervalOf(root), source: from,
+		name: c.text(root.Name), err: c.text(root.Error), errType: c.field(root, semconv.ErrorTypeKey),
+		subject:   cmp.Or(c.field(root, meaning.KeyWebhook), c.field(root, meaning.KeyLease), c.field(root, meaning.KeyStorageKey)),
+		failsOpen: root.Value(meaning.KeyPolicy).AsString() == "open",
+		checks:    c.list(root, meaning.KeyChecks),
+		items:     root.Value(meaning.KeyItems).AsInt64(), size: root.Value(meaning.KeySize).AsInt64(),
+		term:  root.Value(meaning.KeyTerm).AsInt64(),
+		lines: max(1, total(root.Events, repeats)),
+	}
+	if root.Name == meaning.EtcdErrors {
+		// Connections are also cancelled when all is well.
+		faults := where(root.Events, isEtcdFault)
+		e.err, e.lines = "", total(faults, repeats)
+		if len(faults) > 0 {
+			e.err = c.text(etcdFault.FindString(message(faults[0])))
+		}
+	} else if e.err == "" && root.Kind == spans.KindIncident && len(root.Events) > 0 {
+		e.err = c.text(message(greatest(root.Events, repeats)))
+	}
+	return e
+}
+
+func repeats(e spans.Event) int {
+	line := spans.Span{Attributes: e.Attributes}
+	return int(max(1, line.Value(spans.KeyCount).AsInt64()))
+}
+
+func message(e spans.Event) string {
+	line := spans.Span{Attributes: e.Attributes}
+	return cmp.Or(line.Value(meaning.KeyMessage).AsString(), e.Name)
+}
+
+var (
+	etcdClient = regexp.MustCompile(`createTransport|unary invoker|etcd-client|etcd-endpoints`)
+	etcdFault  = regexp.MustCompile(`connection refused|no route to host|no such host|network is unreachable|i/o timeout|` +
+		`(x509|tls): [^"\\]+|etcdserver: (request timed out|no leader|leader changed|too many requests|mvcc: database space exceeded)|context deadline exceeded`)
+)
+
+func isEtcdFault(e spans.Event) bool {
+	text := e.Name + " " + message(e)
+	return etcdClient.MatchString(text) && etcdFault.MatchString(message(e))
+}
+
+func named(events []*event, names ...string) []*event {
+	return where(events, func(e *event) bool { return slices.Contains(names, e.name) })
+}
+
+func lineCount(e *event) int { return e.lines }

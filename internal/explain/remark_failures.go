@@ -1,0 +1,57 @@
+package explain
+
+import (
+	"slices"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// limits are the time limits whose round numbers show up as durations.
+var limits = map[time.Duration]string{
+	5 * time.Second:  "the limit of a leader-election client",
+	10 * time.Second: "the default limit of a webhook, and of a kubelet's lease call",
+	30 * time.Second: "a common limit of clients and dialling, and a webhook's greatest",
+	34 * time.Second: "the apiserver's limit on a write",
+	60 * time.Second: "the default `--request-timeout`",
+}
+
+// remarkFailures says how many victims failed, and names round durations as timeouts.
+func remarkFailures(s *scene, e *episode) {
+	if len(e.waits) == 0 {
+		return
+	}
+	for _, ev := range named(s.events.during(e.widen(0, noticeable)), requestTrouble...) {
+		ev.reported = true // a symptom of this episode
+	}
+	failed := where(e.waits, func(w wait) bool { return w.op.failed })
+	if len(failed) > 0 {
+		// These findings have already said what became of their requests.
+		if !slices.Contains([]Cause{CauseWebhook, CauseQueue, CauseStartup}, e.Cause) && e.worst().op.role != roleOther {
+			e.say("%s failed or timed out.", plural(len(e.waits), "It", term.Number(len(failed))+" of them"))
+		}
+		e.atLeast(Failing)
+	}
+
+	atLimit := where(e.waits, func(w wait) bool { return limitOf(w) > 0 })
+	if len(atLimit) > 0 && e.Cause != CauseStartup {
+		limit := limitOf(atLimit[0])
+		e.say("A wait of %ds is a timeout (%s), not how long the work would have taken.", limit/time.Second, limits[limit])
+		if e.Cause != CauseWebhook { // which may fail open
+			e.atLeast(Failing)
+		}
+	}
+}
+
+// limitOf returns the well-known limit at which a wait ended, or 0.
+func limitOf(w wait) time.Duration {
+	if w.op.status != 0 && !w.op.failed && len(w.op.calls) == 0 {
+		return 0 // it was answered, so the round number is chance
+	}
+	for _, d := range []time.Duration{w.lost, w.op.length()} {
+		if limit := d.Round(time.Second); limits[limit] != "" && isWholeSeconds(d) {
+			return limit
+		}
+	}
+	return 0
+}

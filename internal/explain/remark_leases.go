@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// Defaults of client-go's leader election, and of the node controller before 1.32.
+const (
+	renewDeadline   = 10 * time.Second
+	renewRetry      = 2 * time.Second
+	nodeGracePeriod = 40 * time.Second
+)
+
+// A renewal is one client's unbroken wait for one lease, over one request or several.
+type renewal struct {
+	interval
+	op *operation
+}
+
+// remarkLeases says how close an episode brought leaders to losing their leases,
+// and ties to it the elections that were lost just after.
+func remarkLeases(s *scene, e *episode) {
+	var leaders, nodes []renewal
+	for _, r := range renewals(e.waits) {
+		switch namespace, name, _ := strings.Cut(r.op.lease, "/"); {
+		case namespace == "kube-node-lease":
+			nodes = append(nodes, r)
+		case !strings.HasPrefix(name, "apiserver-") && !strings.HasPrefix(name, "kube-apiserver-"):
+			leaders = append(leaders, r)
+		}
+	}
+	if !s.tieLostElections(e, len(leaders) > 0) && len(leaders) > 0 {
+		slices.SortStableFunc(leaders, func(a, b renewal) int { return cmp.Compare(b.length(), a.length()) })
+		worst, others := leaders[0], ""
+		if n := len(groupBy(leaders, func(r renewal) string { return r.op.lease })) - 1; n > 0 {
+			others = "; " + term.Count(n, "other lease") + " waited less"
+		}
+		holder := cmp.Or(worst.op.client, "A client")
+		if worst.length() >= renewDeadline-printSlack {
+			e.say("%s waited %s for the lease %s, past the default 10s deadline at which a leader steps down%s.", holder, term.Duration(worst.length()), worst.op.lease, others)
+			e.atLeast(Failing)
+		} else {
+			e.say("%s waited %s for the lease %s, %d%% of the default 10s deadline at which a leader steps down%s.",
+				holder, term.Duration(worst.length()), worst.op.lease, 100*worst.length()/renewDeadline, others)
+		}
+	}
+	if len(nodes) > 0 && longest(nodes).length() >= renewDeadline {
+		worst := longest(nodes)
+		e.say("The heartbeat %s waited %s; by default a node turns NotReady after %ds to 50s.", worst.op.lease, term.Duration(worst.length()), nodeGracePeriod/time.Second)
+	}
+}
+
+// renewals chains a client's requests for a lease: a read and then a write, or a failure and its retry.
+func renewals(waits []wait) []renewal {
+	var out []renewal
+	waits = where(waits, func(w wait) bool { return w.op.lease != "" })
+	for _, same := range groupBy(waits, func(w wait) [2]string { return [2]string{w.op.lease, w.op.client} }) {
+		sortByStart(same)
+		for i, w := range same {
+			if i > 0 {
+				last, pause := &out[len(out)-1], sameEpisode
+				if same[i-1].op.failed {
+					pause += renewRetry
+				}
+				// Requests that overlap come from rival candidates, not from one chain.
+				if gap := w.op.start - last.end; gap > -printSlack && gap <= pause {
+					last.end = w.op.end
+					continue
+				}
+			}
+			out = append(out, renewal{w.op.interval, w.op})
+		}
+	}
+	return out
+}
+
+// tieLostElections claims the lease trouble that a long enough episode accounts for.
+func (s *scene) tieLostElections(e *episode, heldLeases bool) (lost bool) {
+	fatal := e.Cause == CauseStartup && e.Severity == Failing
+	if !fatal && (!heldLeases && e.Cause != CauseStorage || e.Severity < Degraded) {
+		return false
+	}
+	after := where(s.events.during(e.widen(0, renewDeadline)), func(ev *event) bool { return !ev.reported })
+	for _, ev := range named(after, meaning.LeaseRenewalFailed) {
+		ev.reported = true
+	}
+	losses := named(after, meaning.LeaderElectionLost)
+	if len(losses) == 0 {
+		return false
+	}
+	losers := some(distinct(losses, func(ev *event) string { return ev.who() }), 3)
+	e.say("%s lost leadership %s after this began, probably because of it, and a process that does so exits.", losers, term.Duration(max(0, losses[0].end-e.start)))
+	e.aftermath = losers + " then lost a leader election."
+	e.atLeast(Failing)
+	for _, ev := range losses {
+		e.cite(ev)
+	}
+	return true
+}

@@ -1,0 +1,94 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// failedStartRule reports each startup that died or hung, and on what.
+var failedStartRule = rule{name: "failed-start", find: findFailedStarts, sum: sumFailedStarts}
+
+// longStart is longer than an apiserver in good health takes to start.
+const longStart = 30 * time.Second
+
+// failed is false of a startup that may only have been cut off by the end of the log.
+func (up *startup) failed() bool {
+	if up.outcome != outcomeUnfinished {
+		return up.outcome == outcomeDied
+	}
+	return up.next != nil || up.etcdFaults > 0 || up.length() >= longStart && len(up.checks)+len(up.caches) > 0
+}
+
+func findFailedStarts(s *scene) []*episode {
+	var out []*episode
+	for _, up := range where(s.startups, (*startup).failed) {
+		e := ofStartup("Failed start", Failing, up)
+		obstacle, basis, next := up.obstacle()
+		e.topic, e.brief, e.reason, e.Basis, e.Next = up.server, "a failed start", obstacle, basis, next
+		ended := "died after"
+		if up.outcome == outcomeUnfinished {
+			ended = "was still not ready after"
+		}
+		e.Summary = fmt.Sprintf("%s did not start: %s.", up.who(), obstacle)
+		e.say("It %s %s, in the phase “%s”.", ended, term.Duration(up.length()), cmp.Or(up.stuckIn, up.slowest, "configure"))
+		if up.err != "" && !strings.Contains(obstacle, quote(up.err)) {
+			e.say("Its last words: %s.", quote(up.err))
+		}
+		if up.outcome == outcomeUnfinished && up.next == nil {
+			e.say("The log ends there, so it may have recovered since.")
+		}
+		out = append(out, e)
+	}
+	return out
+}
+
+func sumFailedStarts(episodes []*episode) string {
+	reasons := distinct(episodes, func(e *episode) string { return e.reason })
+	return fmt.Sprintf("%s failed to start %s%s %s.", episodes[0].subject, times(len(episodes)), plural(len(reasons), ":", ", most often as"), reasons[0])
+}
+
+func ofStartup(title string, severity Severity, up *startup) *episode {
+	e := &episode{Finding: Finding{Cause: CauseStartup, Title: title, Basis: Measured, Severity: severity}, interval: up.interval}
+	e.subject, e.lines = up.who(), int(up.length()/(100*time.Millisecond))
+	e.citeLine(up.source, "startup, "+term.Duration(up.length()))
+	return e
+}
+
+func (p *process) who() string { return cmp.Or(p.service, "The server") }
+
+var (
+	failedHook    = regexp.MustCompile(`PostStartHook "([^"]+)" failed`)
+	storageFailed = regexp.MustCompile(`(?i)storage (factory|backend)|etcd|context deadline exceeded`)
+)
+
+// obstacle says what a startup was stuck on, and what to check.
+func (up *startup) obstacle() (what string, basis Basis, next string) {
+	const checkHook = "Hooks mostly wait for etcd or for a webhook that is not up yet. `kubectl get --raw '/readyz?verbose'` lists those that are pending."
+	hook := failedHook.FindStringSubmatch(up.err)
+	listened := up.phases[len(up.phases)-1].Duration > 0
+	switch {
+	case hook != nil:
+		return "the post-start hook " + hook[1] + " failed", Measured, checkHook
+	case up.etcdFaults > 0 && !listened && (up.err == "" || storageFailed.MatchString(up.err)):
+		return "it could not reach etcd (" + up.etcdFault + ")", Measured, checkEtcdReach
+	case storageFailed.MatchString(up.err) && !listened && up.length() >= 10*time.Second:
+		return "etcd probably did not answer", Inferred, checkEtcdReach
+	case up.err != "":
+		return quote(up.err), Measured, "Start from that error: it usually names the flag, file or port at fault."
+	case len(up.checks) > 0:
+		return "its health " + plural(len(up.checks), "check ", "checks ") + some(up.checks, 2) + " never passed", Measured, checkHook
+	case len(up.caches) > 0 && listened:
+		return "the " + plural(len(up.caches), "cache of ", "caches of ") + some(up.caches, 2) + " never synced", Measured,
+			"Search the log for `failed to list`, which names the resource that cannot be read. Undecodable objects, encryption keys and conversion webhooks are the usual causes."
+	case up.etcdFaults > 0:
+		return "calls to etcd failed (" + up.etcdFault + ")", Inferred, checkEtcdReach
+	}
+	return "its log stops with no reason given", Inferred, checkKilled
+}
+
+const checkKilled = "Find what stopped it: `kubectl describe pod` or `crictl ps -a` shows OOM kills and failed liveness probes."

@@ -1,0 +1,144 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// slowWebhookRule reports each webhook that kept requests waiting.
+var slowWebhookRule = rule{name: "slow-webhook", find: findSlowWebhooks, sum: sumSlowWebhook}
+
+type webhookWait struct {
+	wait
+	webhook string
+}
+
+func findSlowWebhooks(s *scene) []*episode {
+	var waits []webhookWait
+	for _, op := range s.slow {
+		// A mutating webhook is called again if the object changed meanwhile.
+		for _, calls := range groupBy(op.calls, func(c call) string { return c.webhook }) {
+			w := wait{interval: hull(calls), op: op, lost: total(calls, call.length), inferred: calls[0].inferred}
+			if w.hurts() {
+				waits = append(waits, webhookWait{w, calls[0].webhook})
+			}
+		}
+	}
+	return perRun(waits, func(w webhookWait) string { return w.webhook }, noticeable, s.slowWebhook)
+}
+
+func (s *scene) slowWebhook(run []webhookWait) *episode {
+	name := run[0].webhook
+	var waits []wait
+	for _, w := range run {
+		waits = append(waits, w.wait)
+	}
+	e := ofWaits(CauseWebhook, "Slow webhook", waits)
+	e.Webhook, e.brief = name, webhookBrief(name)
+	e.Next = "Check the webhook's pods (CPU throttling, replicas, their own log) and `apiserver_admission_webhook_admission_duration_seconds`. Narrow its rules or lower `timeoutSeconds`."
+	if name == "" {
+		e.say("The audit log times webhooks but does not say which was slow; the apiserver's own log at `--vmodule=trace=2` does.")
+	}
+
+	failures := where(named(s.events.during(e.widen(0, sameEpisode)), meaning.WebhookFailed), func(ev *event) bool { return ev.subject == name })
+	open := slices.ContainsFunc(failures, func(ev *event) bool { return ev.failsOpen }) ||
+		slices.ContainsFunc(waits, func(w wait) bool { return slices.Contains(w.op.failedOpen, name) })
+	closed := slices.ContainsFunc(failures, func(ev *event) bool { return !ev.failsOpen }) ||
+		slices.ContainsFunc(waits, func(w wait) bool { return name != "" && w.op.refusedBy() == name })
+	for _, ev := range failures {
+		ev.reported = true
+	}
+	if open || closed {
+		e.Title, e.reason = "Failing webhook", "it failed"
+		if isWholeSeconds(e.worst().lost) || len(failures) > 0 && failures[0].errType == meaning.ErrorTimeout {
+			e.Title, e.reason = "Webhook timeout", "it timed out"
+		}
+		e.reason += " and failed " + e.applyPolicy(!closed)
+		if len(failures) > 0 {
+			e.cite(failures[0])
+		}
+	}
+	e.Summary = sumSlowWebhook([]*episode{e})
+	return e
+}
+
+// applyPolicy says what a webhook's failure did to its requests, and returns "open" or "closed".
+func (e *episode) applyPolicy(open bool) string {
+	if open {
+		e.say("It fails open, so the requests went through without its changes or checks.")
+		return "open"
+	}
+	e.say("It fails closed, so the requests were refused.")
+	e.atLeast(Failing)
+	return "closed"
+}
+
+func sumSlowWebhook(episodes []*episode) string {
+	subject := "An admission webhook"
+	if name := episodes[0].Webhook; name != "" {
+		subject = "Webhook " + name
+	}
+	if e := episodes[0]; len(episodes) == 1 && e.reason != "" {
+		return fmt.Sprintf("%s %sheld %s for %s; %s.", subject, hedge(e), whom(e.waits), upTo(e.waits), e.reason)
+	}
+	return delayed(subject)(episodes)
+}
+
+func webhookBrief(name string) string { return "webhook " + cmp.Or(name, "calls") }
+
+// failingWebhookRule reports webhook failures that no slow request accounts for.
+var failingWebhookRule = rule{name: "failing-webhook", find: findFailingWebhooks, sum: sumFailingWebhook}
+
+// fewFailures is how many calls a webhook may miss while it is installed or restarted.
+const fewFailures = 5
+
+func findFailingWebhooks(s *scene) []*episode {
+	failures := s.unreported(meaning.WebhookFailed)
+	// Without the apiserver's own log, only the audit events tell.
+	for _, op := range s.failures {
+		if name := op.refusedBy(); name != "" && len(named(s.events.during(op.widen(0, printSlack)), meaning.WebhookFailed)) == 0 {
+			failures = append(failures, &event{
+				interval: op.interval, source: op.source, name: op.describe(), subject: name,
+				err: op.err, errType: meaning.ErrorType(op.err), lines: 1,
+			})
+		}
+	}
+	return perRun(failures, func(e *event) string { return e.subject }, sameOutage, failingWebhook)
+}
+
+func failingWebhook(run []*event) *episode {
+	last := run[len(run)-1]
+	e := ofEvents(CauseWebhook, "Failing webhook", Minor, run)
+	e.Webhook, e.brief, e.lines = last.subject, webhookBrief(last.subject), len(run)
+	if len(run) > fewFailures || last.errType == meaning.ErrorTimeout {
+		e.atLeast(Degraded)
+	}
+	how := "failed"
+	switch last.errType {
+	case meaning.ErrorUnreachable:
+		e.Title, how = "Unreachable webhook", "could not be reached"
+	case meaning.ErrorTimeout:
+		e.Title, how = "Webhook timeout", "timed out"
+	}
+	e.Summary = fmt.Sprintf("Webhook %s %s (%s), and failed %s.", e.Webhook, how, term.Count(len(run), "call"), e.applyPolicy(last.failsOpen))
+	e.say("The last error ends %s.", quote(rootCause(last.err)))
+	e.Next = "Check that its Service has ready endpoints (`kubectl get endpointslices -A`) and a valid certificate. If it was uninstalled, delete its webhook configuration."
+	return e
+}
+
+// rootCause drops the webhook's name and URL from the front of its error.
+func rootCause(err string) string {
+	if i := strings.LastIndex(err, `": `); i >= 0 {
+		return err[i+len(`": `):]
+	}
+	return err
+}
+
+func sumFailingWebhook(episodes []*episode) string {
+	return fmt.Sprintf("Webhook %s failed %s%s.", episodes[0].Webhook, term.Count(allLines(episodes), "call"), inEpisodes(episodes))
+}
