@@ -24,6 +24,7 @@ and says what was slow and why.`,
 	}
 	root.SetVersionTemplate("klogspan {{.Version}}\n")
 	root.AddCommand(newConvertCommand())
+	root.AddCommand(newExplainCommand())
 	root.AddCommand(newReportCommand())
 	root.AddCommand(newShowCommand())
 	root.AddCommand(newFollowCommand())

@@ -40,3 +40,14 @@ func hidesBlocks(scenes []*scene) bool {
 		return recent && !slices.ContainsFunc(slices.Concat(s.slow, s.streams), (*operation).hasBlock)
 	})
 }
+
+// NoteUnread records that some inputs could not be read, so that no clean bill of health rests on the others.
+func (r *Result) NoteUnread(inputs int) {
+	if inputs == 0 {
+		return
+	}
+	r.Notes = append(r.Notes, term.Count(inputs, "input")+" could not be read in full; this covers only the rest.")
+	if r.Healthy {
+		r.Healthy, r.Verdict[0] = false, "Nothing is wrong in the part that could be read."
+	}
+}
