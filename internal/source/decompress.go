@@ -31,16 +31,11 @@ func codecOf(head []byte) (codec, bool) {
 	has := func(offset int, magic string) bool {
 		return bytes.HasPrefix(head[min(offset, len(head)):], []byte(magic))
 	}
-	var frame zstd.Header
 	switch {
 	case has(0, "\x1f\x8b\x08"):
 		return codec{open: openGzip}, true
 	case has(0, "\x28\xb5\x2f\xfd"), has(0, "\x50\x2a\x4d\x18"): // pzstd leads with a skippable frame
-		_ = frame.Decode(head) // the decoder reports what is wrong with it
-		if frame.SingleSegment {
-			frame.WindowSize = frame.FrameContentSize
-		}
-		return codec{openZstd, int64(min(frame.WindowSize, maxZstdWindow))}, true
+		return zstdCodec(head), true
 	case has(0, "\xfd7zXZ\x00"):
 		return codec{openXZ, xzWindow(head)}, true
 	case has(0, "BZh") && (has(4, "1AY&SY") || has(4, "\x17rE8P\x90")): // a block, or the end
@@ -53,7 +48,7 @@ func codecOf(head []byte) (codec, bool) {
 // xz or bzip2. It starts no goroutine. Closing the text does not close r.
 func Decompress(r io.Reader) (text io.ReadCloser, compressed bool, err error) {
 	buffered := bufio.NewReader(r)
-	head, err := buffered.Peek(len("BZh91AY&SY"))
+	head, err := buffered.Peek(zstd.HeaderMaxSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, false, err
 	}
@@ -65,12 +60,26 @@ func Decompress(r io.Reader) (text io.ReadCloser, compressed bool, err error) {
 	return text, true, err
 }
 
-func openZstd(r *bufio.Reader) (io.ReadCloser, error) {
-	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecoderMaxMemory(maxZstdWindow))
-	if err != nil {
-		return nil, err
+func zstdCodec(head []byte) codec {
+	var frame zstd.Header
+	_ = frame.Decode(head) // the decoder reports what is wrong with it
+	if frame.SingleSegment {
+		frame.WindowSize = frame.FrameContentSize
 	}
-	return decoder.IOReadCloser(), nil
+	// With room for twice its window, the decoder seldom has to move its history.
+	window := int64(min(frame.WindowSize, maxZstdWindow))
+	frugal := 2*window > windowBudget
+	if !frugal {
+		window *= 2
+	}
+	return codec{window: window, open: func(r *bufio.Reader) (io.ReadCloser, error) {
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(frugal),
+			zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecoderMaxMemory(maxZstdWindow))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}}
 }
 
 func openXZ(r *bufio.Reader) (io.ReadCloser, error) {

@@ -26,7 +26,7 @@ func failure(name string, err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, xz.ErrBuf):
 		err = advice("cut short, and read up to the cut; copy or download it again")
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded), errors.Is(err, xz.ErrMemlimit):
-		err = advice("needs too much memory to decompress; unpack it first")
+		err = errTooWide
 	case errors.Is(err, zip.ErrAlgorithm):
 		err = advice("compressed by a method that klogspan cannot read; unpack the zip first")
 	default:

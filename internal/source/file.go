@@ -17,6 +17,9 @@ func (r *reader) readFile(file File, alone bool, busy *sync.WaitGroup) {
 	it.report = func(err error) {
 		counted.add(size) // what was passed over is done with too
 		r.fail(it.name, err)
+		if it.file.refused.Load() {
+			r.sink.Fail(failure(it.name, errOverspent))
+		}
 	}
 
 	from := r.stdin

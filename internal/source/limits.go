@@ -21,6 +21,7 @@ const (
 var freeBytes int64 = 512 << 20
 
 var (
+	errTooWide = advice("needs too much memory to decompress; unpack it first")
 	errTooDeep = advice(fmt.Sprintf("has more than %d layers of archives and compression; unpack the outer ones first", maxDepth))
 	errBomb    = advice(fmt.Sprintf("expands to over %d times its size, like a decompression bomb, so the rest was not read; "+
 		"if it is a real log, unpack it first", maxRatio))
@@ -28,13 +29,21 @@ var (
 )
 
 // A meter compares what went into decompression with what came out.
-type meter struct{ in, out atomic.Int64 }
+type meter struct {
+	in, out atomic.Int64
+	refused atomic.Bool
+}
 
 func (m *meter) over(free int64) bool { return m.out.Load() > free+maxRatio*m.in.Load() }
 
 // overspent is the test for a whole file. It allows more than one stream may
 // have, so that the members beside a single bomb are still read.
-func (m *meter) overspent() bool { return m.over(3 * freeBytes) }
+func (m *meter) overspent() bool {
+	if m.over(3 * freeBytes) {
+		m.refused.Store(true)
+	}
+	return m.refused.Load()
+}
 
 // A countingReader adds up the bytes read, and fails once ctx has ended.
 type countingReader struct {

@@ -103,7 +103,7 @@ type item struct {
 	busy *sync.WaitGroup
 
 	depth    int
-	window   int64
+	window   int64  // kept by the decoders that data comes through
 	file     *meter // of the outermost file
 	cleanups []func()
 	report   func(error) // is called once, last
@@ -118,9 +118,9 @@ func (it *item) close(err error) {
 	it.report(err)
 }
 
-// fail reports err, unless it is only the echo of the whole run ending.
+// fail reports err, unless it only echoes the end of the run, or of the outermost file.
 func (r *reader) fail(name string, err error) {
-	if err != nil && r.ctx.Err() == nil {
+	if err != nil && r.ctx.Err() == nil && !errors.Is(err, errOverspent) {
 		r.sink.Fail(failure(name, err))
 	}
 }
@@ -156,6 +156,10 @@ func (r *reader) read(it *item) {
 }
 
 func (r *reader) readCompressed(it *item, format codec, data *bufio.Reader, stream *meter) {
+	if it.window += format.window; it.window > maxZstdWindow+windowBudget {
+		it.close(errTooWide)
+		return
+	}
 	decoder, err := format.open(data)
 	if err != nil {
 		it.close(err)
@@ -166,7 +170,6 @@ func (r *reader) readCompressed(it *item, format codec, data *bufio.Reader, stre
 	}
 	it.onClose(func() { _ = decoder.Close() })
 	r.expand(it, decoder, stream)
-	it.window += format.window
 	it.depth++
 	r.read(it)
 }

@@ -23,7 +23,7 @@ func (r *reader) member(archive *item, name string, modified time.Time) *item {
 	if modified.Year() <= 1980 { // the epoch of tar or of zip: no time was recorded
 		modified = archive.modified
 	}
-	return &item{name: name, modified: modified, depth: archive.depth + 1, file: archive.file}
+	return &item{name: name, modified: modified, depth: archive.depth + 1, window: archive.window, file: archive.file}
 }
 
 // stopped returns why no more of an archive's members should be read, if so.
