@@ -6,26 +6,45 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/internal/waterfall"
 	"github.com/klogspan/klogspan/spans"
 )
 
 func newShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "show PATH...",
-		Short:   "Draw traces as waterfalls in the terminal",
-		Example: `  klogspan show apiserver.log`,
-		Args:    needPaths,
+		Use:   "show PATH...",
+		Short: "Draw the slowest traces as waterfalls in the terminal",
+		Long: `Show draws the slowest requests as waterfalls, and lists startups, incidents and
+slow etcd operations. It needs no server.
+
+` + pathsHelp,
+		Example: `  klogspan show apiserver.log audit.log
+  klogspan show /var/log/pods --since "2025-03-14 09:00" --limit 20
+  klogspan show apiserver.log --trace 5d0c7a52-1b6e-4f0a-9c33-7e21a4b8d901`,
+		Args: needPaths,
 	}
+	var gallery waterfall.Gallery
+	cmd.Flags().StringVar(&gallery.ID, "trace", "", "draw one trace in full, by its audit `ID`, block ID, or 8 or more digits of its trace ID")
+	cmd.Flags().IntVarP(&gallery.Limit, "limit", "n", waterfall.DefaultLimit, "show the `N` slowest traces of each sort; 0 draws them all")
 	logs := addLogFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if gallery.Limit < 0 {
+			return usageErrorf("--limit %d is negative: use 0 for all", gallery.Limit)
+		}
 		summary, err := logs.read(cmd, paths, func(t *spans.Trace) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), t.ID, term.Duration(t.Root.Duration()), term.Safe(t.Root.Name))
-			return err
+			gallery.Add(t)
+			return nil
 		})
 		if err != nil {
 			return err
 		}
+		if err := gallery.Draw(cmd.OutOrStdout(), term.ScreenOf(cmd.OutOrStdout())); err != nil {
+			return err
+		}
 		summary.Print(cmd.ErrOrStderr())
+		if gallery.ID != "" && gallery.Empty() {
+			return fmt.Errorf("no trace has the ID %q; if it is that of a fast request in an audit log, add --slow 0", gallery.ID)
+		}
 		return summary.Err()
 	}
 	return cmd

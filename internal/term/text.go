@@ -64,3 +64,21 @@ func Wrap(text string, width int) []string {
 	}
 	return lines
 }
+
+// FitMiddle is Fit for a path or URL, whose end says as much as its start.
+func FitMiddle(text string, width int) string {
+	excess := Cells(text) - width
+	if excess <= 0 || width < 3 {
+		return Fit(text, width)
+	}
+	head := Fit(text, width/3)
+	return head + strings.TrimLeft(cells.TruncateLeft(text, excess+Cells(head), ""), " ")
+}
+
+// Chop cuts text, anywhere, into lines of at most width columns.
+func Chop(text string, width int) []string {
+	if Cells(text) <= width {
+		return []string{text}
+	}
+	return strings.Split(cells.Wrap(text, width), "\n")
+}

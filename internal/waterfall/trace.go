@@ -1,0 +1,239 @@
+package waterfall
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
+	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/spans"
+)
+
+const (
+	indent = "  "
+	// briefEvents is how many events, and how many links, are shown outside the full view.
+	briefEvents = 3
+)
+
+func (p *page) trace(t *spans.Trace) {
+	p.heading(t)
+	p.tree(t.Root)
+	p.layers(t.Root)
+	p.events(t.Root)
+	p.links(t.Root)
+	if p.full {
+		p.attributes(t)
+	}
+	p.line()
+}
+
+func (p *page) heading(t *spans.Trace) {
+	root := t.Root
+	title := term.Fit(term.Safe(root.Name), p.Width-20) + " took " + term.Duration(root.Duration())
+	class, verdict := verdictOf(root)
+	if term.Cells(title+verdict) > p.Width {
+		verdict = ""
+	}
+	p.line(p.Paint(term.Bold, title), p.Paint(colours[class], verdict))
+
+	if path := text(root, semconv.URLPathKey); path != "" {
+		status := text(root, semconv.HTTPResponseStatusCodeKey)
+		if status != "" {
+			status = " → " + status
+		}
+		request := cmp.Or(text(root, meaning.KeyVerb), text(root, semconv.HTTPRequestMethodKey)) + " " + path
+		p.line(indent, term.FitMiddle(term.Safe(strings.TrimSpace(request)), p.Width-len(indent)-term.Cells(status)), status)
+	}
+	agent, _, _ := strings.Cut(text(root, semconv.UserAgentOriginalKey), " ")
+	p.flow(indent, term.Dim, " ", []string{
+		labelled("from ", agent), labelled("at ", text(root, semconv.ClientAddressKey)), labelled("as ", text(root, semconv.UserNameKey)),
+	})
+	p.flow(indent, term.Dim, " · ", []string{
+		root.Start.Format("2006-01-02 15:04:05.000 MST"), server(t), p.origin(root), "trace " + p.traceID(t.ID.String()),
+	})
+}
+
+// verdictOf names the class that took most of a request or block.
+func verdictOf(root *spans.Span) (spans.Class, string) {
+	if sortOf(root) != sortRequests || root.Duration() <= 0 {
+		return "", ""
+	}
+	class := meaning.MainClass(root)
+	name := string(class)
+	switch class {
+	case "", spans.ClassOther:
+		return "", ""
+	case spans.ClassMixed:
+		name = "admission or storage"
+	}
+	share := float64(meaning.TimeByClass(root)[class]) / float64(root.Duration())
+	return class, fmt.Sprintf(", %.0f%% in %s", 100*min(share, 1), name)
+}
+
+func (p *page) traceID(id string) string {
+	if p.full {
+		return id
+	}
+	return id[:shortID]
+}
+
+func (p *page) origin(s *spans.Span) string {
+	if s.Origin == nil {
+		return ""
+	}
+	file := s.Origin.File
+	if !p.full {
+		file = filepath.Base(file)
+	}
+	return term.FitMiddle(term.Safe(fmt.Sprintf("%s:%d", file, s.Origin.Line)), p.Width-len(indent))
+}
+
+// server names the process that logged. That it is an apiserver goes without saying.
+func server(t *spans.Trace) string {
+	service, _ := t.Resource.Value(semconv.ServiceNameKey)
+	instance, _ := t.Resource.Value(semconv.ServiceInstanceIDKey)
+	name, id := service.AsString(), instance.AsString()
+	if id != "" && (name == meaning.ServiceAPIServer || strings.Contains(id, name)) {
+		return "on " + id
+	}
+	return strings.TrimSpace(name + labelled(" on ", id))
+}
+
+// gist is what a list says about a trace after its name.
+func gist(t *spans.Trace) string {
+	root := t.Root
+	subject := cmp.Or(labelled("stuck in ", text(root, meaning.KeyStuckIn)), text(root, meaning.KeyWebhook),
+		text(root, meaning.KeyStorageKey), text(root, meaning.KeyLease), text(root, semconv.URLPathKey))
+	if subject == "" && root.Error == "" {
+		return server(t)
+	}
+	return strings.Trim(subject+": "+root.Error, ": ")
+}
+
+// layers draws the time by layer that an audit event or httplog line gives.
+func (p *page) layers(root *spans.Span) {
+	latencies := slices.DeleteFunc(meaning.Latencies(root), func(l meaning.Latency) bool {
+		return !p.full && l.Duration < root.Duration()/100
+	})
+	if len(latencies) == 0 {
+		return
+	}
+	slices.SortStableFunc(latencies, func(a, b meaning.Latency) int { return cmp.Compare(b.Duration, a.Duration) })
+	p.wrapped(indent, term.Dim, "time by layer (layers may overlap)")
+	for _, l := range latencies {
+		_, cells := p.axis(root).place(root.Start, root.Start.Add(l.Duration))
+		bar := strings.Repeat(p.mark(markLayer), max(cells, 1))
+		p.row(indent, "", string(l.Class)+": "+l.Layer, lengthCell(term.Duration(l.Duration), ""), p.Paint(colours[l.Class], bar))
+	}
+}
+
+var severities = []string{"warning", "error", "fatal"}
+
+func severity(e spans.Event) int {
+	return slices.Index(severities, valueIn(e.Attributes, meaning.KeySeverity))
+}
+
+// events lists log lines in order of time. The brief view keeps the gravest.
+func (p *page) events(root *spans.Span) {
+	var events []spans.Event
+	for s := range root.All() {
+		events = append(events, s.Events...)
+	}
+	all := len(events)
+	if !p.full {
+		slices.SortStableFunc(events, func(a, b spans.Event) int { return cmp.Compare(severity(b), severity(a)) })
+		events = events[:min(all, briefEvents)]
+	}
+	slices.SortStableFunc(events, func(a, b spans.Event) int { return a.Time.Compare(b.Time) })
+	for _, e := range events {
+		lead := fmt.Sprintf("%s• %-7s ", indent, strings.Replace("+"+term.Duration(e.Time.Sub(root.Start)), "+-", "-", 1))
+		message := cmp.Or(valueIn(e.Attributes, meaning.KeyMessage), e.Name)
+		if count := valueIn(e.Attributes, spans.KeyCount); count != "" && count != "1" {
+			message = "(×" + count + ") " + message
+		}
+		var style term.Style
+		if rank := severity(e); rank >= 0 {
+			message, style = severities[rank]+": "+message, []term.Style{term.Yellow, term.Red, term.Red}[rank]
+		}
+		if !p.full {
+			message = term.Fit(term.Safe(message), p.Width-term.Cells(lead))
+		}
+		p.hanging(lead, style, message)
+	}
+	if more := all - len(events); more > 0 {
+		p.wrapped(indent, term.Dim, "• and "+term.Count(more, "more event"))
+	}
+}
+
+// hanging writes text after lead, and under itself if it needs more lines.
+func (p *page) hanging(lead string, style term.Style, text string) {
+	for _, line := range p.wrap(text, p.Width-term.Cells(lead)) {
+		p.line(p.Paint(term.Dim, lead), p.Paint(style, line))
+		lead = strings.Repeat(" ", term.Cells(lead))
+	}
+}
+
+var relations = map[string]string{
+	meaning.RelationStartup:     "ran during the startup in trace ",
+	meaning.RelationRequest:     "probably part of the request in trace ",
+	meaning.RelationPart:        "probably includes the block in trace ",
+	meaning.RelationStorageCall: "probably served a storage call in trace ",
+}
+
+func (p *page) links(root *spans.Span) {
+	var lines []string
+	for s := range root.All() {
+		for _, link := range s.Links {
+			line := cmp.Or(relations[valueIn(link.Attributes, meaning.KeyRelation)], "see trace ") + p.traceID(link.Trace.String())
+			if !slices.Contains(lines, line) && (p.full || len(lines) < briefEvents) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	for _, line := range lines {
+		p.hanging(indent+"→ ", term.Dim, line)
+	}
+}
+
+// attributes lists those of the root and of its process. The tree shows the rest.
+func (p *page) attributes(t *spans.Trace) {
+	all := slices.Concat(t.Root.Attributes, t.Resource.ToSlice())
+	if inferred := t.Root.Inferred.Names(); len(inferred) > 0 {
+		all = append(all, spans.KeyInferred.String(strings.Join(inferred, ", ")))
+	}
+	all = slices.DeleteFunc(all, func(kv attribute.KeyValue) bool {
+		return kv.Value.String() == "" || strings.HasPrefix(string(kv.Key), spans.LatencyPrefix)
+	})
+	width := 0
+	for _, kv := range all {
+		width = max(width, min(len(kv.Key), p.Width/2-len(indent)))
+	}
+	p.line()
+	for _, kv := range all {
+		p.hanging(indent+term.Pad(term.Safe(string(kv.Key)), width)+"  ", "", kv.Value.String())
+	}
+}
+
+func text(s *spans.Span, key attribute.Key) string { return valueIn(s.Attributes, key) }
+
+func valueIn(attributes []attribute.KeyValue, key attribute.Key) string {
+	for _, kv := range attributes {
+		if kv.Key == key {
+			return kv.Value.String()
+		}
+	}
+	return ""
+}
+
+func labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + value
+}
