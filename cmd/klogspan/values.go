@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"time"
 
@@ -23,11 +24,15 @@ func (v *zoneValue) String() string {
 	return v.zone.String()
 }
 
+// shortHour matches an offset such as +8, which the time package wants as +08.
+var shortHour = regexp.MustCompile(`^([+-])(\d(:|$))`)
+
 func (v *zoneValue) Set(text string) error {
+	offset := shortHour.ReplaceAllString(strings.TrimPrefix(text, "UTC"), "${1}0${2}")
 	for _, layout := range []string{"Z07:00", "Z0700", "Z07"} {
-		if t, err := time.Parse(layout, strings.TrimPrefix(text, "UTC")); err == nil {
-			_, offset := t.Zone()
-			v.zone = time.FixedZone(text, offset)
+		if t, err := time.Parse(layout, offset); err == nil {
+			_, seconds := t.Zone()
+			v.zone = time.FixedZone(text, seconds)
 			return nil
 		}
 	}

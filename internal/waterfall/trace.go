@@ -43,9 +43,9 @@ func (p *page) heading(t *spans.Trace) {
 	p.line(p.Paint(term.Bold, title), p.Paint(colours[class], verdict))
 
 	if path := text(root, semconv.URLPathKey); path != "" {
-		status := text(root, semconv.HTTPResponseStatusCodeKey)
-		if status != "" {
-			status = " → " + status
+		status := ""
+		if code := root.Value(semconv.HTTPResponseStatusCodeKey).AsInt64(); code != 0 {
+			status = fmt.Sprint(" → ", code)
 		}
 		request := cmp.Or(text(root, meaning.KeyVerb), text(root, semconv.HTTPRequestMethodKey)) + " " + path
 		p.line(indent, term.FitMiddle(term.Safe(strings.TrimSpace(request)), p.Width-len(indent)-term.Cells(status)), status)
