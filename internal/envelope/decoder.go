@@ -134,7 +134,7 @@ func (d *Decoder) Close() {
 	d.closeTable()
 	d.closeEntry()
 	for len(d.split) > 0 {
-		d.finishSplit(0)
+		d.finishSplit(d.split[0])
 	}
 }
 

@@ -57,7 +57,7 @@ func continuesJSON(text []byte) bool {
 // in itself, or too broken to be continued.
 func (d *Decoder) openDocument(line []byte, c *context) bool {
 	text := trimRight(trimLeft(line))
-	if !startsJSON(text) {
+	if !startsJSON(text) || line[0] == '\t' { // klog indents the lines of a value with a tab.
 		return false
 	}
 	if last := text[len(text)-1]; text[0] == '{' && last != '{' && last != '[' && last != ',' {
@@ -105,10 +105,15 @@ func (d *Decoder) closeDocument() {
 
 // close takes what it can from a record that was cut short.
 func (doc *document) close(d *Decoder) {
-	if doc.inRecord && !doc.refused && len(doc.record) > len("{") {
-		d.refuse(doc.number, causeCutJSON)
-		doc.endRecord(d)
+	if !doc.inRecord || doc.refused {
+		return
 	}
+	// Other text can look like the start of JSON, as the diffs in a log of -v=4 do.
+	var f fields
+	if f.read(doc.record, 0); len(doc.frames) > 0 && len(doc.record) > len("{") || f.isOwn() || f.message != nil && f.stamp.form != noStamp {
+		d.refuse(doc.number, causeCutJSON)
+	}
+	doc.endRecord(d)
 }
 
 func (doc *document) write(d *Decoder, p []byte) {
@@ -116,6 +121,11 @@ func (doc *document) write(d *Decoder, p []byte) {
 		if doc.inString {
 			p = doc.stringPart(d, p)
 			continue
+		}
+		if doc.refused || doc.dropping {
+			if p = doc.skip(p); len(p) == 0 {
+				return
+			}
 		}
 		c := p[0]
 		switch p = p[1:]; {
@@ -128,19 +138,36 @@ func (doc *document) write(d *Decoder, p []byte) {
 	}
 }
 
+// skip passes quickly over what is not kept, up to a string or a closing bracket.
+func (doc *document) skip(p []byte) []byte {
+	for i, c := range p {
+		switch c {
+		case '{', '[':
+			doc.depth++
+		case '"', '}', ']':
+			return p[i:]
+		}
+	}
+	return nil
+}
+
 // stringPart reads on in a string, and returns the bytes after it.
 func (doc *document) stringPart(d *Decoder, p []byte) []byte {
 	n := 0
 	for doc.inString && n < len(p) {
-		c := p[n]
-		n++
-		switch {
-		case doc.escaped:
-			doc.escaped = false
-		case c == '\\':
-			doc.escaped = true
-		case c == '"':
-			doc.inString = false
+		if doc.escaped {
+			doc.escaped, n = false, n+1
+			continue
+		}
+		part := p[n:]
+		if quote := bytes.IndexByte(part, '"'); quote >= 0 {
+			part, doc.inString = part[:quote], false
+		}
+		n += len(part)
+		if backslashes := len(part) - len(bytes.TrimRight(part, `\`)); backslashes%2 == 1 {
+			doc.inString, doc.escaped = true, true
+		} else if !doc.inString {
+			n++
 		}
 	}
 	if doc.inRecord {

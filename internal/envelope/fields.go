@@ -37,6 +37,8 @@ const (
 	roleAuditID
 	roleRenamedAuditID
 	roleDockerAttrs
+	roleSternContainer
+	roleAPIEvent // the key of an Event in a dump, whose message is no log line
 )
 
 var roles = func() map[string]role {
@@ -61,7 +63,7 @@ var roles = func() map[string]role {
 		roleNode:        {"_HOSTNAME", "nodeName", "node_name", "node", "host", "hostname", "Computer"},
 		roleNamespace:   {"namespace", "namespace_name", "PodNamespace"},
 		rolePod:         {"pod", "podName", "PodName", "pod_name", "pod_s"},
-		roleContainer:   {"container", "containerName", "ContainerName", "container_name", "CONTAINER_NAME"},
+		roleContainer:   {"container", "ContainerName", "container_name", "CONTAINER_NAME"},
 		roleContainerID: {"containerID", "CONTAINER_ID"},
 		roleInstance:    {"compute.googleapis.com/resource_name", "component_location"},
 		roleLogStream:   {"logStreamName", "logStream", "@logStream"},
@@ -75,6 +77,8 @@ var roles = func() map[string]role {
 		roleAuditID:        {"auditID"},
 		roleRenamedAuditID: {"AuditId"},
 		roleDockerAttrs:    {"attrs"},
+		roleSternContainer: {"containerName"},
+		roleAPIEvent:       {"involvedObject"},
 	} {
 		for _, key := range keys {
 			byKey[key] = r
@@ -198,7 +202,7 @@ func (f *fields) name(r role, value []byte) {
 		f.namespace = value
 	case rolePod:
 		f.pod = value
-	case roleContainer:
+	case roleContainer, roleSternContainer:
 		f.container = value
 	case roleContainerID:
 		f.containerID = value
@@ -245,6 +249,5 @@ func (f *fields) isDocker() bool {
 // isExport reports whether the record is a row of a query's result. Docker, the
 // journal, stern and shippers write lines as they come.
 func (f *fields) isExport() bool {
-	stern := f.has(roleNode) && f.has(rolePod) && f.has(roleContainer) && !f.has(roleNested) && !f.has(roleUTCTime)
-	return f.has(roleCategory) || f.has(roleUTCTime) || !f.ordered && !stern
+	return f.has(roleCategory) || f.has(roleUTCTime) || !f.ordered && !f.has(roleSternContainer)
 }

@@ -16,12 +16,16 @@ func (d *Decoder) anchored(text []byte, header int, prefix []byte, c *context) {
 	if header > 0 {
 		c.severity = 0
 	}
-	if c.flattened || header > 0 && lostPadding(text) || isFlattenedBlock(text[header:]) ||
-		(c.suspect || len(text) > suspectLen) && hasUnquotedCut(text) {
+	if header > 0 && lostPadding(text) || isFlattenedBlock(text[header:]) || mayBeFlattened(text, c) {
 		d.unflatten(text, prefix, c)
 		return
 	}
 	d.repair(text, header, c)
+}
+
+// mayBeFlattened weighs the signs that any kind of line can give.
+func mayBeFlattened(text []byte, c *context) bool {
+	return c.flattened || (c.suspect || len(text) > suspectLen) && hasUnquotedCut(text)
 }
 
 // lostPadding reports whether the spaces before a header's PID were collapsed.
@@ -39,11 +43,19 @@ func isFlattenedBlock(message []byte) bool {
 	return !endsWell(trimRight(body)) || !isBlockHeader(body) && bytes.Contains(body, message[:n])
 }
 
-// hasUnquotedCut reports whether a line's next anchor is outside any quoted value.
+// hasUnquotedCut reports whether a line has another anchor outside its quoted values.
 func hasUnquotedCut(text []byte) bool {
-	at := nextCut(text)
-	return at < len(text) && (bytes.Count(text[:at], []byte(`"`))-bytes.Count(text[:at], []byte(`\"`)))%2 == 0 ||
-		at < len(text) && (hasSuffix(text[:at], `\n`) || nextCut(text[at:]) < len(text)-at)
+	for quotes := 0; ; {
+		at := nextCut(text)
+		if at == len(text) {
+			return false
+		}
+		quotes += bytes.Count(text[:at], []byte(`"`)) - bytes.Count(text[:at], []byte(`\"`))
+		if quotes%2 == 0 {
+			return true
+		}
+		text = text[at:]
+	}
 }
 
 // unflatten cuts text before each anchor. If the text had a prefix, so had each
@@ -70,19 +82,16 @@ func (d *Decoder) unflatten(text, prefix []byte, c *context) {
 
 // nextCut returns the end of the line that starts text, where line ends are lost.
 func nextCut(text []byte) int {
-	from := max(1, klog.HeaderLen(text))
-	if isOwnJSON(text) {
+	header := klog.HeaderLen(text)
+	token := klog.BlockTokenLen(text[header:])
+	from := max(1, header+token)
+	switch {
+	case isOwnJSON(text):
 		from = valueLen(text)
-	}
-	start := klog.HeaderLen(text)
-	if n := klog.BlockTokenLen(text[start:]); n > 0 {
-		from = start + n
+	case token > 0 && isBlockHeader(trimLeft(text[from:])):
 		// A block's header runs to its total time, whatever its fields hold.
-		if body := text[from:min(len(text), from+suspectLen)]; isBlockHeader(trimLeft(body)) {
-			if total := index(body, totalTime); total >= 0 && !contains(body[:total], "Trace[") {
-				from += total
-			}
-		}
+		fields, _, _ := bytes.Cut(text[from:], []byte("Trace["))
+		from += max(0, index(fields, totalTime))
 	}
 	if at := nextAnchor(text, from); at >= 0 {
 		return at

@@ -1,8 +1,6 @@
 package envelope
 
-import (
-	"slices"
-)
+import "slices"
 
 // A splitLine is a line that a container runtime or the journal cut into
 // fragments, of which the last has not come yet.
@@ -17,35 +15,35 @@ type splitLine struct {
 // fragment adds a piece to its stream's split line. It returns false if the
 // piece is a whole line, and so the caller's to deal with.
 func (d *Decoder) fragment(stream, text []byte, last bool, c *context) bool {
-	i := d.findSplit(stream, c)
-	if c.flattened || i < 0 && (last || len(d.split) > maxSplitLines) {
+	s := d.findSplit(stream, c)
+	if c.flattened || s == nil && (last || len(d.split) > maxSplitLines) {
 		return false
 	}
-	if i < 0 {
-		i, d.split = len(d.split), append(d.split, &splitLine{stream: string(stream), writer: c.writer, layers: c.layers})
+	if s == nil {
+		s = &splitLine{stream: string(stream), writer: c.writer, layers: c.layers}
+		d.split = append(d.split, s)
 	}
 	inner := *c
 	inner.layers++
-	s := d.split[i]
 	s.latest = d.at.Lines
 	s.add(d, text, &inner)
 	if last {
-		d.finishSplit(i)
+		d.finishSplit(s)
 	}
 	return true
 }
 
-func (d *Decoder) findSplit(stream []byte, c *context) int {
-	for i, s := range d.split {
+func (d *Decoder) findSplit(stream []byte, c *context) *splitLine {
+	for _, s := range d.split {
 		if s.writer == c.writer && s.layers == c.layers && s.stream == string(stream) {
-			return i
+			return s
 		}
 	}
-	return -1
+	return nil
 }
 
-func (d *Decoder) finishSplit(i int) {
-	s := d.split[i]
+func (d *Decoder) finishSplit(s *splitLine) {
+	i := slices.Index(d.split, s)
 	d.split = slices.Delete(d.split, i, i+1)
 	s.finish(d)
 }
@@ -53,7 +51,7 @@ func (d *Decoder) finishSplit(i int) {
 // expireSplit hands out, as they are, the lines that have waited too long.
 func (d *Decoder) expireSplit() {
 	for len(d.split) > maxSplitLines || len(d.split) > 0 && d.at.Lines-d.split[0].latest > maxFragmentGap {
-		d.finishSplit(0)
+		d.finishSplit(d.split[0])
 	}
 }
 
@@ -62,9 +60,9 @@ func (d *Decoder) expireSplit() {
 func (d *Decoder) dockerMessage(stream, text []byte, c *context) {
 	// Shippers write the same keys and drop the newline. Docker itself cuts only at 16 KiB.
 	const dockerCut = 16 << 10
-	if i := d.findSplit(stream, c); i >= 0 && !c.flattened && isAnchor(text) {
-		if s := d.split[i]; !s.overlong && len(s.text)%dockerCut != 0 && !endsInHeader(s.text) {
-			d.finishSplit(i)
+	if s := d.findSplit(stream, c); s != nil && !c.flattened && isAnchor(text) {
+		if !s.overlong && len(s.text)%dockerCut != 0 && !endsInHeader(s.text) {
+			d.finishSplit(s)
 		}
 	}
 	if !d.fragment(stream, text, hasSuffix(text, "\n"), c) {

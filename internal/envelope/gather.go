@@ -9,6 +9,9 @@ type gatherer struct {
 	c        context
 	overlong bool
 	doc      *document
+	// begun is true once flattened text has been handed out, and prefix is what it began with.
+	begun  bool
+	prefix []byte
 	// skipping is true while the rest of a refused record goes by.
 	skipping bool
 }
@@ -49,7 +52,7 @@ func (g *gatherer) beginStream(d *Decoder) {
 		}
 		d.closeDocument()
 	}
-	start := nextAnchor(text[:min(len(text), maxHeaderLen*4)], 0)
+	start := nextAnchor(text[:min(len(text), longestPrefix)], 0)
 	switch {
 	case startsJSON(text):
 		start = 0
@@ -77,16 +80,17 @@ func (g *gatherer) drain(d *Decoder) {
 }
 
 func (g *gatherer) release(d *Decoder, text []byte) {
-	if g.skipping {
-		at := nextAnchor(text, 0)
-		if at < 0 {
-			return
+	at := nextAnchor(text, 0)
+	switch {
+	case !g.begun && !g.skipping:
+		if 0 < at && at <= longestPrefix {
+			g.prefix = bytes.Clone(text[:at])
 		}
-		text = text[at:]
+		d.peel(text, &g.c) // The rest of the line is taken to be in the same wrappers.
+	case at >= 0:
+		d.unflatten(text[at:], g.prefix, &g.c)
 	}
-	c := g.c
-	d.peel(text, &c)
-	g.c.writer, g.c.pid, g.c.stamp = c.writer, c.pid, Stamp{}
+	g.begun, g.c.stamp = true, Stamp{}
 }
 
 // finish hands out what is left, and makes g ready for another line.

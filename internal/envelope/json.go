@@ -41,34 +41,29 @@ func stringBody(value []byte) []byte {
 
 // valueLen returns the length of the value that starts text.
 func valueLen(text []byte) int {
-	n, _ := scanValue(text)
-	return n
-}
-
-func scanValue(text []byte) (n int, closed bool) {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
 			if i += stringLen(text[i:]) - 1; depth == 0 {
-				return i + 1, true
+				return i + 1
 			}
 		case '{', '[':
 			depth++
 		case '}', ']':
 			if depth == 0 {
-				return i, true
+				return i
 			}
 			if depth--; depth == 0 {
-				return i + 1, true
+				return i + 1
 			}
 		case ',', ' ':
 			if depth == 0 {
-				return i, true
+				return i
 			}
 		}
 	}
-	return len(text), depth == 0
+	return len(text)
 }
 
 // nextMember reads the key and value after the brace or comma that starts text.

@@ -8,10 +8,11 @@ import (
 
 // record takes the message of a wrapper, which may hold several lines.
 func (d *Decoder) record(text []byte, c *context) {
+	var inner context
 	for len(text) > 0 {
 		var line []byte
 		line, text, _ = bytes.Cut(text, newline)
-		inner := *c
+		inner = *c
 		inner.layers++
 		d.peel(trimSuffix(line, "\r"), &inner)
 		c.severity = 0 // Only the first line had a header.
@@ -109,7 +110,7 @@ func (d *Decoder) unknownWrapper(text []byte, c *context) ([]byte, outcome) {
 
 // ownLine hands out a line that a process wrote without klog.
 func (d *Decoder) ownLine(text []byte, c *context) {
-	if c.suspect || c.flattened || len(text) > suspectLen {
+	if mayBeFlattened(text, c) {
 		d.unflatten(text, nil, c)
 		return
 	}

@@ -143,7 +143,7 @@ func (d *Decoder) logfmt(text []byte, c *context) ([]byte, outcome) {
 	d.scratch[c.layers] = message
 	after := quoted[n:]
 	relayed := contains(after, " stream=std") || contains(after, " subsys=klog")
-	if !relayed && !isAnchor(message) {
+	if !relayed && !isAnchor(message) || (c.suspect || c.flattened) && nextAnchor(after, 0) >= 0 {
 		d.ownLine(text, c)
 		return nil, finished
 	}
@@ -176,12 +176,14 @@ func (d *Decoder) nameCoreDNS(c *context) {
 	}
 }
 
-// isNotice recognises what grep, journalctl, stern and Markdown add between lines.
+// isNotice recognises what grep, journalctl, stern, minikube and Markdown add between lines.
 func isNotice(text []byte) bool {
 	switch text[0] {
 	case '-', '+':
 		text = trimRight(text)
 		return string(text) == "--" || hasPrefix(text, "-- ") && hasSuffix(text, " --") || len(text) > 1 && text[1] == ' ' && contains(text, " › ")
+	case '*':
+		return len(trimRight(text)) == 1
 	case '`':
 		fence, ok := bytes.CutPrefix(trimRight(text), []byte("```"))
 		return ok && !contains(fence, " ")
@@ -272,9 +274,11 @@ func isDNSName(word []byte) bool {
 	return len(word) > 0 && isLetter(word[0])
 }
 
+// longestPrefix is the length past which text before an anchor is only debris.
+const longestPrefix = 1024
+
 // learnFromPrefix takes what it can from a prefix of unknown form.
 func (d *Decoder) learnFromPrefix(prefix []byte, c *context) {
-	const longestPrefix = 1024
 	if len(prefix) > longestPrefix {
 		return
 	}

@@ -19,17 +19,19 @@ func (d *Decoder) object(text []byte, c *context) ([]byte, outcome) {
 		return nil, finished
 	}
 	result := notMine
+	var inner context
 	for hasPrefix(text, "{") {
-		inner := *c
+		inner = *c
 		rest, ok := d.jsonRecord(text, nil, &inner)
 		if !ok {
 			break
 		}
 		text, result = trimLeft(trimPrefix(rest, ",")), finished
 	}
-	if result == finished && nextAnchor(text, 0) >= 0 {
-		c.flattened = true
-		return text, peeled
+	if result == finished {
+		if at := nextAnchor(text, 0); at >= 0 {
+			d.unflatten(text[at:], text[:at], c)
+		}
 	}
 	return nil, result
 }
@@ -57,7 +59,7 @@ func (d *Decoder) jsonRecord(text, parent []byte, c *context) ([]byte, bool) {
 		doc.write(d, object)
 		doc.close(d)
 		return rest, true
-	case f.message == nil && f.guess == nil:
+	case f.message == nil && f.guess == nil, f.has(roleAPIEvent):
 		return nil, false
 	case f.message == nil:
 		f.message = f.guess
@@ -103,7 +105,7 @@ func (d *Decoder) message(f *fields, c *context) {
 	}
 	d.scratch[c.layers] = text
 	// GKE turns the klog header into fields.
-	if f.has(roleSourceLocation) || f.component != nil && !continuesRecord(text) {
+	if (f.has(roleSourceLocation) || f.component != nil) && !continuesRecord(text) {
 		c.severity = f.severity
 	}
 	switch {

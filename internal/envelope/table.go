@@ -3,7 +3,6 @@ package envelope
 import (
 	"bytes"
 	"encoding/csv"
-	"slices"
 	"strings"
 )
 
@@ -25,7 +24,7 @@ type table struct {
 // openTable starts a table if the line is a header row with a column of messages.
 func (d *Decoder) openTable(line []byte) bool {
 	const longestHeader = 8 << 10
-	if len(line) > longestHeader || line[0] == '{' || line[0] == '[' || !mayBeHeader(line) {
+	if len(line) > longestHeader || line[0] == '{' || line[0] == '[' || line[0] == '\t' || !mayBeHeader(line) {
 		return false
 	}
 	for _, delimiter := range []byte(",;\t") {
@@ -36,15 +35,13 @@ func (d *Decoder) openTable(line []byte) bool {
 		messages, others := 0, 0
 		for i, column := range t.columns {
 			t.columns[i] = knownColumn(column)
-			switch roleOf([]byte(t.columns[i])) {
-			case roleMessage, roleLiveLine, roleRenamedAuditID:
+			if r := roleOf([]byte(t.columns[i])); isMessageColumn(r) {
 				messages++
-			case noRole:
-			default:
+			} else if r != noRole {
 				others++
 			}
 		}
-		if messages > 0 && (others > 0 || d.fresh) {
+		if messages > 0 && (others > 0 || d.fresh && strings.Contains(string(line), "essage")) {
 			t.reader.ReuseRecord = true
 			d.table = t
 			return true
@@ -53,14 +50,21 @@ func (d *Decoder) openTable(line []byte) bool {
 	return false
 }
 
-// mayBeHeader is a cheap test: a header has no time and no punctuation of a log line.
+// mayBeHeader is a cheap test, since it meets every line that has no anchor.
 func mayBeHeader(line []byte) bool {
-	for _, c := range line {
-		if c == ':' || c == '=' {
-			return false
+	if bytes.ContainsAny(line, ":=") {
+		return false
+	}
+	for word := range bytes.FieldsFuncSeq(line, isColumnBreak) {
+		if isMessageColumn(roleOf(word)) {
+			return true
 		}
 	}
-	return true
+	return false
+}
+
+func isMessageColumn(r role) bool {
+	return r == roleMessage || r == roleLiveLine || r == roleRenamedAuditID
 }
 
 // knownColumn mends the spaces and capitals that a spreadsheet's user may have changed.
@@ -85,7 +89,7 @@ func (d *Decoder) tableLine(line []byte, c *context) bool {
 		if len(line) == 0 || d.openTable(line) {
 			return true
 		}
-		if isAnchor(line) && (len(t.columns) == 1 || !slices.Contains([]role{roleMessage, roleLiveLine}, roleOf([]byte(t.columns[0])))) {
+		if isAnchor(line) && !isMessageColumn(roleOf([]byte(t.columns[0]))) {
 			return false // A block goes on below its row, in a table without quotes.
 		}
 		t.c = *c

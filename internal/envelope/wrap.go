@@ -2,11 +2,15 @@ package envelope
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
 // The widths that a terminal may have.
 const minWrapWidth, maxWrapWidth = 40, 500
+
+// maxWrapped bounds a line that is put together again.
+const maxWrapped = 16 << 10
 
 // wrapWidth returns the column at which lines were broken, or 0. The evidence is
 // that no line is wider, and that lines with different endings reach it and are
@@ -22,9 +26,9 @@ func wrapWidth(lines [][]byte) int {
 	endings := map[string]bool{}
 	anchored := false
 	for i, line := range lines[:len(lines)-1] {
-		anchored = anchored || nextAnchor(line, 0) >= 0
 		next := lines[i+1]
-		if utf8.RuneCount(line) == width && !startsLine(next) && nextAnchor(next, 0) < 0 && !isIndented(next) {
+		if utf8.RuneCount(line) == width && !startsLine(next) && !startAlike(line, next) && nextAnchor(next, 0) < 0 && !isIndented(next) {
+			anchored = anchored || nextAnchor(slices.Concat(line, next), 0) >= 0
 			endings[string(bytes.Map(withoutDigits, line[len(line)-minWrapWidth/2:]))] = true
 		}
 	}
@@ -32,6 +36,12 @@ func wrapWidth(lines [][]byte) int {
 		return 0
 	}
 	return width
+}
+
+// startAlike reports whether two lines seem to have one prefix.
+func startAlike(a, b []byte) bool {
+	const enough = 8
+	return len(a) >= enough && len(b) >= enough && bytes.Equal(a[:enough], b[:enough])
 }
 
 func isIndented(line []byte) bool { return line[0] == '\t' || hasPrefix(line, "  ") }
@@ -55,7 +65,7 @@ func (d *Decoder) unwrap(line []byte, c *context) {
 		return
 	}
 	width := utf8.RuneCount(bytes.TrimPrefix(line, byteOrderMark))
-	if w := d.wrapped; w != nil && (width > d.state.WrapWidth || len(w.text) > maxRecord-len(line) || d.startsAfresh(line)) {
+	if w := d.wrapped; w != nil && (width > d.state.WrapWidth || len(w.text) > maxWrapped || d.startsAfresh(line)) {
 		d.releaseWrapped()
 	}
 	if d.wrapped == nil {
@@ -82,11 +92,11 @@ func (d *Decoder) startsAfresh(line []byte) bool {
 	if isOpenTraceLine(held) && isoLen(line) > 0 && nextAnchor(line, 0) < 0 {
 		return false // It fell after "(started: ".
 	}
-	if startsLine(line) || hasClock(line) {
+	if startsLine(line) || hasClock(line) || startAlike(held, line) {
 		return true
 	}
 	at := nextAnchor(line, 0)
-	return at > 0 && nextAnchor(held, 0) >= 0 && !endsInHeader(append(held[max(0, len(held)-maxHeaderLen):len(held):len(held)], line[:at]...))
+	return at > 0 && nextAnchor(held, 0) >= 0 && !endsInHeader(slices.Concat(held[max(0, len(held)-maxHeaderLen):], line[:at]))
 }
 
 // hasClock reports whether line starts as a klog header does, which is all that
