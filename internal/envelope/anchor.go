@@ -43,15 +43,17 @@ func nextAnchor(text []byte, from int) int {
 		case 'T':
 			found = klog.BlockTokenLen(rest) > 0
 		case '{':
-			found = isOwnJSON(rest)
+			found = hasPrefix(rest, `{"`) && isOwnJSON(rest)
 		case '[':
 			found = isHealthCheck(rest) && (i == 0 || text[i-1] == ' ' || text[i-1] == '\t')
 		case '|':
 			start = i - etcdTimeLen - len(" W ")
-			found = start >= from && keepsItsTime(text[start:], isoLen(text[start:]))
+			found = start >= from && text[i-1] == ' ' && keepsItsTime(text[start:], isoLen(text[start:]))
 		case '=':
-			start = startOfPairs(text, i)
-			found = start >= from
+			if hasPrefix(rest, `="`) {
+				start = startOfPairs(text, i)
+				found = start >= from
+			}
 		default:
 			found = len(rest) > 5 && rest[5] == ' ' && klog.HeaderLen(rest) > 0
 		}

@@ -2,7 +2,10 @@ package envelope
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
+	"math/bits"
+	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -127,26 +130,43 @@ func unescape(text []byte) []byte {
 // appendUnescaped undoes the escapes of JSON and of Go, up to a bare quote mark
 // if toQuote is set. It returns how many bytes it read.
 func appendUnescaped(dst, text []byte, toQuote bool) ([]byte, int) {
-	end := -1 // the next quote mark, or the end of the text
-	for i := 0; ; {
-		if end < i {
-			end = len(text)
-			if n := bytes.IndexByte(text[i:], '"'); n >= 0 && toQuote {
-				end = i + n
+	// No escape is shorter than what it stands for, so this is room enough.
+	out, o := slices.Grow(dst, len(text))[:len(dst)+len(text)], len(dst)
+	for i := 0; i < len(text); {
+		// Escapes are too close together in a log for IndexByte to pay.
+		if i+8 <= len(text) {
+			word := binary.LittleEndian.Uint64(text[i:])
+			binary.LittleEndian.PutUint64(out[o:], word)
+			special := findByte(word, '\\') | findByte(word, '"')
+			if special == 0 {
+				i, o = i+8, o+8
+				continue
 			}
+			plain := bits.TrailingZeros64(special) / 8
+			i, o = i+plain, o+plain
 		}
-		n := bytes.IndexByte(text[i:end], '\\')
-		if n < 0 {
-			return append(dst, text[i:end]...), min(end+1, len(text))
+		switch c := text[i]; {
+		case c == '"' && toQuote:
+			return out[:o], i + 1
+		case c != '\\':
+			out[o] = c
+			i, o = i+1, o+1
+		case i+1 < len(text) && simpleEscapes[text[i+1]] != 0:
+			out[o] = simpleEscapes[text[i+1]]
+			i, o = i+2, o+1
+		default:
+			longer, n := appendCodePoint(out[:o], text[i:])
+			i, o = i+n, len(longer)
 		}
-		dst, i = append(dst, text[i:i+n]...), i+n
-		if i+1 < len(text) && simpleEscapes[text[i+1]] != 0 {
-			dst, i = append(dst, simpleEscapes[text[i+1]]), i+2
-			continue
-		}
-		dst, n = appendCodePoint(dst, text[i:])
-		i += n
 	}
+	return out[:o], len(text)
+}
+
+// findByte returns a word whose lowest set bit is in the first of word's bytes that is c.
+func findByte(word uint64, c byte) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	word ^= ones * uint64(c)
+	return (word - ones) &^ word & highs
 }
 
 var simpleEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f'}

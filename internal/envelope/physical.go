@@ -1,10 +1,6 @@
 package envelope
 
-import (
-	"bytes"
-
-	"github.com/klogspan/klogspan/internal/klog"
-)
+import "bytes"
 
 var byteOrderMark = []byte("\ufeff")
 
@@ -15,6 +11,10 @@ func (d *Decoder) physicalLine(line []byte, c *context) {
 	}
 	for len(line) > 0 && (line[len(line)-1] == '\r' || line[len(line)-1] == '\n') {
 		line = line[:len(line)-1]
+	}
+	if d.state.CarriageReturns && contains(line, "\n") {
+		d.record(line, c) // The input has both kinds of line end.
+		return
 	}
 	if d.state.WrapWidth > 0 {
 		d.unwrap(line, c)
@@ -32,8 +32,8 @@ func (d *Decoder) wholeLine(line []byte, c *context) {
 	case d.doc != nil && d.documentLine(line, c):
 	case d.table != nil && d.tableLine(line, c):
 	case len(line) == 0:
-	case isDigit(line[0]) || klog.HeaderLen(line) > 0 || klog.BlockTokenLen(line) > 0:
-		d.peel(line, c)
+	case len(line) > 1 && isDigit(line[1]), hasPrefix(line, `{"log":"`) && hasSuffix(line, `"}`):
+		d.peel(line, c) // The usual lines: klog's, and those of CRI and Docker.
 	case d.openDocument(line, c), d.openSection(line), d.openEntry(line, c), d.openTable(line):
 	case d.section != nil && d.section.starred:
 		d.peel(trimPrefix(trimPrefix(line, "*"), " "), c)

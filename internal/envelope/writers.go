@@ -115,7 +115,7 @@ func (n *names) apply(w Writer) Writer {
 	}
 	own.Service = cmp.Or(
 		controlPlaneName(valid(n.component)), serviceOf(own.Container), serviceOf(program), streamService,
-		componentOf(n.pod), componentOf(n.instance), componentOf(n.file[bytes.LastIndexAny(n.file, `/\`)+1:]),
+		componentOf(n.pod), componentOf(n.instance), serviceOfFile(n.file),
 	)
 	// The key has the names as given, which keeps an audit stream apart from its server's.
 	for _, part := range []string{file, own.Cluster, own.Node, own.Namespace, own.Pod, own.Container, own.ContainerID, cmp.Or(stream, own.Instance), cmp.Or(program, own.Service)} {
@@ -146,6 +146,14 @@ func componentOf(name []byte) string {
 		if hasPrefix(name, c) && (len(name) == len(c) || name[len(c)] == '-' || name[len(c)] == '.' || name[len(c)] == '_') {
 			return c
 		}
+	}
+	return ""
+}
+
+// serviceOfFile distrusts "etcd", since etcd-timeouts.log may be an apiserver's.
+func serviceOfFile(path []byte) string {
+	if service := componentOf(path[bytes.LastIndexAny(path, `/\`)+1:]); service != "etcd" {
+		return service
 	}
 	return ""
 }
