@@ -1,62 +1,140 @@
 // Package converter turns Kubernetes control-plane logs into traces.
+//
+// Open an Input for each log of a cluster, write its bytes, and Close the
+// Converter. Formats and wrappers are recognised by content. For live logs, call
+// Flush as lines arrive, and store each Input's Checkpoint to go on later.
 package converter
 
 import (
+	"cmp"
+	"errors"
+	"sync"
 	"time"
 
+	"github.com/klogspan/klogspan/internal/backlog"
+	"github.com/klogspan/klogspan/internal/join"
+	"github.com/klogspan/klogspan/internal/request"
 	"github.com/klogspan/klogspan/spans"
 )
 
+// memoryBudget is how many bytes of lines may wait in memory, in all inputs
+// together. It is also how far a lone log is read ahead to learn its year.
+const memoryBudget = 16 << 20
+
 // A Converter is fed the inputs of one cluster and hands out finished traces.
-// It does no I/O and reads no clock of its own. Its methods, and those of
-// different Inputs, may be called from different goroutines.
-type Converter struct{}
+// It does no I/O of its own. Its methods, and those of different Inputs, may be
+// called from different goroutines.
+type Converter struct {
+	opts   Options
+	filter request.Filter
+	emit   func(*spans.Trace) error
+	store  backlog.Store
 
-// New returns a Converter that passes each trace to emit, which may keep it.
-// Calls to emit never overlap, and a slow emit slows the reader. Once emit
-// returns an error, Write, Flush and Close all return that error.
-func New(opts Options, emit func(*spans.Trace) error) *Converter { return &Converter{} }
+	// mu is shared by Inputs while they sift, and held alone while converting.
+	mu     sync.RWMutex
+	err    error
+	inputs []*Input // those with lines to come or to convert
+	logs   map[string]*log
+	lanes  []*lane
+	joiner join.Joiner
+	serial int
+	// offset is the zone of the latest kube-apiserver line, for local Bounds.
+	offset time.Duration
 
-// Open adds an input. It fails only if src.Resume cannot be understood.
-func (c *Converter) Open(src Source) (*Input, error) { return &Input{}, nil }
+	// notes guards what follows, and calls to opts.Notify.
+	notes sync.Mutex
+	stats Stats
+}
+
+var errClosed = errors.New("converter: already closed")
+
+// New returns a Converter that passes each trace to emit, which may keep it but
+// must not call the Converter. Calls to emit never overlap, and a slow emit
+// slows the reader. Once emit returns an error, Write, Flush and Close all
+// return that error.
+func New(opts Options, emit func(*spans.Trace) error) *Converter {
+	c := &Converter{opts: opts, filter: request.Filter{Slow: cmp.Or(opts.Slow, DefaultSlow)}, emit: emit, logs: map[string]*log{}}
+	c.joiner.Emit = c.deliver
+	if opts.Spill != nil {
+		c.store.NewScratch = func() (backlog.Scratch, error) { return opts.Spill() }
+	}
+	return c
+}
 
 // Flush is for live logs. It converts what has been written, merged by time,
 // for as long as every input has lines waiting, has caught up or is closed.
 // Then it hands out the traces that have waited long enough by the clock now.
 // A log ends at the first Flush that finds all of its inputs closed.
-func (c *Converter) Flush(now time.Time) error { return nil }
-
-// Checkpoints returns, for each input, the place from which another Converter
-// would hand out every trace that this one has not. An input is listed until
-// its Checkpoint has been returned as Done. No Write may be under way.
-func (c *Converter) Checkpoints() map[*Input]Checkpoint { return nil }
+func (c *Converter) Flush(now time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil && c.convert(false) {
+		c.idle(now)
+	}
+	return c.err
+}
 
 // Close closes every input and hands out all that is left. Spans that are still
 // open are marked incomplete, so a caller that will resume must not call it.
-func (c *Converter) Close() error { return nil }
+func (c *Converter) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if errors.Is(c.err, errClosed) {
+		return nil
+	}
+	for _, in := range c.inputs {
+		in.close()
+	}
+	if c.err == nil {
+		c.convert(false)
+		c.joiner.Close()
+	}
+	err := cmp.Or(c.err, c.store.Close())
+	c.err = cmp.Or(err, errClosed)
+	return err
+}
 
 // Stats returns the counts so far.
-func (c *Converter) Stats() Stats { return Stats{} }
+func (c *Converter) Stats() Stats {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	c.notes.Lock()
+	defer c.notes.Unlock()
+	stats, counts := c.stats, c.joiner.Counts
+	stats.Duplicates, stats.Unjoined, stats.Overflowed = counts.Duplicates, counts.Unjoined, counts.Overflowed
+	return stats
+}
 
-// An Input is one file or stream of log text, in any wrapper, not compressed.
-type Input struct{}
+func (c *Converter) count(change func(*Stats)) {
+	c.notes.Lock()
+	defer c.notes.Unlock()
+	change(&c.stats)
+}
 
-// Write takes the next bytes, cut anywhere.
-func (in *Input) Write(p []byte) (int, error) { return len(p), nil }
+// OTLP counts nanoseconds from 1970, in 64 bits.
+var earliestTime, latestTime = time.Unix(1, 0), time.Date(2262, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// WriteRecord takes one whole record: a line, or a block of several. If not
-// zero, at is the time that the record's wrapper gave it.
-func (in *Input) WriteRecord(text []byte, at time.Time) error { return nil }
+func (c *Converter) deliver(t *spans.Trace) {
+	root := t.Root
+	switch since, until := c.instant(c.opts.Since), c.instant(c.opts.Until); {
+	case c.err != nil:
+	case root.Start.Before(earliestTime) || root.End.After(latestTime):
+		c.count(func(s *Stats) { s.Unreadable++ })
+	case root.End.Before(since) || !until.IsZero() && root.Start.After(until):
+		c.count(func(s *Stats) { s.OutOfRange++ })
+	default:
+		c.err = c.emit(t)
+	}
+}
 
-// CaughtUp says that the input has no more to give for now, so that Flush need
-// not wait for it. The next Write undoes it.
-func (in *Input) CaughtUp() {}
-
-// Backlog returns the bytes of memory taken by lines that wait for Flush.
-func (in *Input) Backlog() int { return 0 }
-
-// Recognised reports whether any line so far was a klog, audit or etcd line.
-func (in *Input) Recognised() bool { return false }
-
-// Close ends the input.
-func (in *Input) Close() error { return nil }
+func (c *Converter) instant(b Bound) time.Time {
+	if !b.Local || b.Time.IsZero() {
+		return b.Time
+	}
+	zone := c.opts.Zone
+	if zone == nil {
+		zone = time.FixedZone("", int(c.offset/time.Second))
+	}
+	t := b.Time
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
+}

@@ -59,8 +59,9 @@ type Source struct {
 	// They are read by rising Part, and then in the order of opening. An input
 	// with no Log stands alone.
 	Log  string
-	Part int
+	Part int64
 	// Modified is when the input was last written: a last resort for the year.
+	// Zero means now.
 	Modified time.Time
 	// Resource holds what is known about the writer from outside the input, such
 	// as the k8s.* keys in a file's path.
@@ -96,6 +97,8 @@ type Stats struct {
 	Bytes, Lines int64
 	// Recognised counts the lines that were klog, audit or etcd lines.
 	Recognised int64
+	// AuditLines and EtcdLines count those of the last two kinds.
+	AuditLines, EtcdLines int64
 	// Unreadable counts records that looked useful but could not be read.
 	Unreadable int64
 	// Duplicates counts traces that were dropped as repeats.

@@ -52,6 +52,31 @@ func WallOf(t time.Time) Wall {
 // IsZero reports whether w holds no reading.
 func (w Wall) IsZero() bool { return w.Month == 0 }
 
+var daysBefore = [...]int{0, 0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335}
+
+// SinceNewYear returns how far into a leap year w is, for comparing readings.
+func (w Wall) SinceNewYear() time.Duration {
+	return time.Duration(daysBefore[w.Month]+w.Day-1)*24*time.Hour + w.Clock
+}
+
+// In returns the reading in the given year, as if its zone were UTC.
+func (w Wall) In(year int) time.Time {
+	return time.Date(year, w.Month, w.Day, 0, 0, 0, 0, time.UTC).Add(w.Clock)
+}
+
+// Near returns the reading in the year that puts it nearest to t, as if its zone were UTC.
+func (w Wall) Near(t time.Time) time.Time {
+	const halfYear = 183 * 24 * time.Hour
+	switch at := w.In(t.Year()); {
+	case at.Sub(t) > halfYear:
+		return w.In(t.Year() - 1)
+	case t.Sub(at) > halfYear:
+		return w.In(t.Year() + 1)
+	default:
+		return at
+	}
+}
+
 // ParseWall reads the time in a header, of which it needs ClockLen bytes. It
 // returns the zero Wall if that is no date.
 func ParseWall(header []byte) Wall {
@@ -77,15 +102,6 @@ func ParseClock[T string | []byte](text T) (time.Duration, bool) {
 		fraction *= 10
 	}
 	return time.Duration(h*3600+m*60+s)*time.Second + time.Duration(fraction), true
-}
-
-// PID returns the process ID in a header, or 0.
-func PID(header []byte) int {
-	digits, _, _ := bytes.Cut(bytes.TrimLeft(header[ClockLen:], " "), []byte(" "))
-	if len(digits) > 9 {
-		return 0
-	}
-	return max(0, number(digits))
 }
 
 // BlockTokenLen returns the length of the "Trace[123]:" that starts text, or 0.

@@ -19,44 +19,65 @@ type Slice struct {
 // overlap (a webhook runs inside the storage call that prints beside it), so
 // each instant goes to the most specific span that covers it.
 func Breakdown(root *spans.Span) []Slice {
-	var claimants []*spans.Span
-	edges := []time.Time{root.Start, root.End}
-	for s := range root.All() {
-		if specificity(s) > 0 {
-			claimants = append(claimants, s)
-			edges = append(edges, s.Start, s.End)
-		}
-	}
-	slices.SortFunc(edges, time.Time.Compare)
-	edges = slices.CompactFunc(edges, time.Time.Equal)
-
 	var out []Slice
-	for i := 1; i < len(edges); i++ {
-		slice := Slice{Start: edges[i-1], End: edges[i]}
-		best := 0
-		for _, s := range claimants {
-			if s.Start.After(slice.Start) || s.End.Before(slice.End) {
-				continue
-			}
-			if rank := specificity(s); rank > best {
-				best, slice.Span, slice.Class = rank, s, s.Class
-			}
+	sweep(root, func(from, to time.Duration, s *spans.Span) {
+		if last := len(out) - 1; last >= 0 && out[last].Span == s {
+			out[last].End = root.Start.Add(to)
+			return
 		}
-		if last := len(out) - 1; last >= 0 && out[last].Span == slice.Span {
-			out[last].End = slice.End
-		} else {
-			out = append(out, slice)
+		out = append(out, Slice{Start: root.Start.Add(from), End: root.Start.Add(to), Span: s})
+		if s != nil {
+			out[len(out)-1].Class = s.Class
 		}
-	}
+	})
 	return out
 }
 
+// A claim is a span's interval, counted from the start of the root.
+type claim struct {
+	from, to time.Duration
+	rank     int
+	span     *spans.Span
+}
+
+// sweep visits the intervals between the edges of spans, each with its best claim.
+func sweep(root *spans.Span, visit func(from, to time.Duration, s *spans.Span)) {
+	claims := appendClaims(make([]claim, 0, 16), root.Start, nil, root)
+	edges := append(make([]time.Duration, 0, 34), 0, root.Duration())
+	for _, c := range claims {
+		edges = append(edges, c.from, c.to)
+	}
+	slices.Sort(edges)
+	edges = slices.Compact(edges)
+	for i := 1; i < len(edges); i++ {
+		var best claim
+		for _, c := range claims {
+			if c.from <= edges[i-1] && c.to >= edges[i] && c.rank > best.rank {
+				best = c
+			}
+		}
+		visit(edges[i-1], edges[i], best.span)
+	}
+}
+
+func appendClaims(claims []claim, origin time.Time, parent, s *spans.Span) []claim {
+	if rank := specificity(parent, s); rank > 0 {
+		claims = append(claims, claim{s.Start.Sub(origin), s.End.Sub(origin), rank, s})
+	}
+	for _, child := range s.Children {
+		claims = appendClaims(claims, origin, s, child)
+	}
+	return claims
+}
+
 // specificity ranks how much a span says about the time that it covers.
-func specificity(s *spans.Span) int {
+func specificity(parent, s *spans.Span) int {
 	isStep := s.Kind == spans.KindStep
 	switch {
 	case s.Class == "" || !isStep && IsRequest(s):
 		return 0
+	case isStep && parent != nil && parent.Class == spans.ClassStorage && !IsRequest(parent):
+		return 3 // even a vague step says more than the storage call around it
 	case s.Class == spans.ClassMixed || s.Class == spans.ClassOther:
 		return 1
 	case isStep:
@@ -73,10 +94,18 @@ func specificity(s *spans.Span) int {
 // its blocks do.
 func TimeByClass(root *spans.Span) map[spans.Class]time.Duration {
 	total := map[spans.Class]time.Duration{}
-	for _, slice := range Breakdown(root) {
-		if slice.Class != "" {
-			total[slice.Class] += slice.End.Sub(slice.Start)
+	addTimeByClass(total, root)
+	return total
+}
+
+func addTimeByClass(total map[spans.Class]time.Duration, root *spans.Span) {
+	sweep(root, func(from, to time.Duration, s *spans.Span) {
+		if s != nil {
+			total[s.Class] += to - from
 		}
+	})
+	if root.Kind != spans.KindRequest {
+		return
 	}
 	annotated := map[spans.Class]time.Duration{}
 	for _, l := range Latencies(root) {
@@ -96,7 +125,6 @@ func TimeByClass(root *spans.Span) map[spans.Class]time.Duration {
 			total[spans.ClassMixed] = max(0, mixed-extra)
 		}
 	}
-	return total
 }
 
 // MainClass returns the class that took at least half of a block or request,
@@ -104,7 +132,9 @@ func TimeByClass(root *spans.Span) map[spans.Class]time.Duration {
 func MainClass(root *spans.Span) spans.Class {
 	var main spans.Class
 	most := root.Duration() / 2
-	for class, d := range TimeByClass(root) {
+	total := map[spans.Class]time.Duration{}
+	addTimeByClass(total, root)
+	for class, d := range total {
 		if d > most || d == most && class > main {
 			main, most = class, d
 		}

@@ -14,6 +14,7 @@ var errorTypes = []struct{ text, kind string }{
 	{"Timeout", ErrorTimeout},
 	{" timeout", ErrorTimeout},
 	{"context canceled", ErrorCanceled},
+	{"operation was canceled", ErrorCanceled},
 }
 
 // ErrorType sorts an error's text into one of the values of error.type.

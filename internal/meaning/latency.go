@@ -42,8 +42,11 @@ const latencySuffix = "_ms"
 
 // LatencyAttribute returns the attribute that records a layer's time.
 func LatencyAttribute(layer string, d time.Duration) attribute.KeyValue {
-	return attribute.Float64(spans.LatencyPrefix+layer+latencySuffix, float64(d)/float64(time.Millisecond))
+	return attribute.Float64(spans.LatencyPrefix+layer+latencySuffix, Milliseconds(d))
 }
+
+// Milliseconds returns d in the unit of attributes whose keys end in _ms.
+func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // Latencies returns the layers recorded on a request span, without the total.
 func Latencies(s *spans.Span) []Latency {

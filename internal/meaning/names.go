@@ -86,6 +86,7 @@ const (
 // Keys on other spans.
 const (
 	KeyStorageKey attribute.Key = spans.FieldPrefix + "key"   // on storage calls and etcd spans
+	KeyType       attribute.Key = spans.FieldPrefix + "type"  // on storage calls: the Go type
 	KeyItems      attribute.Key = spans.FieldPrefix + "count" // objects in a response; an integer
 	KeySize       attribute.Key = spans.FieldPrefix + "size"  // bytes in a response; an integer
 	KeyWebhook    attribute.Key = spans.FieldPrefix + "webhook"
@@ -94,12 +95,20 @@ const (
 	KeyLease      attribute.Key = spans.FieldPrefix + "lease" // namespace/name
 	KeyTerm       attribute.Key = spans.FieldPrefix + "term"  // an integer
 	KeyChecks     attribute.Key = "klogspan.failed_checks"    // a list
+	// KeyVersions lists the versions of an API group that a burst registered.
+	KeyVersions attribute.Key = "klogspan.versions"
+	// KeyAtStart is true on the election that etcd holds because it has just started.
+	KeyAtStart attribute.Key = "klogspan.at_start"
 	// KeyStuckIn names the phase in which an incomplete startup stopped.
 	KeyStuckIn attribute.Key = "klogspan.stuck_in"
 	// KeySeverity is "info", "warning", "error" or "fatal" on events.
 	KeySeverity attribute.Key = "klogspan.severity"
 	// KeyMessage holds an event's whole text, where its name is a part of it.
 	KeyMessage attribute.Key = "klogspan.message"
+	// KeyRepeatedFor is the time from the first to the last line of a folded event.
+	KeyRepeatedFor attribute.Key = "klogspan.repeated_for_ms"
+	// KeyPrinted is the length that the log printed, where it is not the span's.
+	KeyPrinted attribute.Key = "klogspan.printed_ms"
 	// KeyRelation says what a link points at: one of the Relation constants.
 	KeyRelation attribute.Key = "klogspan.relation"
 )

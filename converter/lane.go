@@ -1,0 +1,179 @@
+package converter
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/envelope"
+	"github.com/klogspan/klogspan/internal/record"
+	"github.com/klogspan/klogspan/internal/sift"
+	"github.com/klogspan/klogspan/internal/stream"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// A log is a series of inputs, such as a file and its rotations.
+type log struct {
+	name   string
+	inputs []*Input // those with lines to come or to convert
+	lanes  map[laneKey]*lane
+}
+
+type laneKey struct {
+	writer string
+	family sift.Family
+}
+
+// A lane carries one writer's lines of one family, through all of a log's
+// inputs, to their stream.
+type lane struct {
+	id     int
+	key    laneKey
+	log    *log
+	writer envelope.Writer
+	stream *stream.Stream
+	// parts is in order, oldest first. current is the latest to have had a line converted.
+	parts   []*part
+	current *part
+	// next is the line at the head of the lane, while the lanes are being merged.
+	next record.Entry
+
+	// servers holds the klog lanes that share audit IDs with this audit lane.
+	servers []*lane
+	server  laneName
+	// quietSince is when, on the clock, it last had lines; zero if it has had some since.
+	quietSince time.Time
+	// quiet is true once other lanes need not wait for it.
+	quiet, ended bool
+	saidGuesses  spans.Inferred
+}
+
+// A part is a lane's share of one input.
+type part struct {
+	*sift.Part
+	id   int
+	in   *Input
+	lane *lane
+	// read is the last line converted. While lines are out of their input's order it
+	// is not kept up, and reread is where they all begin.
+	read, latest, reread *record.Place
+	// replay says which lines an earlier run has dealt with.
+	replay storedStream
+}
+
+func (c *Converter) logOf(src Source) *log {
+	l := c.logs[src.Log]
+	if l == nil {
+		l = &log{name: cmp.Or(src.Log, src.Name), lanes: map[laneKey]*lane{}}
+		if src.Log != "" {
+			c.logs[src.Log] = l
+		}
+	}
+	return l
+}
+
+// over reports whether the log has no more lines to come.
+func (l *log) over() bool {
+	return !slices.ContainsFunc(l.inputs, func(in *Input) bool { return !in.closed() })
+}
+
+func (c *Converter) laneOf(in *Input, w *envelope.Writer, family sift.Family) *lane {
+	key := laneKey{w.Key, family}
+	if l := in.log.lanes[key]; l != nil && !l.ended {
+		return l
+	}
+	c.serial++
+	l := &lane{id: c.serial, key: key, log: in.log, writer: *w}
+	id := stream.Identity{Writer: *w, Source: in.src.Resource, Forced: c.opts.Resource, Instance: cmp.Or(in.src.Instance, in.src.Name)}
+	l.stream = stream.New(id, c.filter, stream.Output{
+		Piece: func(p *record.Piece) {
+			l.sayGuesses(p.Root.Inferred)
+			c.joiner.Add(p)
+		},
+		Unreadable: func(e *record.Entry, cause string) {
+			if !e.Mark.Replayed {
+				l.current.in.unreadable(e.Line, cause)
+			}
+		},
+		Loose: func() { c.count(func(s *Stats) { s.LooseEvents++ }) },
+	})
+	l.stream.Clock.Year, l.stream.Clock.Zone = c.opts.Year, c.opts.Zone
+	in.log.lanes[key], c.lanes = l, append(c.lanes, l)
+	c.joiner.HasAudit = c.joiner.HasAudit || family == sift.Audit
+	c.joiner.HasEtcd = c.joiner.HasEtcd || family == sift.Etcd
+	return l
+}
+
+// attach puts the parts that an input has found since the last call into their lanes.
+func (c *Converter) attach(in *Input) {
+	// In a file that is no log, a line such as "panic: " means nothing. But the
+	// first line of a rotated file may finish the last of the one before it.
+	if !in.recognised() && len(in.log.lanes) == 0 {
+		return
+	}
+	for _, found := range in.sifter.Parts[len(in.parts):] {
+		c.serial++
+		p := &part{Part: found, id: c.serial, in: in, lane: c.laneOf(in, found.Writer, found.Family)}
+		if i := slices.IndexFunc(in.resumed, func(s storedStream) bool { return s.key() == p.lane.key }); i >= 0 {
+			p.replay = in.resumed[i]
+		}
+		in.parts, p.lane.parts = append(in.parts, p), append(p.lane.parts, p)
+		slices.SortStableFunc(p.lane.parts, func(a, b *part) int { return cmp.Compare(a.in.src.Part, b.in.src.Part) })
+	}
+}
+
+// head returns the part that has the lane's next line, or nil.
+func (l *lane) head() *part {
+	for _, p := range l.parts {
+		if !p.Queue.Empty() {
+			return p
+		}
+	}
+	return nil
+}
+
+// peek sets l.next, and reports whether there is such a line.
+func (l *lane) peek() bool {
+	p := l.head()
+	if p == nil {
+		return false
+	}
+	r := p.Queue.Peek()
+	if r == nil { // the scratch space failed, which the Converter reports
+		return false
+	}
+	l.next = record.Entry{
+		Record: *r, Moment: l.stream.Clock.Tell(r, &p.Timeline), File: p.in.src.Name,
+		Mark: record.Mark{Stream: l.id, Part: p.id, Place: r.Place, Replayed: p.replay.covers(r.Place)},
+	}
+	return true
+}
+
+// convertNext passes l.next to the stream, and returns the part that it came from.
+func (l *lane) convertNext() *part {
+	p := l.head()
+	p.Queue.Pop()
+	if l.next.Kind != record.Tick {
+		if p.latest == nil {
+			p.latest = new(l.next.Place)
+		} else if p.latest.Compare(l.next.Place) < 0 {
+			*p.latest = l.next.Place
+		}
+	}
+	l.current, l.quiet, l.quietSince = p, false, time.Time{}
+	l.stream.Add(&l.next)
+	return p
+}
+
+func (l *lane) sayGuesses(inferred spans.Inferred) {
+	fresh := inferred &^ l.saidGuesses
+	l.saidGuesses |= inferred
+	if fresh&spans.InferredYear != 0 {
+		l.current.in.say(0, fmt.Sprintf("the log shows no year: took %d from %s; --year sets another",
+			l.stream.Now().Year(), cmp.Or(l.stream.Clock.YearFrom, "an earlier guess")))
+	}
+	if fresh&spans.InferredZone != 0 {
+		l.current.in.say(0, "the log shows no time zone: took UTC; --timezone sets another")
+	}
+}

@@ -1,0 +1,86 @@
+package block
+
+import (
+	"strings"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/record"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// leastPrinted is a little under the threshold of the apiserver's nested
+// traces. Below -v=4, one that was printed lasted at least that long.
+const leastPrinted = 490 * time.Millisecond
+
+// endNested works out when the traces nested in parent really ended. Each
+// starts out with its printed length, which runs to the moment of printing and
+// so is only an upper bound.
+func endNested(parent *spans.Span, verbose bool) {
+	for i, s := range parent.Children {
+		if s.Kind != spans.KindNested {
+			continue
+		}
+		endNested(s, verbose)
+		earliest, finished := earliestEnd(s, verbose)
+		if finished {
+			s.End = earliest
+			continue
+		}
+		for _, bound := range laterEvents(parent.Children, i) {
+			// A bound below the earliest end belongs to a hidden item, not to s.
+			if !bound.Before(earliest.Add(-record.Slack)) {
+				s.End = record.Earlier(s.End, bound)
+			}
+		}
+		s.End = record.Later(s.End, earliest)
+	}
+}
+
+// earliestEnd returns the least that s can have lasted, and whether its last
+// step shows that it had no work left by then.
+func earliestEnd(s *spans.Span, verbose bool) (end time.Time, finished bool) {
+	end = s.Start
+	for _, child := range s.Children {
+		end = record.Later(end, child.End)
+	}
+	if n := len(s.Children); n > 0 {
+		finished = meaning.Of(s, s.Children[n-1]).Final
+	}
+	if least := s.Start.Add(leastPrinted); !verbose && end.Before(least) && least.Before(s.End) {
+		return least, false
+	}
+	return end, finished
+}
+
+// laterEvents lists printed times by which siblings[i] may have ended.
+func laterEvents(siblings []*spans.Span, i int) []time.Time {
+	s := siblings[i]
+	var times []time.Time
+	for _, next := range siblings[i+1:] {
+		if next.Kind == spans.KindNested && mayOverlap(s, next) {
+			continue
+		}
+		// A step counts from the true end of the item before it.
+		times = append(times, next.Start)
+	}
+	if s.Class != spans.ClassAdmission {
+		return times
+	}
+	// A webhook that ran inside a storage call ended by the end of that call's step.
+	for _, before := range siblings[:i] {
+		for _, step := range before.Children {
+			if step.Class == spans.ClassAdmission && before.Class == spans.ClassStorage && !step.Start.After(s.Start.Add(record.Slack)) {
+				times = append(times, step.End)
+			}
+		}
+	}
+	return times
+}
+
+// mayOverlap reports whether next, which prints beside s, can start before s ends.
+func mayOverlap(s, next *spans.Span) bool {
+	const validating = "Call validating webhook"
+	return strings.HasPrefix(s.Name, "GuaranteedUpdate") && next.Class != spans.ClassResponse ||
+		s.Name == validating && next.Name == validating
+}

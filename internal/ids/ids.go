@@ -1,0 +1,61 @@
+// Package ids derives trace and span IDs from what a log printed, so that the
+// same log gives the same IDs wherever and however often it is converted.
+// Changing a derivation changes users' IDs.
+package ids
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/klogspan/klogspan/spans"
+)
+
+// FromText hashes printed text into the IDs of a trace and its root. White
+// space is left out, since pasting and wrapping change it.
+func FromText(parts ...string) (trace.TraceID, trace.SpanID) {
+	text := make([]byte, 0, 256)
+	for _, part := range parts {
+		for i := range len(part) {
+			if part[i] > ' ' {
+				text = append(text, part[i])
+			}
+		}
+		text = append(text, 0)
+	}
+	sum := sha256.Sum256(text)
+	return trace.TraceID(sum[:16]), trace.SpanID(sum[16:24])
+}
+
+// FromAuditID returns the 16 bytes of an audit ID, if it is a non-zero UUID.
+func FromAuditID(text string) (trace.TraceID, bool) {
+	var id trace.TraceID
+	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
+		return id, false
+	}
+	digits := make([]byte, 0, 32)
+	for _, group := range [...]string{text[:8], text[9:13], text[14:18], text[19:23], text[24:]} {
+		digits = append(digits, group...)
+	}
+	_, err := hex.Decode(id[:], digits)
+	return id, err == nil && id.IsValid()
+}
+
+// Descend gives each span below root an ID made from its parent's and its place.
+func Descend(root *spans.Span) {
+	parent := binary.BigEndian.Uint64(root.ID[:])
+	for i, child := range root.Children {
+		binary.BigEndian.PutUint64(child.ID[:], max(1, splitMix(parent, uint64(i)+1)))
+		Descend(child)
+	}
+}
+
+// splitMix returns the nth number of the SplitMix64 sequence that starts at seed.
+func splitMix(seed, n uint64) uint64 {
+	z := seed + n*0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}

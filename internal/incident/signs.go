@@ -1,0 +1,93 @@
+// Package incident makes spans of the notable lines outside blocks, startups
+// and shutdowns: failed webhooks, timeouts, panics, lost leases, and bursts of
+// lines that belong together.
+package incident
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/klogspan/klogspan/internal/klog"
+)
+
+type sign uint8
+
+const (
+	webhookWarning sign = iota + 1
+	webhookError
+	timeout
+	postTimeout
+	handlerPanic
+	recoveredPanic
+	processPanic
+	commandFailed
+	exitError
+	leaseFailed
+	leaseLost
+	requestError
+	etcdError
+)
+
+// Signs are the starts of the messages that this package reads.
+var Signs = klog.NewTable(map[string]sign{
+	"Failed calling webhook, failing ":  webhookWarning,
+	"failed calling webhook ":           webhookError,
+	"failed calling admission webhook ": webhookError,
+
+	"timeout or abort while handling": timeout,
+	"Timeout or abort while handling": timeout,
+	"post-timeout activity":           postTimeout,
+	"Post-timeout activity":           postTimeout,
+	"apiserver panic'd":               handlerPanic,
+	"Observed a panic":                recoveredPanic,
+	"command failed":                  commandFailed,
+
+	"failed to renew lease": leaseFailed,
+	"Failed to renew lease": leaseFailed,
+	"leaderelection lost":   leaseLost,
+	"Leaderelection lost":   leaseLost,
+	"leader election lost":  leaseLost,
+
+	"apiserver was unable to write a ":                         requestError,
+	"apiserver received an error that is not an metav1.Status": requestError,
+	"FinishRequest: post-timeout activity":                     requestError,
+
+	"retrying of unary invoker failed": etcdError,
+	"grpc: addrConn.createTransport":   etcdError,
+	"[core] ":                          etcdError,
+})
+
+// BareSigns are the starts of lines that a dying process prints without klog.
+var BareSigns = klog.NewTable(map[string]sign{
+	"panic: ":       processPanic,
+	"fatal error: ": processPanic,
+	"Error: ":       exitError,
+	// A program with another logger passes these on without their header.
+	"failed to renew lease": leaseFailed,
+	"leaderelection lost":   leaseLost,
+	"leader election lost":  leaseLost,
+})
+
+// IsLeaseLost reports whether a line of another logger says that its program
+// lost its lease: k3s's and controller-runtime's last words.
+func IsLeaseLost(line []byte) bool {
+	return bytes.Contains(line, []byte("election lost"))
+}
+
+func signOf(m klog.Message) (sign, string) {
+	s, rest := Signs.Find(m.Text)
+	switch {
+	case s == 0 && strings.HasPrefix(m.Value("err", "error"), "leader election lost"):
+		return leaseLost, ""
+	case s == etcdError && strings.HasPrefix(m.Text, "[core]") && !strings.Contains(rest, "createTransport"):
+		return 0, ""
+	}
+	return s, rest
+}
+
+// between returns the text after the first from and before the next to.
+func between(text, from, to string) string {
+	_, after, _ := strings.Cut(text, from)
+	inside, _, _ := strings.Cut(after, to)
+	return inside
+}

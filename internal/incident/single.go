@@ -1,0 +1,98 @@
+package incident
+
+import (
+	"cmp"
+	"strings"
+
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
+	"github.com/klogspan/klogspan/internal/klog"
+	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/record"
+	"github.com/klogspan/klogspan/internal/request"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// single makes an incident of one line, which has a time but no length.
+func single(name string, e *record.Entry, text string) *record.Piece {
+	s := &spans.Span{Kind: spans.KindIncident, Name: name, Start: e.Time, Origin: e.Origin(record.Excerpt(text))}
+	if e.Borrowed {
+		s.Inferred = spans.InferredStart | spans.InferredEnd
+	}
+	record.Fail(s, text)
+	return record.NewPiece(s, e, name, e.PrintedTime(), text)
+}
+
+// failedWebhook reads the warning, or the error that repeats it without the policy:
+//
+//	Failed calling webhook, failing open labels.example.com: failed calling webhook "labels.example.com": …
+func failedWebhook(e *record.Entry, m klog.Message, s sign, rest string) *record.Piece {
+	var policy, webhook string
+	cause := m.Text
+	if s == webhookWarning {
+		policy, rest, _ = strings.Cut(rest, " ")
+		webhook, cause, _ = strings.Cut(rest, ": ")
+		webhook, cause = cmp.Or(webhook, m.Value("webhook")), cmp.Or(cause, m.Value("err"), m.Text)
+	} else {
+		webhook = between(rest, `"`, `"`)
+	}
+	p := single(meaning.WebhookFailed, e, m.String())
+	p.Service, p.Root.Class, p.Root.Error = meaning.ServiceAPIServer, spans.ClassAdmission, record.Excerpt(cause)
+	record.Add(p.Root, meaning.KeyWebhook, webhook)
+	record.Add(p.Root, meaning.KeyPolicy, policy)
+	record.Add(p.Root, meaning.KeyErr, p.Root.Error)
+	return p
+}
+
+// troubledRequest reads a line about one request, in its plain or its structured form:
+//
+//	timeout or abort while handling: GET "/api/v1/pods"
+//	timeout or abort while handling: method=GET URI="/api/v1/pods?limit=5" audit-ID="7c1d9e40-…"
+//	post-timeout activity - time-elapsed: 2.4µs, GET "/api/v1/pods" result: <nil>
+//	apiserver panic'd on GET /api/v1/pods
+func troubledRequest(e *record.Entry, m klog.Message, s sign, rest string) *record.Piece {
+	text := m.String()
+	if _, pairs, ok := strings.Cut(rest, ": method="); ok {
+		m.Pairs = klog.ParsePairs("method=" + pairs)
+	}
+	method, uri := m.Value("method"), m.Value("URI", "path")
+	for words := strings.Fields(rest); uri == "" && len(words) > 1; words = words[1:] {
+		if request.Method(words[0]) != "" {
+			method, uri = words[0], strings.Trim(words[1], `":`)
+		}
+	}
+	name, kind := meaning.RequestTimedOut, meaning.ErrorTimeout
+	if s == handlerPanic {
+		name, kind = meaning.Panic, meaning.ErrorPanic
+	}
+	p := single(name, e, text)
+	p.Role, p.Service = record.RequestTrouble, meaning.ServiceAPIServer
+	p.Root.Attributes[0] = semconv.ErrorTypeKey.String(kind)
+	p.SetAuditID(m.Value("audit-ID", "auditID"))
+	record.Add(p.Root, spans.KeyAuditID, p.AuditID)
+	if uri != "" {
+		target := request.ParseURI(uri)
+		target.Describe(p.Root, target.Verb(method))
+	}
+	return p
+}
+
+func panicked(e *record.Entry, text string) *record.Piece {
+	p := single(meaning.Panic, e, text)
+	p.Root.Attributes[0] = semconv.ErrorTypeKey.String(meaning.ErrorPanic)
+	return p
+}
+
+// failedLease reads, plain or structured:
+//
+//	failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition
+func failedLease(e *record.Entry, m klog.Message, rest string) *record.Piece {
+	p := single(meaning.LeaseRenewalFailed, e, m.String())
+	lease := cmp.Or(m.Value("lock", "lease"), between(rest, " ", ":"))
+	record.Add(p.Root, meaning.KeyLease, lease)
+	switch name := strings.TrimPrefix(lease, "kube-system/"); name {
+	case "kube-controller-manager", "kube-scheduler", "cloud-controller-manager":
+		p.Service = name
+	}
+	return p
+}

@@ -1,0 +1,163 @@
+package klog
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A Message is the text after a klog header, plain or structured:
+//
+//	Caches are synced for configmaps
+//	"Caches are synced" controller="configmaps"
+type Message struct {
+	Text  string
+	Pairs []Pair
+}
+
+// A Pair is a key and its value, without quotes.
+type Pair struct{ Key, Value string }
+
+// Unhandled is the message that, from 1.31, carries an older line's whole text
+// in its err key.
+const Unhandled = "Unhandled Error"
+
+// ParseMessage reads a message. An Unhandled one reads as its error.
+func ParseMessage(text string) Message {
+	name, rest, ok := CutQuoted(text)
+	if !ok || rest != "" && rest[0] != ' ' {
+		return Message{Text: text}
+	}
+	m := Message{name, ParsePairs(rest)}
+	if err := m.Value("err"); name == Unhandled && err != "" {
+		return Message{Text: err}
+	}
+	return m
+}
+
+// Value returns the value of the first of keys that m has.
+func (m Message) Value(keys ...string) string {
+	for _, key := range keys {
+		for _, p := range m.Pairs {
+			if p.Key == key {
+				return p.Value
+			}
+		}
+	}
+	return ""
+}
+
+// String returns the message without quotes around its text.
+func (m Message) String() string {
+	text := []byte(m.Text)
+	for _, p := range m.Pairs {
+		text = AppendPair(text, p.Key, p.Value)
+	}
+	return string(text)
+}
+
+// AppendPair appends a pair as klog prints it.
+func AppendPair(text []byte, key, value string) []byte {
+	text = append(append(append(text, ' '), key...), '=')
+	return strconv.AppendQuote(text, value)
+}
+
+// ParsePairs reads key=value pairs. Maps and structs are printed bare and may
+// hold spaces, so a bare value runs to the next key.
+func ParsePairs(text string) []Pair {
+	var pairs []Pair
+	for {
+		key, rest, ok := strings.Cut(strings.TrimLeft(text, " "), "=")
+		if !ok {
+			return pairs
+		}
+		value, after, quoted := CutQuoted(rest)
+		if !quoted {
+			end := nextKey(rest)
+			value, after = strings.TrimPrefix(rest[:end], `"`), rest[end:]
+		}
+		pairs, text = append(pairs, Pair{key, value}), after
+	}
+}
+
+func nextKey(text string) int {
+	space := -1
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == ' ':
+			space = i
+		case c == '=' && space >= 0 && i > space+1:
+			return space
+		case !IsKeyByte(c):
+			space = -1
+		}
+	}
+	return len(text)
+}
+
+// IsKeyByte reports whether c can be part of a key.
+func IsKeyByte(c byte) bool { return (c|0x20)-'a' < 26 || isDigit(c) || c == '-' || c == '_' }
+
+// CutQuoted reads the Go-quoted string that starts text.
+func CutQuoted(text string) (value, rest string, ok bool) {
+	if text == "" || text[0] != '"' {
+		return "", text, false
+	}
+	if end := strings.IndexByte(text[1:], '"') + 1; end > 0 && strings.IndexByte(text[:end], '\\') < 0 {
+		return text[1:end], text[end+1:], true
+	}
+	quoted, err := strconv.QuotedPrefix(text)
+	if err != nil {
+		return "", text, false
+	}
+	value, err = strconv.Unquote(quoted)
+	return value, text[len(quoted):], err == nil
+}
+
+// A Table finds the entry whose prefix starts a message. It is asked about
+// nearly every line, so it is indexed by first byte.
+type Table[T any] struct {
+	byFirstByte [256][]tableRow[T]
+}
+
+type tableRow[T any] struct {
+	prefix string
+	value  T
+}
+
+// NewTable makes a Table. Where several prefixes match, the longest wins.
+func NewTable[T any](entries map[string]T) *Table[T] {
+	t := &Table[T]{}
+	for prefix, value := range entries {
+		t.byFirstByte[prefix[0]] = append(t.byFirstByte[prefix[0]], tableRow[T]{prefix, value})
+	}
+	return t
+}
+
+// Find returns the value for text, and what follows its prefix.
+func (t *Table[T]) Find(text string) (value T, rest string) {
+	longest := 0
+	if text != "" {
+		for _, row := range t.byFirstByte[text[0]] {
+			if len(row.prefix) > longest && strings.HasPrefix(text, row.prefix) {
+				value, longest = row.value, len(row.prefix)
+			}
+		}
+	}
+	return value, text[longest:]
+}
+
+// Has reports whether the raw text of a message, plain or structured, starts
+// with one of the prefixes.
+func (t *Table[T]) Has(text []byte) bool {
+	if len(text) > 0 && text[0] == '"' {
+		text = text[1:]
+	}
+	if len(text) > 0 {
+		for _, row := range t.byFirstByte[text[0]] {
+			if len(text) >= len(row.prefix) && string(text[:len(row.prefix)]) == row.prefix {
+				return true
+			}
+		}
+	}
+	return false
+}

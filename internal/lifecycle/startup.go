@@ -1,0 +1,201 @@
+package lifecycle
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/record"
+	"github.com/klogspan/klogspan/spans"
+)
+
+const (
+	// Gap is the silence that ends a startup that is serving, a shutdown or a burst.
+	Gap = time.Minute
+	// Failing health checks keep a startup open for no longer than this.
+	longestUnready = 15 * time.Minute
+	// On a restart the endpoints are reset this soon after the priority classes,
+	// if at all. A later reset is about a peer.
+	resetSoon = 15 * time.Second
+	// Checks that have failed for this long with no progress show a hung start.
+	hungAfter = 10 * time.Second
+
+	mostPhases = 512
+)
+
+// startup gathers the lines of one start.
+type startup struct {
+	first record.Entry
+	// reached is the last of Flag, ExternalHost and Version so far, or a later marker.
+	reached Marker
+	// cutTop is true if the log begins after the process did.
+	cutTop bool
+	// confirmed is true once a line shows that this is a kube-apiserver.
+	confirmed bool
+
+	reconciler, serving, priorityClasses, reset time.Time
+	firstBoot                                   bool
+	// progress is the last sign of it, failing the last failed health check, and
+	// last the last line of any kind.
+	progress, failing, last time.Time
+	checks                  []string
+
+	groups []*spans.Span
+	// waits are the phases that run side by side. An unfinished one has no End.
+	waits  []*spans.Span
+	roles  *spans.Span
+	events record.Events
+	// died is the line with which the process ended.
+	died string
+}
+
+func newStartup(e *record.Entry, l Line) *startup {
+	s := &startup{first: *e, cutTop: l.Marker > Version, progress: e.Time}
+	s.first.Text = ""
+	return s
+}
+
+// add takes a line. shared says that other programs write to the same log.
+func (s *startup) add(e *record.Entry, l Line, shared bool) {
+	s.last = record.Later(s.last, e.Time)
+	s.confirmed = s.confirmed || l.OnlyAPIServer()
+	if checks := l.FailedChecks(); checks != nil {
+		s.failing, s.checks = e.Time, checks
+		s.events.AddAs("checks", e, l.String())
+		return
+	}
+	switch {
+	case l.Marker == groupSkipped:
+		s.events.AddAs("skipped", e, l.String())
+	case l.Marker == note, e.Severity != 'I':
+		s.events.Add(e, l.String())
+	}
+	if s.advance(e, l, shared) {
+		s.reached, s.progress = max(s.reached, l.Marker), record.Later(s.progress, e.Time)
+	}
+}
+
+// advance reports whether the line is a sign of progress.
+func (s *startup) advance(e *record.Entry, l Line, shared bool) bool {
+	switch l.Marker {
+	case Flag, ExternalHost, Version, admissionLoaded, groupEnabled, groupSkipped:
+		return s.serving.IsZero()
+	case reconciler:
+		return once(&s.reconciler, e.Time)
+	case serving:
+		return once(&s.serving, e.Time)
+	case groupAdded:
+		return s.addGroup(e, l)
+	case syncWait:
+		// In k3s, the waits after that point belong to the other components.
+		return (!shared || s.priorityClasses.IsZero()) && s.begin(meaning.SyncCaches+l.syncName(), e.Time)
+	case syncDone:
+		return s.end(meaning.SyncCaches+l.syncName(), e.Time)
+	case crdWait:
+		return s.begin(meaning.SyncCRDs, e.Time)
+	case crdDone:
+		return s.end(meaning.SyncCRDs, e.Time)
+	case flowWait:
+		return s.begin(meaning.FlowControl, e.Time)
+	case flowDone:
+		return s.end(meaning.FlowControl, e.Time)
+	case priorityClassCreated:
+		s.firstBoot = true
+		return true
+	case priorityClassesDone:
+		return once(&s.priorityClasses, e.Time)
+	case roleCreated:
+		if s.roles == nil {
+			s.roles = phase(meaning.Bootstrap+"RBAC roles", e.Time, e.Time)
+		}
+		s.roles.End = e.Time
+		return true
+	case endpointsReset:
+		aboutPeer := !s.firstBoot && !s.priorityClasses.IsZero() && e.Time.Sub(record.Later(s.progress, s.failing)) > resetSoon
+		return !aboutPeer && !strings.HasSuffix(l.Rest, "[]") && once(&s.reset, e.Time)
+	}
+	return false
+}
+
+func once(at *time.Time, now time.Time) bool {
+	if !at.IsZero() {
+		return false
+	}
+	*at = now
+	return true
+}
+
+// addGroup counts a group from the line before it: a group prints nothing until it is installed.
+func (s *startup) addGroup(e *record.Entry, l Line) bool {
+	group, _, ok := l.GroupVersion()
+	if !ok || !s.serving.IsZero() {
+		s.events.AddAs("custom group "+group, e, l.String())
+		return false
+	}
+	from := record.Later(s.reconciler, s.first.Time)
+	if n := len(s.groups); n > 0 {
+		if s.groups[n-1].Name == meaning.InstallGroup+group || n == mostPhases {
+			s.groups[n-1].End = e.Time
+			return true
+		}
+		from = s.groups[n-1].End
+	}
+	installed := phase(meaning.InstallGroup+group, from, e.Time)
+	installed.Inferred = spans.InferredStart
+	s.groups = append(s.groups, installed)
+	return true
+}
+
+func (s *startup) begin(name string, at time.Time) bool {
+	if len(s.waits) < mostPhases {
+		s.waits = append(s.waits, phase(name, at, time.Time{}))
+	}
+	return true
+}
+
+// end finishes the oldest wait of that name.
+func (s *startup) end(name string, at time.Time) bool {
+	for _, w := range s.waits {
+		if w.Name == name && w.End.IsZero() {
+			w.End = at
+			return true
+		}
+	}
+	return false
+}
+
+func (s *startup) waiting() bool {
+	return slices.ContainsFunc(s.waits, func(w *spans.Span) bool { return w.End.IsZero() })
+}
+
+// ready reports whether every sign of readiness has been seen.
+func (s *startup) ready() bool {
+	return !s.serving.IsZero() && !s.priorityClasses.IsZero() && !s.reset.IsZero() && !s.waiting()
+}
+
+// overBy reports whether nothing more can be expected at the time now.
+func (s *startup) overBy(now time.Time) bool {
+	if s.serving.IsZero() {
+		// Other programs print a version and never serve.
+		return !s.confirmed && now.Sub(s.progress) > Gap
+	}
+	return now.Sub(record.Later(s.progress, s.failing)) > Gap || now.Sub(s.progress) > longestUnready
+}
+
+// finished reports whether the server seems to have become ready, given that
+// the startup was closed at the time now.
+func (s *startup) finished(now time.Time) bool {
+	hung := s.failing.Sub(s.progress) > hungAfter && now.Sub(s.failing) < Gap/4
+	switch {
+	case s.serving.IsZero() || s.died != "" || hung:
+		return false
+	case s.waiting():
+		return !s.reset.IsZero() && !s.priorityClasses.IsZero()
+	}
+	return !s.reset.IsZero() || !s.priorityClasses.IsZero() || now.Sub(s.progress) > Gap
+}
+
+func phase(name string, start, end time.Time) *spans.Span {
+	return &spans.Span{Kind: spans.KindPhase, Name: name, Start: start, End: end}
+}
