@@ -59,7 +59,7 @@ type Source struct {
 	// They are read by rising Part, and then in the order of opening. An input
 	// with no Log stands alone.
 	Log  string
-	Part int64
+	Part int
 	// Modified is when the input was last written: a last resort for the year.
 	// Zero means now.
 	Modified time.Time
