@@ -163,10 +163,8 @@ func (f *follower) scan(now time.Time) {
 // checkpoint must be called only when every trace so far has been delivered.
 func (f *follower) checkpoint(now time.Time) {
 	f.lastCheckpoint = now
-	reached := f.converter.Checkpoints()
 	position := f.tailer.Advance(func(sink tail.Sink) (converter.Checkpoint, bool) {
-		checkpoint, ok := reached[sink.(*converter.Input)]
-		return checkpoint, ok
+		return sink.(*converter.Input).Checkpoint(), true
 	})
 	if position == nil {
 		return
