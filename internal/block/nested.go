@@ -1,6 +1,7 @@
 package block
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -23,11 +24,11 @@ func endNested(parent *spans.Span, verbose bool) {
 		}
 		endNested(s, verbose)
 		earliest, finished := earliestEnd(s, verbose)
-		if finished {
+		if finished && !retried(parent.Children[i+1:], earliest) {
 			s.End = earliest
 			continue
 		}
-		for _, bound := range laterEvents(parent.Children, i) {
+		for _, bound := range laterEvents(parent, i) {
 			// A bound below the earliest end belongs to a hidden item, not to s.
 			if !bound.Before(earliest.Add(-record.Slack)) {
 				s.End = record.Earlier(s.End, bound)
@@ -53,16 +54,28 @@ func earliestEnd(s *spans.Span, verbose bool) (end time.Time, finished bool) {
 	return end, finished
 }
 
-// laterEvents lists printed times by which siblings[i] may have ended.
-func laterEvents(siblings []*spans.Span, i int) []time.Time {
-	s := siblings[i]
+// retried reports whether a patch was applied again after the write that ended
+// at the given time. That write met a conflict, and a quick one followed it.
+func retried(later []*spans.Span, written time.Time) bool {
+	return slices.ContainsFunc(later, func(s *spans.Span) bool {
+		return meaning.Printed(s) == "About to apply patch" && !s.End.Before(written.Add(-record.Slack))
+	})
+}
+
+// laterEvents lists printed times by which parent's child i may have ended.
+func laterEvents(parent *spans.Span, i int) []time.Time {
+	siblings, s := parent.Children, parent.Children[i]
+	// A Patch records its own steps while its storage call runs.
+	aroundSteps := meaning.Printed(parent) == "Patch" && s.Class == spans.ClassStorage
 	var times []time.Time
 	for _, next := range siblings[i+1:] {
-		if next.Kind == spans.KindNested && mayOverlap(s, next) {
-			continue
+		switch {
+		case next.Kind == spans.KindNested && mayOverlap(s, next):
+		case aroundSteps && next.Class == spans.ClassMixed:
+			times = append(times, next.End)
+		case !aroundSteps || next.Class == spans.ClassResponse:
+			times = append(times, next.Start) // a step counts from the true end of the item before it
 		}
-		// A step counts from the true end of the item before it.
-		times = append(times, next.Start)
 	}
 	if s.Class != spans.ClassAdmission {
 		return times

@@ -3,6 +3,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/klogspan/klogspan/internal/klog"
@@ -176,11 +177,12 @@ func IsFailedCheck[T string | []byte](text T) bool {
 
 // syncName returns whose caches a line is about.
 func (l Line) syncName() string {
-	if name := strings.TrimSpace(strings.TrimPrefix(l.Rest, " for")); name != "" {
-		return name
+	name := cmp.Or(strings.TrimSpace(strings.TrimPrefix(l.Rest, " for")), l.Value("controller", "logger"), "unnamed")
+	// A generic Go type prints its parameters with their import paths. The first tells it apart.
+	if generic, parameters, ok := strings.Cut(name, "["); ok {
+		if first, _, more := strings.Cut(parameters, ","); more {
+			return generic + "[" + first[strings.LastIndexByte(first, '.')+1:] + "]"
+		}
 	}
-	if name := l.Value("controller", "logger"); name != "" {
-		return name
-	}
-	return "unnamed"
+	return name
 }

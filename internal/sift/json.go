@@ -11,9 +11,11 @@ import (
 	"github.com/klogspan/klogspan/internal/request"
 )
 
+const klogLead = `{"ts":`
+
 // addJSON takes a line that a process wrote as JSON.
 func (s *Sifter) addJSON(line []byte) {
-	isKlog := bytes.HasPrefix(line, []byte(`{"ts":`))
+	isKlog := bytes.HasPrefix(line, []byte(klogLead))
 	if !isKlog && request.IsAuditEvent(line) {
 		s.addAudit(line)
 		return
@@ -55,11 +57,14 @@ func (s *Sifter) addJSONMessage(line []byte) {
 		s.Unreadable(s.line.Number, "a line of JSON logging is cut short or has no time")
 		return
 	}
-	if p := s.part(Klog); s.w.hasHeaders {
-		p.Timeline.Hint(j.Time, true) // the apiserver's etcd client logs JSON
+	p, r := s.part(Klog), s.record(record.Message, s.line.Stamp.Read())
+	if r.Severity = j.Severity; s.w.hasHeaders && !bytes.HasPrefix(line, []byte(klogLead)) {
+		// The apiserver's etcd client logs JSON, on the same clock as the lines around it.
+		r.Wall = klog.WallOf(j.Time)
+		r.Stretch = p.Timeline.Observe(r.Wall, clock.Dated(r.Wall, j.Time, clock.FromNeighbour).InZoneOf(j.Time))
+	} else {
+		r.Instant = j.Time.UnixNano()
 	}
-	r := s.record(record.Message, s.line.Stamp.Read())
-	r.Severity, r.Instant = j.Severity, j.Time.UnixNano()
 	if request.IsHTTPLog(j.Text) {
 		r.Kind = record.HTTP
 	}
