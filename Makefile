@@ -16,7 +16,7 @@ test:
 	go test $(TESTFLAGS) ./...
 
 lint:
-	@! gofmt -l $$(git ls-files '*.go') | sed 's/^/needs gofmt: /' | grep .
+	@! git ls-files '*.go' | xargs gofmt -l | sed 's/^/needs gofmt: /' | grep .
 	for module in $(MODULES); do (cd $$module && golangci-lint run --allow-parallel-runners ./...) || exit; done
 
 # The report page's types, style and unit tests, and that its copy of Preact is the pinned one.

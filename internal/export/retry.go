@@ -10,7 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v7"
 )
 
-// Forever, as Config.RetryFor, tries a request again until the context ends.
+// Forever is the Config.RetryFor that tries a request until the context ends.
 // It also waits out faults that someone must mend, such as an expired token or
 // a full disk, since giving up would lose every later span as well.
 const Forever time.Duration = math.MaxInt64

@@ -26,7 +26,7 @@ func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		t.Fatalf("%v; .ci/tools installs what the end-to-end tests need", err)
+		t.Fatalf("%v; make tools installs what the end-to-end tests need", err)
 	}
 	return path
 }
