@@ -191,6 +191,21 @@ func (e *Exporter) warn(message string) {
 	}
 }
 
+// SpareEarlier is for a run that could not read all of its input. If Commit
+// would replace an earlier output, it writes beside it instead, and String names
+// the new place.
+func (e *Exporter) SpareEarlier() (spared bool) {
+	f, ok := e.sink.(*replaced)
+	if !ok {
+		return false
+	}
+	partial := f.file.SpareEarlier()
+	if partial != "" {
+		f.path = partial
+	}
+	return partial != ""
+}
+
 // Commit puts an output file in place of an earlier one.
 func (e *Exporter) Commit() error { return e.sink.commit() }
 

@@ -66,11 +66,11 @@ func (e *Exporter) retry(ctx context.Context, patience time.Duration, attempt fu
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = firstPause, longestPause
 	start := time.Now()
-	var told verdict
+	var announced *failure
 	for {
 		err := attempt()
 		if err == nil {
-			if told != fatal {
+			if announced != nil {
 				e.cfg.Notify(fmt.Sprintf("%s is working, after %s", e, time.Since(start).Round(firstPause)))
 			}
 			return nil
@@ -79,15 +79,16 @@ func (e *Exporter) retry(ctx context.Context, patience time.Duration, attempt fu
 			return ctx.Err()
 		}
 		f, ok := errors.AsType[*failure](err)
-		if !ok || f.verdict != tryAgain && (f.verdict != needsMending || patience != Forever) {
+		worthRetrying := ok && (f.verdict == tryAgain || f.verdict == needsMending && patience == Forever)
+		if !worthRetrying {
 			return err
 		}
 		pause := max(pauses.NextBackOff(), min(f.throttle, longestThrottle))
 		if pause > patience-time.Since(start) {
 			return err
 		}
-		if f.verdict != told {
-			told = f.verdict
+		if announced == nil || f.verdict != announced.verdict {
+			announced = f
 			e.cfg.Notify(retryNotice(err, patience))
 		}
 		e.cfg.OnRetry(err)

@@ -16,9 +16,10 @@ type Stream struct {
 	ctx       context.Context
 	batchSize int
 
-	batch []*spans.Trace
-	size  int
-	added int
+	batch  []*spans.Trace
+	size   int
+	added  int
+	warned bool
 
 	// sending is closed when the batch under way is done with. Until then, only
 	// its goroutine may touch the fields below.
@@ -43,13 +44,19 @@ func (s *Stream) Add(t *spans.Trace) error {
 	if s.size < s.batchSize {
 		return nil
 	}
-	return s.flush()
-}
-
-func (s *Stream) flush() error {
 	if err := s.wait(); err != nil {
 		return err
 	}
+	if s.total.Reason != nil && !s.warned {
+		// A long run should not keep this to itself until the end.
+		s.warned = true
+		s.exporter.cfg.Notify(fmt.Sprintf("%v; going on with the rest", s.total.Reason))
+	}
+	s.sendBatch()
+	return nil
+}
+
+func (s *Stream) sendBatch() {
 	batch, done := s.batch, make(chan struct{})
 	s.batch, s.size, s.sending = make([]*spans.Trace, 0, len(batch)), 0, done
 	go func() {
@@ -62,7 +69,6 @@ func (s *Stream) flush() error {
 			s.total.Reason = result.Reason
 		}
 	}()
-	return nil
 }
 
 func (s *Stream) wait() error {
@@ -75,8 +81,9 @@ func (s *Stream) wait() error {
 // Close sends what is left. It returns an error unless every span was accepted.
 // The Result has counts only.
 func (s *Stream) Close() (Result, error) {
-	err := s.flush()
+	err := s.wait()
 	if err == nil {
+		s.sendBatch()
 		err = s.wait()
 	}
 	if err == nil {

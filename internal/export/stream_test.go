@@ -71,9 +71,15 @@ func TestStreamCountsWhatWasNotDelivered(t *testing.T) {
 	} {
 		r := otlptest.Start(t, otlptest.Options{})
 		failFirst(r, 1, otlptest.Reply{Code: code})
-		s := smallStream(t, Config{Endpoint: r.URL})
-		for n := 0; n < 4 && s.Add(newTrace(n, 1, 0)) == nil; {
-			n++
+		notices := 0
+		s := smallStream(t, Config{Endpoint: r.URL, Notify: func(string) { notices++ }})
+		for n := range 4 {
+			if s.Add(newTrace(n, 1, 0)) != nil {
+				break
+			}
+		}
+		if code == codes.InvalidArgument && notices != 1 {
+			t.Errorf("the refusal was announced %d times before Close, want once", notices)
 		}
 		_, err := s.Close()
 		wantError(t, err, want, fmt.Sprint(code))

@@ -69,6 +69,19 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, Error(f.path, err)
 }
 
+// PartialSuffix ends the name of an output that lacks some of its input.
+const PartialSuffix = ".partial"
+
+// SpareEarlier makes Commit leave an earlier file alone, and write beside it
+// under PartialSuffix. It returns that name, or "" if there is no earlier file.
+func (f *File) SpareEarlier() string {
+	if earlier, err := os.Stat(f.target); err != nil || earlier.Size() == 0 {
+		return ""
+	}
+	f.target += PartialSuffix
+	return f.target
+}
+
 // Commit closes the file and puts it in place.
 func (f *File) Commit() error {
 	if f.target == "" {
