@@ -232,7 +232,7 @@ func (d *Decoder) handOut(text []byte, c *context) {
 	d.fresh = false
 	l := &d.line
 	l.Text, l.Writer, l.Stamp = text, c.writer, c.stamp
-	l.Severity, l.PID, l.Number, l.Restart = c.severity, c.pid, c.number, d.restart
+	l.Severity, l.Number, l.Restart = c.severity, c.number, d.restart
 	d.emit(l)
 }
 

@@ -17,7 +17,6 @@ const (
 	rolePartial
 	roleSeverity
 	roleSourceLocation
-	rolePID
 	roleCluster
 	roleLogGroup
 	roleResourceID
@@ -55,7 +54,6 @@ var roles = func() map[string]role {
 		rolePartial:        {"logtag", "_p", "_LINE_BREAK", "CONTAINER_PARTIAL_MESSAGE"},
 		roleSeverity:       {"severity"},
 		roleSourceLocation: {"sourceLocation", "sourceLocation.file"},
-		rolePID:            {"_PID", "pid"},
 
 		roleCluster:     {"cluster", "cluster_name"},
 		roleLogGroup:    {"logGroup", "logGroupName", "@log"},
@@ -107,7 +105,6 @@ type fields struct {
 	guess     []byte
 	stamp     Stamp
 	stdStream []byte
-	pid       int
 	severity  byte
 	seen      uint64 // a bit for each role
 	partial   bool
@@ -170,8 +167,6 @@ func (f *fields) set(r role, value []byte) {
 		f.partial = string(body) == "P" || string(body) == "line-max" || string(body) == "true"
 	case roleSeverity:
 		f.severity = severities[string(body)]
-	case rolePID:
-		f.pid = number(body)
 	case noRole, roleOwnMessage:
 		if f.guess == nil && value[0] == '"' && isAnchor(body) {
 			f.guess = value
@@ -216,7 +211,7 @@ func (f *fields) name(r role, value []byte) {
 		f.program = value
 	case roleUnit:
 		if f.program == nil {
-			f.program = trimSuffix(value, ".service")
+			f.program = value
 		}
 	case roleComponent:
 		if _, name, ok := bytes.Cut(value, []byte("container.googleapis.com%2F")); ok {

@@ -26,14 +26,13 @@ type kept struct {
 	Writer   Writer
 	Stamp    string
 	Severity byte
-	PID      int
 	Number   int64
 	Restart  Position
 }
 
 func keep(into *[]kept) func(*Line) {
 	return func(l *Line) {
-		*into = append(*into, kept{string(l.Text), *l.Writer, show(l.Stamp.Read()), l.Severity, l.PID, l.Number, l.Restart})
+		*into = append(*into, kept{string(l.Text), *l.Writer, show(l.Stamp.Read()), l.Severity, l.Number, l.Restart})
 	}
 }
 

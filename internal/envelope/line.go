@@ -21,8 +21,6 @@ type Line struct {
 	// Severity is 'I', 'W', 'E' or 'F' where a wrapper took the klog header off,
 	// as GKE does. Stamp is then the header's time. Otherwise it is 0.
 	Severity byte
-	// PID is the process ID, where a wrapper gives it.
-	PID int
 	// Number is the line of the input on which this one began, from 1.
 	Number int64
 	// Restart is a place from which a new Decoder yields this line, and all
@@ -37,20 +35,25 @@ type Position struct {
 }
 
 // A Writer is a process's log within an input, as far as wrappers name it.
-// Each field may be empty.
+// Each field may be empty. It is stored as JSON by `klogspan follow`.
 type Writer struct {
 	// Key tells writers apart. It stays the same when the process restarts.
-	Key string
+	Key string `json:"key,omitempty"`
 	// Service is the program's usual name: kube-apiserver, coredns, k3s.
-	Service string
+	Service string `json:"service,omitempty"`
 	// Shared is true where several components log as one process, as in k3s.
-	Shared bool
+	Shared bool `json:"shared,omitempty"`
 	// Unordered is true where rows may come in any order, as in cloud exports.
-	Unordered bool
+	Unordered bool `json:"unordered,omitempty"`
 
-	Cluster, Node, Namespace, Pod, Container, ContainerID string
+	Cluster     string `json:"cluster,omitempty"`
+	Node        string `json:"node,omitempty"`
+	Namespace   string `json:"namespace,omitempty"`
+	Pod         string `json:"pod,omitempty"`
+	Container   string `json:"container,omitempty"`
+	ContainerID string `json:"container_id,omitempty"`
 	// Instance names the server where there is no pod or node, as EKS's stream ID does.
-	Instance string
+	Instance string `json:"instance,omitempty"`
 }
 
 // A context is what the wrappers peeled so far have said about a piece of text.
@@ -61,7 +64,6 @@ type context struct {
 	unprefixed *Writer
 	stamp      Stamp
 	number     int64
-	pid        int
 	layers     int
 	severity   byte
 	// suspect is true where the text may have lost its line ends, and flattened

@@ -99,6 +99,10 @@ func (d *Decoder) unknownWrapper(text []byte, c *context) ([]byte, outcome) {
 		d.continuation(text, c)
 		return nil, finished
 	}
+	// The anchor may be in a JSON record, which says more than its keys would as a prefix.
+	if brace := index(text[:at], `{"`); brace > 0 {
+		at = brace
+	}
 	prefix, text := text[:at], text[at:]
 	d.learnFromPrefix(prefix, c)
 	if hasSuffix(prefix, `"`) {
@@ -124,7 +128,6 @@ type openBlock struct {
 	writer     *Writer // nil if no block is open
 	unprefixed *Writer
 	stamp      Stamp
-	pid        int
 }
 
 // followBlock lends the lines of a block what only its first line was told.
@@ -136,7 +139,7 @@ func (d *Decoder) followBlock(token, body []byte, c *context) {
 			b.unprefixed = d.unnamed()
 		}
 		if c.writer != b.unprefixed || c.writer.Unordered {
-			b.token, b.writer, b.pid = append(b.token[:0], token...), c.writer, c.pid
+			b.token, b.writer = append(b.token[:0], token...), c.writer
 			b.stamp = Stamp{append(b.stamp.text[:0], c.stamp.text...), c.stamp.nanos, c.stamp.form}
 		}
 		return
@@ -150,7 +153,7 @@ func (b *openBlock) lend(c *context) bool {
 	if b.writer == nil || c.writer != b.unprefixed {
 		return false
 	}
-	c.writer, c.pid = b.writer, max(c.pid, b.pid)
+	c.writer = b.writer
 	if c.stamp.form == noStamp {
 		c.stamp = b.stamp
 	}

@@ -35,7 +35,7 @@ func (d *Decoder) stamped(text []byte, n int, c *context) ([]byte, outcome) {
 	if inner, ok := d.lokiLabels(rest, c); ok {
 		return inner, peeled
 	}
-	if tag, inner := cutSyslogTag(rest); tag.pid > 0 || tag.program != nil && isAnchor(inner) {
+	if tag, inner := cutSyslogTag(rest); tag.hasPID || tag.program != nil && isAnchor(inner) {
 		return d.syslogMessage(tag, inner, c)
 	}
 	return rest, peeled
@@ -87,7 +87,7 @@ func (d *Decoder) lokiLabels(text []byte, c *context) ([]byte, bool) {
 // A syslogTag is the "cp1 k3s[812]: " after a syslog stamp.
 type syslogTag struct {
 	host, program []byte
-	pid           int
+	hasPID        bool
 }
 
 func cutSyslogTag(text []byte) (syslogTag, []byte) {
@@ -100,7 +100,7 @@ func cutSyslogTag(text []byte) (syslogTag, []byte) {
 		return syslogTag{}, text
 	}
 	program, pid, _ := bytes.Cut(tag[:len(tag)-1], []byte("["))
-	return syslogTag{host, program, number(pid)}, message
+	return syslogTag{host, program, number(pid) > 0}, message
 }
 
 // syslog peels "Mar 14 09:26:54 cp1 k3s[812]: ", whose date has n bytes.
@@ -116,7 +116,7 @@ func (d *Decoder) syslog(text []byte, n int, c *context) ([]byte, outcome) {
 }
 
 func (d *Decoder) syslogMessage(tag syslogTag, message []byte, c *context) ([]byte, outcome) {
-	c.writer, c.pid = d.writer(c.writer, &names{node: tag.host, program: tag.program}), tag.pid
+	c.writer = d.writer(c.writer, &names{node: tag.host, program: tag.program})
 	if !contains(message, "#0") {
 		return message, peeled
 	}
@@ -152,7 +152,7 @@ func (d *Decoder) logfmt(text []byte, c *context) ([]byte, outcome) {
 	}
 	if _, component, ok := bytes.Cut(after, []byte(" component=")); ok {
 		component, _, _ = bytes.Cut(component, []byte(" "))
-		c.writer, c.pid = d.writer(c.writer, &names{program: bytes.Trim(component, `"`)}), 0
+		c.writer = d.writer(c.writer, &names{program: bytes.Trim(component, `"`)})
 	}
 	d.record(message, c)
 	return nil, finished
@@ -296,7 +296,7 @@ func (d *Decoder) learnFromPrefix(prefix []byte, c *context) {
 			if isDNSName(previous) {
 				n.node = previous
 			}
-			c.writer, c.pid = d.writer(c.writer, &n), number(pid)
+			c.writer = d.writer(c.writer, &n)
 			return
 		}
 		if name := bytes.Trim(word, "[]():"); isDNSName(name) && componentOf(name) != "" {

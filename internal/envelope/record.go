@@ -81,9 +81,6 @@ func (d *Decoder) adopt(f *fields, c *context) {
 	if f.stamp.form != noStamp {
 		c.stamp = f.stamp
 	}
-	if f.pid > 0 {
-		c.pid = f.pid
-	}
 }
 
 func (d *Decoder) message(f *fields, c *context) {

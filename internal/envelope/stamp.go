@@ -234,6 +234,9 @@ func readSyslog(text []byte) Reading {
 // readPrefix reads the first date in a prefix. It passes over such dates as
 // 8-2-2022, which can be read in two ways.
 func readPrefix(prefix []byte) Reading {
+	if n := digitsLen(prefix); n == len("1741944414") && fractionLen(prefix[n:]) > 0 {
+		return readOtherDate(prefix, true) // journalctl -o short-unix
+	}
 	for i := range prefix {
 		if i > 0 && (isDigit(prefix[i-1]) || isLetter(prefix[i-1])) {
 			continue

@@ -41,14 +41,16 @@ func TestWhatWrappersSay(t *testing.T) {
 		{"stern, no anchor", "kube-system kube-apiserver-cp1 kube-apiserver Flags are wrong",
 			kept{Text: "Flags are wrong", Writer: Writer{Service: apiserver, Namespace: "kube-system", Pod: "kube-apiserver-cp1", Container: apiserver}}},
 		{"Compose", "etcd-1  | " + etcd, kept{Text: etcd, Writer: Writer{Service: "etcd", Instance: "etcd-1"}}},
-		{"syslog", "Mar  4 09:26:54 cp1 k3s[812]: " + header, kept{Stamp: "0 3-4 9h26m54s", PID: 812, Writer: k3s}},
+		{"syslog", "Mar  4 09:26:54 cp1 k3s[812]: " + header, kept{Stamp: "0 3-4 9h26m54s", Writer: k3s}},
 		{"syslog in French", "févr. 04 09:26:54.5 cp1 k3s: panic: oh", kept{Text: "panic: oh", Stamp: "0 2-4 9h26m54.5s", Writer: k3s}},
-		{"syslog with an offset", "2025-03-14T10:26:54+0100 cp1 k3s[812]: " + header, kept{Stamp: "2025-03-14T09:26:54Z", PID: 812, Writer: k3s}},
-		{"journal short-full", "Fri 2025-03-14 09:26:54 CET cp1 k3s[812]: " + header, kept{Stamp: "2025 3-14 9h26m54s", PID: 812, Writer: k3s}},
-		{"MicroK8s", "Mar 14 09:26:54 cp1 microk8s.daemon-apiserver[9]: " + header, kept{Stamp: "0 3-14 9h26m54s", PID: 9, Writer: Writer{Service: apiserver, Node: "cp1"}}},
-		{"Docker's journald driver", "Mar 14 09:26:54 cp1 0d1c2b3a4958[9]: " + header, kept{Stamp: "0 3-14 9h26m54s", PID: 9, Writer: Writer{Node: "cp1", ContainerID: "0d1c2b3a4958"}}},
+		{"syslog with an offset", "2025-03-14T10:26:54+0100 cp1 k3s[812]: " + header, kept{Stamp: "2025-03-14T09:26:54Z", Writer: k3s}},
+		{"journal short-full", "Fri 2025-03-14 09:26:54 CET cp1 k3s[812]: " + header, kept{Stamp: "2025 3-14 9h26m54s", Writer: k3s}},
+		{"journal short-unix", "1741944414.212500 cp1 k3s.service[812]: " + header, kept{Stamp: instant, Writer: k3s}},
+		{"journal json-sse", `data: {"MESSAGE":` + quoted(header) + `,"_HOSTNAME":"cp1","SYSLOG_IDENTIFIER":"k3s"}`, kept{Writer: k3s}},
+		{"MicroK8s", "Mar 14 09:26:54 cp1 microk8s.daemon-apiserver[9]: " + header, kept{Stamp: "0 3-14 9h26m54s", Writer: Writer{Service: apiserver, Node: "cp1"}}},
+		{"Docker's journald driver", "Mar 14 09:26:54 cp1 0d1c2b3a4958[9]: " + header, kept{Stamp: "0 3-14 9h26m54s", Writer: Writer{Node: "cp1", ContainerID: "0d1c2b3a4958"}}},
 		{"journal JSON with bytes", `{"_HOSTNAME":"cp1","_SYSTEMD_UNIT":"k3s.service","_PID":"812","__REALTIME_TIMESTAMP":"1741944414212500","MESSAGE":` + string(journalBytes) + `}`,
-			kept{Stamp: instant, PID: 812, Writer: k3s}},
+			kept{Stamp: instant, Writer: k3s}},
 		{"journal export, binary", "__CURSOR=s=1\n__REALTIME_TIMESTAMP=1741944414212500\nMESSAGE\n" + binaryField + "\n_HOSTNAME=cp1\nSYSLOG_IDENTIFIER=k3s\n\n", kept{Stamp: instant, Writer: k3s}},
 		{"k0s", `Mar 14 09:26:54 cp1 k0s[7]: time="2025-03-14 09:26:54" level=info msg=` + strconv.Quote(etcd) + ` component=etcd stream=stderr`,
 			kept{Text: etcd, Stamp: "0 3-14 9h26m54s", Writer: Writer{Service: "etcd", Node: "cp1"}}},
@@ -63,7 +65,7 @@ func TestWhatWrappersSay(t *testing.T) {
 		{"CSV with a title and semicolons", "\ufeffsep=;\r\n@timestamp; Message \r\n2025-03-14 09:26:54.2125;" + csvQuoted(header), kept{Stamp: instant, Writer: Writer{Unordered: true}}},
 		{"GKE", `{"jsonPayload":{"message":"Lost the lease","pid":"11"},"labels":{"compute.googleapis.com/resource_name":"gke-0a1b-vm"},"logName":"projects/p/logs/container.googleapis.com%2Fscheduler",` +
 			`"resource":{"labels":{"cluster_name":"prod"}},"severity":"ERROR","sourceLocation":{"file":"a.go","line":"7"},"timestamp":"` + instant + `"}`,
-			kept{Text: "Lost the lease", Stamp: instant, Severity: 'E', PID: 11, Writer: Writer{Service: "kube-scheduler", Cluster: "prod", Instance: "gke-0a1b-vm", Unordered: true}}},
+			kept{Text: "Lost the lease", Stamp: instant, Severity: 'E', Writer: Writer{Service: "kube-scheduler", Cluster: "prod", Instance: "gke-0a1b-vm", Unordered: true}}},
 		{"GKE's CSV", "jsonPayload.message,resource.labels.component_name,severity,timestamp\nBye,apiserver,INFO," + instant,
 			kept{Text: "Bye", Stamp: instant, Severity: 'I', Writer: Writer{Service: apiserver, Unordered: true}}},
 		{"GKE with the header", `{"textPayload":` + quoted(header) + `,"severity":"ERROR","sourceLocation":{"file":"a.go"}}`, kept{Writer: Writer{Unordered: true}}},
@@ -82,7 +84,7 @@ func TestWhatWrappersSay(t *testing.T) {
 		{"an unknown prefix with a date read two ways", "8-2-2022 08:45:12.542\t" + header, kept{}},
 		{"etcd's text", instant + " stderr F 2025-03-14 09:26:54.109310 W | etcdserver: slow", kept{Text: "2025-03-14 09:26:54.109310 W | etcdserver: slow", Stamp: instant}},
 		{"legacy audit", "-> " + instant + ` AUDIT: id="1" uri="/` + info + `"`, kept{Text: instant + ` AUDIT: id="1" uri="/` + info + `"`}},
-		{"three wrappers", "Mar 14 09:26:54 cp1 k3s[812]: " + `{"log":` + quoted(instant+" stderr F "+header+"\n") + `}`, kept{Stamp: instant, PID: 812, Writer: k3s}},
+		{"three wrappers", "Mar 14 09:26:54 cp1 k3s[812]: " + `{"log":` + quoted(instant+" stderr F "+header+"\n") + `}`, kept{Stamp: instant, Writer: k3s}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			lines, d := decode(tt.input)
@@ -251,6 +253,11 @@ func TestNewestFirstTextIsUnordered(t *testing.T) {
 func TestStateKeepsItsStoredNames(t *testing.T) {
 	stored, err := json.Marshal(State{CarriageReturns: true, WrapWidth: 80, Unordered: true})
 	if want := `{"carriage_returns":true,"wrap_width":80,"unordered":true}`; err != nil || string(stored) != want {
+		t.Errorf("got %s, %v; want %s", stored, err, want)
+	}
+	stored, err = json.Marshal(Writer{"k", "s", true, true, "c", "n", "ns", "p", "co", "id", "i"})
+	want := `{"key":"k","service":"s","shared":true,"unordered":true,"cluster":"c","node":"n","namespace":"ns","pod":"p","container":"co","container_id":"id","instance":"i"}`
+	if err != nil || string(stored) != want {
 		t.Errorf("got %s, %v; want %s", stored, err, want)
 	}
 }

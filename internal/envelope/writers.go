@@ -163,7 +163,7 @@ func serviceOf(name string) string {
 	if _, daemon, ok := strings.Cut(name, "microk8s.daemon-"); ok {
 		return controlPlaneName(daemon)
 	}
-	switch {
+	switch name = strings.TrimSuffix(name, ".service"); {
 	case isHex(name):
 		return ""
 	case name == "kube-audit" || name == "kube-audit-admin" || name == "kube-apiserver-audit":
