@@ -230,6 +230,9 @@ func (r *reader) copyLog(to io.WriteCloser, data *bufio.Reader) error {
 	if to == nil {
 		return nil
 	}
+	if head, _ := data.Peek(len(hole)); string(head) == hole {
+		_ = skipZeros(data) // reading on meets any error again
+	}
 	_, err := data.WriteTo(writerFunc(func(p []byte) (int, error) {
 		n, err := to.Write(p)
 		if err != nil {

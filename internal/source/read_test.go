@@ -247,6 +247,9 @@ func TestBundlePassesOverWhatIsNoLog(t *testing.T) {
 	if !strings.HasSuffix(r.byName()["syslog"], string(line)) || len(r.failed) > 0 {
 		t.Errorf("syslog was not read to its end; failed %v", r.failed)
 	}
+	if r.byName()["truncated.log"] != string(line) {
+		t.Error("the hole was passed on")
+	}
 	if len(r.skipped) != 4 || !strings.Contains(r.skipped[3], "journalctl --file") {
 		t.Errorf("skipped %q", r.skipped)
 	}

@@ -12,6 +12,10 @@ import (
 // headSize is how much of a file decides what it is.
 const headSize = 4096
 
+// A hole is what logrotate's copytruncate leaves at the start of a log: as many
+// zeros as it had bytes before. No encoding of text starts so.
+const hole = "\x00\x00\x00\x00"
+
 func isZip(head []byte) bool { return bytes.HasPrefix(head, []byte(zipEntryMagic)) }
 
 func isTar(head []byte) bool {
@@ -57,7 +61,6 @@ func mayBeLog(name string, head []byte) bool {
 	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
 		return true // UTF-16
 	}
-	// logrotate's copytruncate leaves a hole of zeros at the start of a log.
 	mayHaveHoles := namedLikeLog(name)
 	odd := 0
 	for i, c := range head {
