@@ -54,7 +54,15 @@ func (c *console) say(message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.draw("")
-	fmt.Fprintln(c.w, "klogspan:", term.Safe(message))
+	fmt.Fprintln(c.w, fitted(c.w, "klogspan: "+term.Safe(message)))
+}
+
+// fitted wraps a message on a terminal. Elsewhere it stays one line, for grep.
+func fitted(w io.Writer, message string) string {
+	if !term.IsTerminal(w) {
+		return message
+	}
+	return strings.Join(term.Wrap(message, term.ScreenOf(w).Width-2), "\n  ")
 }
 
 // draw leaves the cursor at the start of the line, so that other output replaces the bar.

@@ -82,9 +82,9 @@ func (s *Summary) Print(w io.Writer) {
 	if s.Failed > 0 && s.Files+s.Skipped == 0 {
 		return // the errors have said it all
 	}
-	for _, sentence := range []string{s.read(), s.found(), s.leftOut(), s.apart(), s.WhyEmpty(), s.whyNoBlocks()} {
-		for _, line := range term.Wrap(term.Safe(sentence), term.ScreenOf(w).Width) {
-			fmt.Fprintln(w, line)
+	for _, sentence := range []string{s.read(), s.found(), s.timeRange(), s.leftOut(), s.apart(), s.WhyEmpty(), s.whyNoBlocks()} {
+		if sentence != "" {
+			fmt.Fprintln(w, fitted(w, term.Safe(sentence)))
 		}
 	}
 }
@@ -103,15 +103,15 @@ func (s *Summary) read() string {
 	if s.Skipped > 0 {
 		text += " and passed over " + term.Count(s.Skipped, "other file")
 	}
-	if s.Traces > 0 {
-		text += ", from " + timeRange(s.Start, s.End)
-	}
 	return text + "."
 }
 
-func timeRange(start, end time.Time) string {
-	from, to := start.UTC().Format(time.DateTime), end.UTC().Format(time.DateTime)
-	return from + " to " + strings.TrimPrefix(to, from[:len(time.DateOnly)+1]) + " UTC"
+func (s *Summary) timeRange() string {
+	if s.Traces == 0 {
+		return ""
+	}
+	from, to := s.Start.UTC().Format(time.DateTime), s.End.UTC().Format(time.DateTime)
+	return fmt.Sprintf("They run from %s to %s UTC.", from, strings.TrimPrefix(to, from[:len(time.DateOnly)+1]))
 }
 
 // counts lists what is not zero, as in "3 blocks, 1 startup".

@@ -30,18 +30,16 @@ func (s *Summary) WhyEmpty() string {
 	case s.Files == 0:
 		return "Nothing to convert: no input has klog, audit or etcd lines. " +
 			"To get an apiserver's log: kubectl logs -n kube-system kube-apiserver-NODE > apiserver.log"
+	case s.Stats.AuditLines > 0 && s.options.Slow >= 0:
+		return fmt.Sprintf("Nothing to convert: of %s, none ends a request that failed or took %s. A lower --slow keeps faster ones.",
+			term.Count(s.Stats.AuditLines, "audit event"), term.Duration(cmp.Or(s.options.Slow, converter.DefaultSlow)))
+	case s.Stats.AuditLines > 0:
+		return "Nothing to convert: no audit event ends a request, other than a watch. The audit policy must keep the ResponseComplete stage."
+	case s.Stats.EtcdLines == s.Stats.Recognised:
+		return "Nothing to convert: etcd logged no slow operation or election. Add the apiserver's log or the audit log."
 	}
-	return fmt.Sprintf("Nothing to convert: the logs hold no Trace block, startup or incident%s. "+
-		"Either nothing was slow, or this is Kubernetes 1.%d or later, whose kube-apiserver %s. %s",
-		s.norSlowRequest(), quietFrom, howToGetBlocks, auditWillDo)
-}
-
-func (s *Summary) norSlowRequest() string {
-	slow := cmp.Or(s.options.Slow, converter.DefaultSlow)
-	if slow < 0 {
-		return ""
-	}
-	return fmt.Sprintf(", and no audit event of %s or more (see --slow)", term.Duration(slow))
+	return fmt.Sprintf("Nothing to convert: the logs hold no Trace block, startup or incident. "+
+		"Either nothing was slow, or this is Kubernetes 1.%d or later, whose kube-apiserver %s. %s", quietFrom, howToGetBlocks, auditWillDo)
 }
 
 // whyNoBlocks is for logs that gave traces, such as a startup, but no blocks,
@@ -52,8 +50,8 @@ func (s *Summary) whyNoBlocks() string {
 	if s.Kinds[spans.KindBlock] > 0 || minor < quietFrom || s.Stats.OutOfRange > 0 {
 		return ""
 	}
-	why := fmt.Sprintf("No blocks: kube-apiserver %s %s.", s.version, howToGetBlocks)
-	if s.Kinds[spans.KindRequest] == 0 {
+	why := fmt.Sprintf("No blocks found: kube-apiserver %s %s.", s.version, howToGetBlocks)
+	if s.Stats.AuditLines == 0 {
 		why += " " + auditWillDo
 	}
 	return why

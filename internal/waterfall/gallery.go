@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/spans"
@@ -52,7 +51,16 @@ type Gallery struct {
 type shelf struct {
 	traces []*spans.Trace
 	seen   int
+	// alike counts incidents by their likeness, where one stands for all.
+	alike map[string]int
 }
+
+// maxLikenesses bounds shelf.alike. Further incidents each stand for themselves.
+const maxLikenesses = 1000
+
+// likeness is the same for incidents that tell the same story, so that a hundred
+// failures of one webhook do not push a panic out of the list.
+func likeness(t *spans.Trace) string { return t.Root.Name + "\n" + subject(t.Root) }
 
 // Add offers a trace. The Gallery holds at most twice its Limit of each sort.
 func (g *Gallery) Add(t *spans.Trace) {
@@ -62,6 +70,14 @@ func (g *Gallery) Add(t *spans.Trace) {
 	s := &g.shelves[sortOf(t.Root)]
 	s.traces = append(s.traces, t)
 	s.seen++
+	if sortOf(t.Root) == sortIncidents && g.Limit > 0 && g.ID == "" {
+		if s.alike == nil {
+			s.alike = map[string]int{}
+		}
+		if key := likeness(t); len(s.alike) < maxLikenesses || s.alike[key] > 0 {
+			s.alike[key]++
+		}
+	}
 	if g.Limit > 0 && len(s.traces)/2 >= g.Limit {
 		s.rank(g.Limit)
 	}
@@ -75,21 +91,39 @@ func (g *Gallery) Empty() bool {
 func (s *shelf) rank(limit int) {
 	slices.SortFunc(s.traces, func(a, b *spans.Trace) int {
 		return cmp.Or(
-			cmp.Compare(slowness(b.Root), slowness(a.Root)),
+			cmp.Compare(gravity(b.Root), gravity(a.Root)),
+			cmp.Compare(b.Root.Duration(), a.Root.Duration()),
 			a.Root.Start.Compare(b.Root.Start),
 			bytes.Compare(a.Root.ID[:], b.Root.ID[:]))
 	})
+	if s.alike != nil {
+		shown := map[string]bool{}
+		s.traces = slices.DeleteFunc(s.traces, func(t *spans.Trace) bool {
+			key := likeness(t)
+			repeat := shown[key]
+			shown[key] = s.alike[key] > 0
+			return repeat
+		})
+	}
 	if limit > 0 && len(s.traces) > limit {
 		s.traces = slices.Delete(s.traces, limit, len(s.traces))
 	}
 }
 
-// slowness puts watches last: their length is their client's choice.
-func slowness(root *spans.Span) time.Duration {
-	if root.Value(meaning.KeyLongRunning).AsBool() {
+// gravity ranks the traces whose length says little: that of a watch is its
+// client's choice, and the worst incidents have none.
+func gravity(root *spans.Span) int {
+	switch {
+	case root.Value(meaning.KeyLongRunning).AsBool():
+		return -1
+	case root.Kind != spans.KindIncident:
 		return 0
+	case root.Name == meaning.Fatal || root.Name == meaning.Panic || root.Name == meaning.LeaderElectionLost:
+		return 2
+	case root.Error != "":
+		return 1
 	}
-	return root.Duration()
+	return 0
 }
 
 // shortID is how many digits of a trace ID are shown in lists, and are enough for Gallery.ID.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/klogspan/klogspan/internal/term"
-	"github.com/klogspan/klogspan/spans"
 )
 
 // minWidth is the narrowest screen that there is a layout for.
@@ -36,21 +35,21 @@ func (g *Gallery) Draw(w io.Writer, screen term.Screen) error {
 		}
 		s.rank(g.Limit)
 		if !p.full || len(s.traces) < s.seen {
-			p.title(sortTitles[sort], len(s.traces), s.seen)
+			p.title(sort, len(s.traces), s.seen)
 		}
 		drawn := leading || p.full || g.Limit == 0
 		if drawn {
 			for _, t := range s.traces {
-				p.trace(t)
+				p.trace(t, s.alike[likeness(t)])
 			}
 		} else {
-			p.list(s.traces)
+			p.list(s)
 		}
 		leading, more = false, more || !drawn || len(s.traces) < s.seen
 	}
 	p.legend()
 	if more {
-		p.wrapped("", term.Dim, "Draw one trace in full with --trace ID, or every trace with --limit 0.")
+		p.wrapped("", term.Dim, "Draw one trace in full with --trace ID, or all with --limit 0. For the causes, run klogspan explain.")
 	}
 	return p.out.Flush()
 }
@@ -84,28 +83,39 @@ func (p *page) wrap(text string, width int) []string {
 	return lines
 }
 
-func (p *page) title(name string, shown, seen int) {
-	text := fmt.Sprintf("%s: %s", name, term.Number(seen))
-	if shown < seen {
-		text = fmt.Sprintf("%s: the %s slowest of %s", name, term.Number(shown), term.Number(seen))
-	} else if seen > 1 {
+func (p *page) title(sort, shown, seen int) {
+	text := term.Number(seen)
+	switch {
+	case seen == 1:
+	case sort == sortIncidents:
+		text += ", gravest first"
+	case shown == 1:
+		text = "the slowest of " + text
+	case shown < seen:
+		text = fmt.Sprintf("the %s slowest of %s", term.Number(shown), text)
+	default:
 		text += ", slowest first"
 	}
-	text = term.Fit(text, p.Width-4)
+	text = term.Fit(sortTitles[sort]+": "+text, p.Width-4)
 	p.line(p.Paint(term.Dim, "── "), p.Paint(term.Bold, text), " ", p.Paint(term.Dim, strings.Repeat("─", p.Width-4-term.Cells(text))))
 	p.line()
 }
 
 // list gives each trace a line: its ID, start, length and gist.
-func (p *page) list(traces []*spans.Trace) {
-	for _, t := range traces {
+func (p *page) list(s *shelf) {
+	for _, t := range s.traces {
 		lead := t.ID.String()[:shortID] + "  "
 		if p.Width >= 72 {
-			lead += t.Root.Start.Format("Jan 02 15:04:05") + " "
+			lead += t.Root.Start.UTC().Format("Jan 02 15:04:05Z")
 		}
 		room := p.Width - term.Cells(lead) - lengthCells
-		name := term.Fit(term.Safe(t.Root.Name), room)
-		p.line(p.Paint(term.Dim, lead), p.length(t.Root), name, p.Paint(term.Dim, term.Fit("  "+term.Safe(gist(t)), room-term.Cells(name))))
+		name, alike := term.Safe(t.Root.Name), s.alike[likeness(t)]
+		if alike > 1 {
+			name += " ×" + term.Number(alike)
+		}
+		name = term.Fit(name, room)
+		rest := term.Fit("  "+term.Safe(gist(t, alike)), room-term.Cells(name))
+		p.line(p.Paint(term.Dim, lead), p.length(t.Root), name, p.Paint(term.Dim, rest))
 	}
 	p.line()
 }
@@ -146,12 +156,12 @@ func (p *page) legend() {
 			entries = append(entries, string(entry.mark)+" "+entry.says)
 		}
 	}
-	p.flow("", term.Dim, "   ", entries)
+	p.flow("   ", entries)
 }
 
 // flow fills lines with items, and breaks a line only between two of them.
-func (p *page) flow(indent string, style term.Style, separator string, items []string) {
-	width, line := p.Width-term.Cells(indent), ""
+func (p *page) flow(separator string, items []string) {
+	width, line := p.Width, ""
 	for _, item := range items {
 		switch item = term.Fit(term.Safe(item), width); {
 		case item == "":
@@ -160,11 +170,11 @@ func (p *page) flow(indent string, style term.Style, separator string, items []s
 		case term.Cells(line+separator+item) <= width:
 			line += separator + item
 		default:
-			p.line(indent, p.Paint(style, line))
+			p.line(p.Paint(term.Dim, line))
 			line = item
 		}
 	}
 	if line != "" {
-		p.line(indent, p.Paint(style, line))
+		p.line(p.Paint(term.Dim, line))
 	}
 }

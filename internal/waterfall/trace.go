@@ -21,8 +21,12 @@ const (
 	briefEvents = 3
 )
 
-func (p *page) trace(t *spans.Trace) {
+// trace draws t, which stands for a number of alike incidents if that is over 1.
+func (p *page) trace(t *spans.Trace, alike int) {
 	p.heading(t)
+	if alike > 1 {
+		p.wrapped("", "", "one of "+term.Number(alike)+" like it")
+	}
 	p.tree(t.Root)
 	p.layers(t.Root)
 	p.events(t.Root)
@@ -35,12 +39,15 @@ func (p *page) trace(t *spans.Trace) {
 
 func (p *page) heading(t *spans.Trace) {
 	root := t.Root
-	title := term.Fit(term.Safe(root.Name), p.Width-20) + " took " + term.Duration(root.Duration())
+	id := " trace " + t.ID.String()[:shortID]
+	took := labelled(" took ", lengthOf(root))
+	title := term.Fit(term.Safe(root.Name), p.Width-len(took)-len(id)) + took
 	class, verdict := verdictOf(root)
-	if term.Cells(title+verdict) > p.Width {
+	if term.Cells(title+verdict+id) > p.Width {
 		verdict = ""
 	}
-	p.line(p.Paint(term.Bold, title), p.Paint(colours[class], verdict))
+	gap := strings.Repeat(" ", p.Width-term.Cells(title+verdict+id))
+	p.line(p.Paint(term.Bold, title), p.Paint(colours[class], verdict), gap, p.Paint(term.Dim, id))
 
 	if path := text(root, semconv.URLPathKey); path != "" {
 		status := ""
@@ -48,15 +55,13 @@ func (p *page) heading(t *spans.Trace) {
 			status = fmt.Sprint(" → ", code)
 		}
 		request := cmp.Or(text(root, meaning.KeyVerb), text(root, semconv.HTTPRequestMethodKey)) + " " + path
-		p.line(indent, term.FitMiddle(term.Safe(strings.TrimSpace(request)), p.Width-len(indent)-term.Cells(status)), status)
+		p.line(term.FitMiddle(term.Safe(strings.TrimSpace(request)), p.Width-term.Cells(status)), status)
 	}
 	agent, _, _ := strings.Cut(text(root, semconv.UserAgentOriginalKey), " ")
-	p.flow(indent, term.Dim, " ", []string{
+	p.flow(" ", []string{
 		labelled("from ", agent), labelled("at ", text(root, semconv.ClientAddressKey)), labelled("as ", text(root, semconv.UserNameKey)),
 	})
-	p.flow(indent, term.Dim, " · ", []string{
-		root.Start.Format("2006-01-02 15:04:05.000 MST"), server(t), p.origin(root), "trace " + p.traceID(t.ID.String()),
-	})
+	p.flow(" · ", []string{root.Start.UTC().Format("2006-01-02 15:04:05.000 UTC"), server(t), p.origin(root)})
 }
 
 // verdictOf names the class that took most of a request or block.
@@ -76,13 +81,6 @@ func verdictOf(root *spans.Span) (spans.Class, string) {
 	return class, fmt.Sprintf(", %.0f%% in %s", 100*min(share, 1), name)
 }
 
-func (p *page) traceID(id string) string {
-	if p.full {
-		return id
-	}
-	return id[:shortID]
-}
-
 func (p *page) origin(s *spans.Span) string {
 	if s.Origin == nil {
 		return ""
@@ -91,29 +89,32 @@ func (p *page) origin(s *spans.Span) string {
 	if !p.full {
 		file = filepath.Base(file)
 	}
-	return term.FitMiddle(term.Safe(fmt.Sprintf("%s:%d", file, s.Origin.Line)), p.Width-len(indent))
+	return term.FitMiddle(term.Safe(fmt.Sprintf("%s:%d", file, s.Origin.Line)), p.Width)
 }
 
-// server names the process that logged. That it is an apiserver goes without saying.
+// server names the process that logged, without what goes without saying.
 func server(t *spans.Trace) string {
 	service, _ := t.Resource.Value(semconv.ServiceNameKey)
 	instance, _ := t.Resource.Value(semconv.ServiceInstanceIDKey)
 	name, id := service.AsString(), instance.AsString()
-	if id != "" && (name == meaning.ServiceAPIServer || strings.Contains(id, name)) {
+	if id != "" && (name == meaning.ServiceAPIServer || strings.Contains(id, name) || strings.HasPrefix(t.Root.Name, name)) {
 		return "on " + id
 	}
 	return strings.TrimSpace(name + labelled(" on ", id))
 }
 
 // gist is what a list says about a trace after its name.
-func gist(t *spans.Trace) string {
-	root := t.Root
-	subject := cmp.Or(labelled("stuck in ", text(root, meaning.KeyStuckIn)), text(root, meaning.KeyWebhook),
-		text(root, meaning.KeyStorageKey), text(root, meaning.KeyLease), text(root, semconv.URLPathKey))
-	if subject == "" && root.Error == "" {
+func gist(t *spans.Trace, alike int) string {
+	said := cmp.Or(subject(t.Root), text(t.Root, semconv.URLPathKey), t.Root.Error)
+	if said == "" && alike <= 1 {
 		return server(t)
 	}
-	return strings.Trim(subject+": "+root.Error, ": ")
+	return said
+}
+
+func subject(root *spans.Span) string {
+	return cmp.Or(labelled("stuck in ", text(root, meaning.KeyStuckIn)),
+		text(root, meaning.KeyWebhook), text(root, meaning.KeyStorageKey), text(root, meaning.KeyLease))
 }
 
 // layers draws the time by layer that an audit event or httplog line gives.
@@ -127,9 +128,8 @@ func (p *page) layers(root *spans.Span) {
 	slices.SortStableFunc(latencies, func(a, b meaning.Latency) int { return cmp.Compare(b.Duration, a.Duration) })
 	p.wrapped(indent, term.Dim, "time by layer (layers may overlap)")
 	for _, l := range latencies {
-		_, cells := p.axis(root).place(root.Start, root.Start.Add(l.Duration))
-		bar := strings.Repeat(p.mark(markLayer), max(cells, 1))
-		p.row(indent, "", string(l.Class)+": "+l.Layer, lengthCell(term.Duration(l.Duration), ""), p.Paint(colours[l.Class], bar))
+		bar := p.axis(root).bar(p.mark(markLayer), &spans.Span{Start: root.Start, End: root.Start.Add(l.Duration)})
+		p.row(indent, "", p.label(indent, string(l.Class)+": "+l.Layer, l.Layer), lengthCell(term.Duration(l.Duration), ""), p.Paint(colours[l.Class], bar))
 	}
 }
 
@@ -190,7 +190,7 @@ func (p *page) links(root *spans.Span) {
 	var lines []string
 	for s := range root.All() {
 		for _, link := range s.Links {
-			line := cmp.Or(relations[valueIn(link.Attributes, meaning.KeyRelation)], "see trace ") + p.traceID(link.Trace.String())
+			line := cmp.Or(relations[valueIn(link.Attributes, meaning.KeyRelation)], "see trace ") + link.Trace.String()[:shortID]
 			if !slices.Contains(lines, line) && (p.full || len(lines) < briefEvents) {
 				lines = append(lines, line)
 			}
@@ -203,7 +203,7 @@ func (p *page) links(root *spans.Span) {
 
 // attributes lists those of the root and of its process. The tree shows the rest.
 func (p *page) attributes(t *spans.Trace) {
-	all := slices.Concat(t.Root.Attributes, t.Resource.ToSlice())
+	all := slices.Concat([]attribute.KeyValue{attribute.String("trace ID", t.ID.String())}, t.Root.Attributes, t.Resource.ToSlice())
 	if inferred := t.Root.Inferred.Names(); len(inferred) > 0 {
 		all = append(all, spans.KeyInferred.String(strings.Join(inferred, ", ")))
 	}

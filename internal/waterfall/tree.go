@@ -44,11 +44,27 @@ func (p *page) row(branch string, style term.Style, name, length, bar string) {
 	p.line(indent, p.Paint(term.Dim, branch), p.Paint(style, name), length, bar)
 }
 
+// label returns a row's name, or if that does not fit its short form, if any.
+func (p *page) label(branch, name, short string) string {
+	if short != "" && term.Cells(indent+branch+name) > p.nameCells() {
+		return short
+	}
+	return name
+}
+
+// lengthOf is empty for an incident that is one line in the log.
+func lengthOf(s *spans.Span) string {
+	if s.Kind == spans.KindIncident && s.Duration() < time.Millisecond {
+		return ""
+	}
+	return term.Duration(s.Duration())
+}
+
 func lengthCell(length, marks string) string { return fmt.Sprintf(" %7s%-3s", length, marks) }
 
 func (p *page) length(s *spans.Span) string {
-	length, marks := term.Duration(s.Duration()), ""
-	if s.Inferred&(spans.InferredStart|spans.InferredEnd) != 0 {
+	length, marks := lengthOf(s), ""
+	if length != "" && s.Inferred&(spans.InferredStart|spans.InferredEnd) != 0 {
 		length = p.mark(markInferred) + length
 	}
 	if s.Incomplete {
@@ -74,15 +90,22 @@ func (p *page) tree(root *spans.Span) { tree{p, root, p.axis(root)}.span(nil, ro
 
 // span draws s after branch, and all that is under it after stem.
 func (t tree) span(parent, s *spans.Span, branch, stem string) {
-	glyph, style := "▇", colours[s.Class]
-	if len(s.Children) > 0 {
-		glyph = "─"
-	}
-	t.row(branch, "", s.Name, t.length(s), t.Paint(style, t.axis.bar(glyph, s)))
-
 	children, folded := t.fold(s.Children)
 	gaps := t.gaps(s)
 	rows := len(children) + min(len(folded), 1) + min(len(gaps), 1)
+
+	glyph, style := "▇", colours[s.Class]
+	if rows > 0 || meaning.IsRequest(s) {
+		glyph = "─"
+	}
+	name, bar := s.Name, t.axis.bar(glyph, s)
+	if s.Kind == spans.KindStep {
+		name = t.label(branch, name, meaning.Printed(s))
+	}
+	if parent == nil && lengthOf(s) == "" {
+		bar = ""
+	}
+	t.row(branch, "", name, t.length(s), t.Paint(style, bar))
 	if rows > 0 {
 		t.notes(parent, s, stem+"│ ")
 	} else {

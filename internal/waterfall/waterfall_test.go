@@ -58,7 +58,7 @@ func TestBarsLieAtTheirTimes(t *testing.T) {
 	root := span(spans.KindBlock, "Get", 0, 1000, write, read, span(spans.KindStep, "blink", 600, 600))
 	out := draw(Gallery{}, twentyCells, root)
 	wantMatches(t, out,
-		`^Get took 1.00s, 60% in storage$`,
+		`^Get took 1.00s, 60% in storage +trace ab000000$`,
 		`Get +1.00s   ─{20}\n.*About to write a response +600ms   ▇{12}\n.*reading the object from etcd`,
 		`blink +0ms   {1} {12}▏$`,
 		`~250ms!\? {1} {15}▇{5}$`, `! broken pipe`,
@@ -92,6 +92,18 @@ func TestRequestsLeadAndStartupsAreFolded(t *testing.T) {
 		`(?s)the 2 slowest of 51.*took 549ms.*took 548ms.*Startups and shutdowns: 1.*ab000000 .*9.00s +startup`, `NOT took 547ms|WATCH|group 3\b`, `--limit 0`)
 	wantMatches(t, draw(Gallery{Limit: 2}, twentyCells, startup), `group 39 +8.61s`, `39 shorter ones +390ms`)
 	wantMatches(t, draw(Gallery{ID: "ab000000"}, twentyCells, roots...), `group 3 `, `NOT shorter ones|List`)
+}
+
+func TestRepeatsDoNotHideAGraveIncident(t *testing.T) {
+	roots := []*spans.Span{span(spans.KindBlock, "Get", 0, 600), span(spans.KindIncident, meaning.RegisterAPIs, 0, 9000)}
+	for i := range 30 {
+		failed := span(spans.KindIncident, meaning.WebhookFailed, i, i)
+		failed.Error, failed.Attributes = "refused", []attribute.KeyValue{meaning.KeyWebhook.String("inject.example.com")}
+		roots = append(roots, failed)
+	}
+	roots = append(roots, span(spans.KindIncident, meaning.Panic, 99, 99))
+	wantMatches(t, draw(Gallery{Limit: 3}, term.Screen{Width: 80}, roots...),
+		`Incidents: 32`, `panic\n.*webhook failed ×30  inject.example.com\n.*register APIs\n\n`)
 }
 
 func TestGalleryIsBounded(t *testing.T) {
