@@ -7,7 +7,7 @@ MODULES := $(dir $(wildcard ./go.mod */go.mod))
 # Extra flags for go test, as in: make e2e TESTFLAGS='-race -run Jaeger'
 TESTFLAGS :=
 
-.PHONY: build test lint lint-web e2e tools
+.PHONY: build test lint lint-web e2e tools bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/klogspan ./cmd/klogspan
@@ -30,3 +30,7 @@ e2e:
 
 tools:
 	.ci/tools $(TOOLS)
+
+# Flags go in BENCHFLAGS, as in: make bench BENCHFLAGS='-rows busy,audit -scale 0.1'
+bench: build
+	go run ./bench $(BENCHFLAGS)

@@ -1,0 +1,167 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A row measures one thing, and prints one or more lines of the table.
+type row struct {
+	name string
+	run  func(*bench) error
+}
+
+var rows = []row{
+	{"busy", (*bench).againstWC},
+	{"collector", (*bench).againstCollector},
+	{"cri", func(b *bench) error { return b.againstPlain(criLog, 1.5) }},
+	{"docker", func(b *bench) error { return b.againstPlain(dockerLog, 3) }},
+	{"audit", (*bench).againstJQ},
+	{"blocks", (*bench).againstPdata},
+	{"gzip", func(b *bench) error { return b.againstDecompressor(gzipLog) }},
+	{"zstd", func(b *bench) error { return b.againstDecompressor(zstdLog) }},
+	{"cores", (*bench).againstOneCore},
+	{"tenfold", (*bench).tenfold},
+}
+
+func (b *bench) convert(path string) []string {
+	return []string{b.klogspan, "convert", path, "--endpoint", "http://" + b.receiver}
+}
+
+// beside measures convert and a peer on one input.
+func (b *bench) beside(in input, peer func(path string) job) (ours, theirs usage, _ error) {
+	path, err := in.path(b.cache, b.scale)
+	if err != nil {
+		return ours, theirs, err
+	}
+	us, err := medians(b.runs, program(b.convert(path)...), peer(path))
+	if err != nil {
+		return ours, theirs, err
+	}
+	return us[0], us[1], nil
+}
+
+func (b *bench) againstWC() error {
+	ours, wc, err := b.beside(busyLog, func(path string) job { return program("wc", "-l", path) })
+	if err == nil {
+		b.line(b.title(busyLog), cpu(ours), "`wc -l`: "+cpu(wc), atMost(6, ratio(ours.cpu, wc.cpu), "× its CPU"))
+	}
+	return err
+}
+
+func (b *bench) againstCollector() error {
+	ours, peer, err := b.beside(busyLog, func(path string) job { return filelog(b.collector, path) })
+	if err == nil {
+		b.line(b.title(busyLog), cpu(ours), "The Collector's `file_log`: "+cpu(peer), atLeast(40, ratio(peer.cpu, ours.cpu), "× its rate"))
+	}
+	return err
+}
+
+func (b *bench) againstPlain(in input, target float64) error {
+	plainPath, err := busyLog.path(b.cache, b.scale)
+	if err != nil {
+		return err
+	}
+	ours, plain, err := b.beside(in, func(string) job { return program(b.convert(plainPath)...) })
+	if err == nil {
+		b.line(in.title, cpu(ours), "The plain log: "+cpu(plain), atMost(target, ratio(ours.cpu, plain.cpu), "× its CPU"))
+	}
+	return err
+}
+
+func (b *bench) againstJQ() error {
+	// The apiserver sets this annotation on requests over 500 ms. Parsing the
+	// timestamps, as klogspan does, would only make jq slower.
+	const slowEvents = `select(.annotations["apiserver.latency.k8s.io/total"])`
+	ours, jq, err := b.beside(auditLog, func(path string) job { return program("jq", "-c", slowEvents, path) })
+	if err == nil {
+		b.line(b.title(auditLog), cpu(ours), "`jq`: "+cpu(jq), atLeast(10, ratio(jq.cpu, ours.cpu), "× its rate"))
+	}
+	return err
+}
+
+func (b *bench) againstPdata() error {
+	ours, peer, err := b.beside(blockLog, func(path string) job { return pdataAlone(path, b.receiver) })
+	if err == nil {
+		b.line(b.title(blockLog), cpu(ours), "pdata alone: "+cpu(peer), atLeast(0.5, ratio(peer.cpu, ours.cpu), "× its rate"))
+	}
+	return err
+}
+
+func (b *bench) againstDecompressor(in input) error {
+	ours, peer, err := b.beside(in, func(path string) job { return program(in.compressor, "-dc", path) })
+	if err == nil {
+		b.line(in.title, wall(ours), fmt.Sprintf("`%s -dc`: %s", in.compressor, wall(peer)), atMost(1.3, ratio(ours.wall, peer.wall), "× its time"))
+	}
+	return err
+}
+
+func (b *bench) againstOneCore() error {
+	path, err := manyLogs.path(b.cache, b.scale)
+	if err != nil {
+		return err
+	}
+	cores, err := usableCores()
+	if err != nil || len(cores) < 2 {
+		return cmp.Or(err, fmt.Errorf("needs two cores, and has %d", len(cores)))
+	}
+	one, two := []string{"taskset", "-c", cores[0]}, []string{"taskset", "-c", cores[0] + "," + cores[1]}
+	us, err := medians(b.runs, program(slices.Concat(one, b.convert(path))...), program(slices.Concat(two, b.convert(path))...))
+	if err != nil {
+		return err
+	}
+	onOne, errOne := digestOf(append(one, b.klogspan, "convert", path)...)
+	onTwo, errTwo := digestOf(append(two, b.klogspan, "convert", path)...)
+	if err := cmp.Or(errOne, errTwo); err != nil {
+		return err
+	}
+	if onOne != onTwo {
+		return fmt.Errorf("one core and two gave different spans: %d and %d of them", onOne.spans, onTwo.spans)
+	}
+	b.line(manyLogs.title, "2 cores: "+wall(us[1]), "1 core, same spans: "+wall(us[0]), atLeast(1.7, ratio(us[0].wall, us[1].wall), "× as fast"))
+	return nil
+}
+
+func usableCores() (cores []string, _ error) {
+	var set unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &set); err != nil {
+		return nil, err
+	}
+	for core := 0; len(cores) < set.Count(); core++ {
+		if set.IsSet(core) {
+			cores = append(cores, strconv.Itoa(core))
+		}
+	}
+	return cores, nil
+}
+
+func (b *bench) tenfold() error {
+	for _, in := range inputs {
+		large, err := in.path(b.cache, 10*b.scale)
+		if err != nil {
+			return err
+		}
+		once, tenfold, err := b.beside(in, func(string) job { return program(b.convert(large)...) })
+		// Together the large inputs would take 16 GB.
+		if err := cmp.Or(err, os.RemoveAll(large)); err != nil {
+			return err
+		}
+		growth, peak := atMost(12, ratio(tenfold.cpu, once.cpu), "× the CPU"), atMost(128, tenfold.peakMiB, " MiB")
+		b.line(in.title+", ten times over", cpu(tenfold), "Once: "+cpu(once), growth.and(peak))
+	}
+	return nil
+}
+
+func (b *bench) title(in input) string {
+	return fmt.Sprintf("%s, %.4g MB", in.title, in.megabytes*b.scale)
+}
+
+func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
