@@ -288,10 +288,13 @@ func (doc *document) endRecord(d *Decoder) {
 		d.record(unquote(record), &c)
 	case record[0] == '[':
 		d.row(record, doc.parent, &c)
-	case isOwnJSON(record):
+	case isOwnJSON(record) && !relaysBlock(record):
 		d.continuation(record, &c)
 	default:
-		d.jsonRecord(record, doc.parent, &c)
+		// An API object may quote a crashed container's last lines, but is no log.
+		if _, ok := d.jsonRecord(record, doc.parent, &c); !ok && !contains(record, `"metadata":`) {
+			d.quotedFields(record, &c)
+		}
 	}
 	doc.record, doc.depth, doc.body = record[:0], 0, 0
 	doc.inRecord, doc.dropping, doc.refused = false, false, false

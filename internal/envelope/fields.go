@@ -154,7 +154,7 @@ func (f *fields) set(r role, value []byte) {
 		if f.message == nil || string(f.message) == "null" || hasPrefix(f.message, "{") && value[0] == '"' {
 			f.message, f.ordered = value, r == roleLiveLine
 		}
-	case roleTime, roleUTCTime:
+	case roleTime, roleUTCTime, roleOwnTime:
 		if f.stamp.form == noStamp {
 			f.stamp = Stamp{text: body, form: localForm}
 			if r == roleUTCTime {
@@ -242,7 +242,7 @@ func (f *fields) isDocker() bool {
 }
 
 // isExport reports whether the record is a row of a query's result. Docker, the
-// journal, stern and shippers write lines as they come.
+// journal, stern, shippers and loggers write lines as they come.
 func (f *fields) isExport() bool {
-	return f.has(roleCategory) || f.has(roleUTCTime) || !f.ordered && !f.has(roleSternContainer)
+	return f.has(roleCategory) || f.has(roleUTCTime) || !f.ordered && !f.has(roleSternContainer) && !f.has(roleOwnMessage) && !f.has(roleOwnTime)
 }

@@ -61,13 +61,18 @@ func (d *Decoder) dockerMessage(stream, text []byte, c *context) {
 	// Shippers write the same keys and drop the newline. Docker itself cuts only at 16 KiB.
 	const dockerCut = 16 << 10
 	if s := d.findSplit(stream, c); s != nil && !c.flattened && isAnchor(text) {
-		if !s.overlong && len(s.text)%dockerCut != 0 && !endsInHeader(s.text) {
+		if !s.overlong && len(s.text)%dockerCut != 0 && mayBeWhole(s.text) {
 			d.finishSplit(s)
 		}
 	}
 	if !d.fragment(stream, text, hasSuffix(text, "\n"), c) {
 		d.record(text, c)
 	}
+}
+
+// mayBeWhole is false where an anchor would be no surprise: after a header, or inside JSON.
+func mayBeWhole(line []byte) bool {
+	return !endsInHeader(line) && (!hasPrefix(line, "{") || hasSuffix(line, "}"))
 }
 
 // docker reads a record of Docker's json-file in its usual shape, in one pass.

@@ -90,6 +90,9 @@ func (d *Decoder) knownWrapper(text []byte, c *context) ([]byte, outcome) {
 
 // unknownWrapper drops whatever stands before the first anchor.
 func (d *Decoder) unknownWrapper(text []byte, c *context) ([]byte, outcome) {
+	if unquoted := trimPrefix(text, "> "); len(unquoted) < len(text) {
+		return unquoted, peeled
+	}
 	if mended := withoutMarkup(text); len(mended) < len(text) {
 		return mended, peeled
 	}
@@ -103,13 +106,26 @@ func (d *Decoder) unknownWrapper(text []byte, c *context) ([]byte, outcome) {
 	if brace := index(text[:at], `{"`); brace > 0 {
 		at = brace
 	}
-	prefix, text := text[:at], text[at:]
+	prefix := text[:at]
 	d.learnFromPrefix(prefix, c)
 	if hasSuffix(prefix, `"`) {
-		d.record(unquoteField(prefix, text), c)
+		d.quotedFields(text, c)
 		return nil, finished
 	}
-	return withoutClosingMark(prefix, text), peeled
+	return withoutClosingMark(prefix, text[at:]), peeled
+}
+
+// quotedFields hands out each quoted value in text that begins with an anchor.
+func (d *Decoder) quotedFields(text []byte, c *context) {
+	for at := nextAnchor(text, 0); at >= 0; at = nextAnchor(text, at) {
+		if at == 0 || text[at-1] != '"' {
+			at++
+			continue
+		}
+		field, n := unquoteField(text[:at-1], text[at-1:])
+		d.record(field, c)
+		at += n - 1
+	}
 }
 
 // ownLine hands out a line that a process wrote without klog.

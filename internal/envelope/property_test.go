@@ -26,16 +26,6 @@ func drawExcerpt(t *rapid.T, logs [][]envelopetest.Record) []envelopetest.Record
 	return log[start:min(len(log), start+rapid.IntRange(1, 120).Draw(t, "records"))]
 }
 
-func drawInput(t *rapid.T, log []envelopetest.Record) (string, envelopetest.Wrapper) {
-	wrapper := envelopetest.Wrappers[rapid.IntRange(0, len(envelopetest.Wrappers)-1).Draw(t, "wrapper")]
-	saving := envelopetest.Savings[rapid.IntRange(0, len(envelopetest.Savings)-1).Draw(t, "saving")]
-	if wrapper.Name == "journal export" && saving.Name == "blank lines" {
-		saving = envelopetest.Savings[0] // A blank line is what ends an entry.
-	}
-	t.Logf("%s, %s", wrapper.Name, saving.Name)
-	return saving.Save(wrapper.Wrap(log)), wrapper
-}
-
 // wantLog checks that lines are the log's. Of a lossy wrapper it asks only the blocks.
 func wantLog(t failer, lines []kept, log []envelopetest.Record, wrapper envelopetest.Wrapper) {
 	t.Helper()
@@ -93,7 +83,7 @@ func TestWrappingAndSavingNeverChangeTheLines(t *testing.T) {
 	logs := recordedLogs(t)
 	rapid.Check(t, func(t *rapid.T) {
 		log := drawExcerpt(t, logs)
-		input, wrapper := drawInput(t, log)
+		input, wrapper := envelopetest.Draw(t, log)
 		lines, _ := decode(input)
 		wantLog(t, lines, log, wrapper)
 	})
@@ -102,7 +92,7 @@ func TestWrappingAndSavingNeverChangeTheLines(t *testing.T) {
 func TestPiecesNeverChangeTheLines(t *testing.T) {
 	logs := recordedLogs(t)
 	rapid.Check(t, func(t *rapid.T) {
-		input, _ := drawInput(t, drawExcerpt(t, logs))
+		input, _ := envelopetest.Draw(t, drawExcerpt(t, logs))
 		want, _ := decode(input)
 		got, _ := decode(input, rapid.SliceOfN(rapid.IntRange(1, 5000), 1, 5).Draw(t, "sizes")...)
 		wantSame(t, "in pieces", got, want)
@@ -112,7 +102,7 @@ func TestPiecesNeverChangeTheLines(t *testing.T) {
 func TestResumingNeverChangesTheLines(t *testing.T) {
 	logs := recordedLogs(t)
 	rapid.Check(t, func(t *rapid.T) {
-		input, _ := drawInput(t, drawExcerpt(t, logs))
+		input, _ := envelopetest.Draw(t, drawExcerpt(t, logs))
 		all, d := decode(input)
 		wantResumable(t, input, all, d.State(), all[rapid.IntRange(0, len(all)-1).Draw(t, "line")].Restart)
 

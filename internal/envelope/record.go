@@ -10,7 +10,7 @@ import (
 // object peels text that begins with a brace.
 func (d *Decoder) object(text []byte, c *context) ([]byte, outcome) {
 	// Most lines of an audit log are of no interest, so they are not parsed here.
-	if isOwnJSON(text) && !c.suspect && !c.flattened {
+	if isOwnJSON(text) && !c.suspect && !c.flattened && !relaysBlock(text) {
 		c.severity = 0
 		d.continuation(trimRight(text), c)
 		return nil, finished
@@ -44,7 +44,7 @@ func (d *Decoder) jsonRecord(text, parent []byte, c *context) ([]byte, bool) {
 	rest := trimPrefix(f.read(text, 0), "}")
 	object := trimRight(text[:len(text)-len(rest)])
 	switch {
-	case f.isOwn() && (f.message == nil || isOwnObject(object)):
+	case f.isOwn() && (f.message == nil || isOwnObject(object)) && !relaysBlock(object):
 		c.severity = 0
 		d.continuation(compact(object), c)
 		return rest, true
@@ -73,6 +73,16 @@ func (d *Decoder) jsonRecord(text, parent []byte, c *context) ([]byte, bool) {
 	d.adopt(&f, c)
 	d.message(&f, c)
 	return rest, true
+}
+
+// relaysBlock recognises a block that a controller sent through zap, whose
+// records otherwise look like etcd's.
+//
+//	{"level":"info","ts":"2025-03-14T09:26:54Z","logger":"klog","msg":"Trace[73]: …"}
+func relaysBlock(object []byte) bool {
+	const reach = 256
+	start := object[:min(len(object), reach)]
+	return hasPrefix(start, `{"level":`) && contains(start, `"Trace[`) && !contains(start, `"auditID"`)
 }
 
 // adopt adds what a record says to the context of its message.

@@ -3,6 +3,7 @@ package envelope
 import (
 	"bytes"
 	"html"
+	"strings"
 
 	"github.com/klogspan/klogspan/internal/klog"
 )
@@ -14,9 +15,8 @@ const (
 
 // repair hands out one line, whose klog header has the given length.
 func (d *Decoder) repair(line []byte, header int, c *context) {
-	if header < len(line) && (line[header] == '*' || line[header] == '`') && contains(line[header:min(len(line), header+16)], "Trace") {
-		line = replace(replace(line, "**", ""), "`", "")
-		header = klog.HeaderLen(line)
+	if message := line[header:]; hasPrefix(message, "**Trace") || hasPrefix(message, "`Trace") || hasPrefix(message, `Trace\[`) {
+		line = append(line[:header:header], withoutMarkup(replace(message, "`", ""))...)
 	}
 	token := klog.BlockTokenLen(line[header:])
 	if token == 0 {
@@ -39,6 +39,9 @@ func (d *Decoder) repair(line []byte, header int, c *context) {
 // repairTrace mends what follows a block's token. The first quote mark shows
 // how all of them were escaped, since it always opens a name.
 func repairTrace(body []byte) []byte {
+	if rest, ok := bytes.CutPrefix(trimLeft(body), []byte("—")); ok {
+		body = append([]byte(" ---"), rest...) // Forums set three hyphens as a dash.
+	}
 	switch name := bytes.TrimLeft(body, " -["); {
 	case hasPrefix(name, `\"`):
 		body = unescape(body)
@@ -46,7 +49,7 @@ func repairTrace(body []byte) []byte {
 		body = replace(body, `""`, `"`)
 	case hasPrefix(name, "&quot;") || hasPrefix(name, "&#34;"):
 		body = []byte(html.UnescapeString(string(body)))
-	case hasPrefix(name, "“"):
+	case hasPrefix(name, "“") || hasPrefix(name, "”"):
 		body = replace(replace(body, "“", `"`), "”", `"`)
 	case hasPrefix(name, "\u00a0"):
 		body = replace(body, "\u00a0", " ")
@@ -158,9 +161,14 @@ func controlLen(text []byte) int {
 	return i + 1
 }
 
+var markdownEscapes = strings.NewReplacer(`\[`, "[", `\]`, "]", `\*`, "*", `\_`, "_", `\-`, "-", `\<`, "<", `\>`, ">")
+
 // withoutMarkup undoes what a web page or Markdown did to the anchor itself.
 func withoutMarkup(text []byte) []byte {
 	mended := replace(replace(text, "\u00a0", " "), "**", "")
+	if contains(mended, `Trace\[`) {
+		mended = []byte(markdownEscapes.Replace(string(mended)))
+	}
 	if len(mended) == len(text) || nextAnchor(mended, 0) < 0 {
 		return text
 	}
@@ -183,25 +191,25 @@ func withoutClosingMark(prefix, text []byte) []byte {
 	return text
 }
 
-// unquoteField returns the text up to its closing quote mark. The prefix ends in
-// the opening one, and may be JSON, logfmt, CSV or prose.
-func unquoteField(prefix, text []byte) []byte {
-	key := trimRight(prefix[:len(prefix)-1])
+// unquoteField returns the text of the field that starts quoted, and the bytes
+// that it takes up. What stands before it may be JSON, logfmt, CSV or prose.
+func unquoteField(before, quoted []byte) ([]byte, int) {
+	key, text := trimRight(before), quoted[1:]
 	quote := bytes.IndexByte(text, '"')
 	switch {
 	case hasSuffix(key, "=") || hasSuffix(key, `":`) || quote > 0 && text[quote-1] == '\\':
-		field, _ := appendUnescaped(nil, text, true)
-		return field
+		n := stringLen(quoted)
+		return unquote(quoted[:n]), n
 	case quote < 0:
-		return text
-	case quote+1 < len(text) && !isColumnBreak(rune(text[quote+1])):
-		return trimSuffix(trimRight(text), `"`) // The marks inside are not escaped.
+		return text, len(quoted)
+	case quote+1 < len(text) && isLetter(text[quote+1]):
+		return trimSuffix(trimRight(text), `"`), len(quoted) // The marks inside are not escaped.
 	}
 	var field []byte
 	for {
 		part, rest, _ := bytes.Cut(text, []byte(`"`))
 		if field = append(field, part...); !hasPrefix(rest, `"`) {
-			return field
+			return field, len(quoted) - len(rest)
 		}
 		field, text = append(field, '"'), rest[1:]
 	}

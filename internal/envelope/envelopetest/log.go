@@ -4,12 +4,15 @@ package envelopetest
 
 import (
 	"compress/gzip"
+	"encoding/json"
 	"io"
 	"os"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"pgregory.net/rapid"
 )
 
 // A Record is one write of a process: a line with a header, and those that follow it.
@@ -34,6 +37,30 @@ func Records(log string, year int) []Record {
 			last := &records[len(records)-1]
 			last.Lines = append(last.Lines, line)
 		}
+	}
+	return records
+}
+
+// JSONRecords cuts a log of klog's, etcd's or the audit log's JSON into records.
+func JSONRecords(log string) []Record {
+	var records []Record
+	var at time.Time
+	for line := range strings.Lines(log) {
+		var times struct {
+			TS             any
+			StageTimestamp time.Time
+		}
+		if json.Unmarshal([]byte(line), &times) == nil {
+			switch ts := times.TS.(type) {
+			case float64:
+				at = time.UnixMicro(int64(ts * 1000)).UTC()
+			case string:
+				at, _ = time.Parse(time.RFC3339, ts)
+			default:
+				at = times.StageTimestamp
+			}
+		}
+		records = append(records, Record{at, []string{strings.TrimSuffix(line, "\n")}})
 	}
 	return records
 }
@@ -75,6 +102,17 @@ var Savings = []Saving{
 	{"UTF-16LE and CRLF", func(text string) string { return toUTF16("\ufeff"+lineEnds("\r\n")(text), 0, 8) }},
 	{"UTF-16BE", func(text string) string { return toUTF16("\ufeff"+text, 8, 0) }},
 	{"UTF-16LE without a BOM", func(text string) string { return toUTF16(text, 0, 8) }},
+}
+
+// Draw returns the log in some wrapper, saved in some way.
+func Draw(t *rapid.T, log []Record) (string, Wrapper) {
+	wrapper := Wrappers[rapid.IntRange(0, len(Wrappers)-1).Draw(t, "wrapper")]
+	saving := Savings[rapid.IntRange(0, len(Savings)-1).Draw(t, "saving")]
+	if wrapper.Name == "journal export" && saving.Name == "blank lines" {
+		saving = Savings[0] // A blank line is what ends an entry.
+	}
+	t.Logf("%s, %s", wrapper.Name, saving.Name)
+	return saving.Save(wrapper.Wrap(log)), wrapper
 }
 
 func lineEnds(end string) func(string) string {

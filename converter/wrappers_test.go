@@ -1,0 +1,140 @@
+package converter_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"pgregory.net/rapid"
+
+	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/envelope/envelopetest"
+	"github.com/klogspan/klogspan/internal/source"
+	"github.com/klogspan/klogspan/internal/source/sourcetest"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// The recordings were made in this year, in UTC.
+const wrappedYear = 2026
+
+func logsToWrap(t *testing.T) map[string][]envelopetest.Record {
+	logs := map[string][]envelopetest.Record{}
+	for _, name := range []string{"v1.17.2-default", "v1.20.3-default", "v1.25.3-default", "v1.29.4-default"} {
+		logs[name] = envelopetest.Records(envelopetest.Gunzip(t, "../testdata/recordings/"+name+"/apiserver.log.gz"), wrappedYear)
+	}
+	return logs
+}
+
+// spanTimes converts an input in pieces of the given size, and lists each span's IDs and times.
+func spanTimes(t rapid.TB, input string, size int) []string {
+	t.Helper()
+	var all []string
+	c := converter.New(converter.Options{}, func(trace *spans.Trace) error {
+		for s := range trace.Root.All() {
+			all = append(all, fmt.Sprintf("%s %s %s %s %s %s", s.Start.UTC().Format(time.RFC3339Nano), s.Duration(), trace.ID, s.ID, s.Kind, s.Name))
+		}
+		return nil
+	})
+	in, err := c.Open(converter.Source{
+		Name: "log", Modified: time.Date(wrappedYear, 12, 31, 0, 0, 0, 0, time.UTC),
+		// An excerpt may not show whose log it is, which most wrappers do.
+		Resource: []attribute.KeyValue{semconv.ServiceName("kube-apiserver")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for piece := range slices.Chunk([]byte(input), size) {
+		if _, err := in.Write(piece); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := c.Close(); err != nil {
+		t.Fatal(err)
+	}
+	slices.Sort(all)
+	return all
+}
+
+func wantSameSpans(t rapid.TB, got, want []string) {
+	t.Helper()
+	only := func(these, those []string) string {
+		these = slices.DeleteFunc(slices.Clone(these), func(s string) bool { return slices.Contains(those, s) })
+		return strings.Join(these[:min(len(these), 5)], "\n")
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("got %d spans, and %d from the plain log\nextra:\n%s\nmissing:\n%s", len(got), len(want), only(got, want), only(want, got))
+	}
+}
+
+func TestEveryWrapperGivesThePlainLogsSpans(t *testing.T) {
+	for name, log := range logsToWrap(t) {
+		plain := envelopetest.Wrappers[0].Wrap(log)
+		want := spanTimes(t, plain, len(plain))
+		if blocks := strings.Count(plain, "(total time: "); len(want) < blocks || blocks == 0 {
+			t.Fatalf("%s has %d blocks, but gave %d spans", name, blocks, len(want))
+		}
+		for _, wrapper := range envelopetest.Wrappers[1:] {
+			t.Run(name+"/"+wrapper.Name, func(t *testing.T) {
+				wantSameSpans(t, spanTimes(t, wrapper.Wrap(log), 64<<10), want)
+			})
+		}
+	}
+}
+
+func TestJSONLogsGiveTheSameSpansInEveryWrapper(t *testing.T) {
+	for _, file := range []string{"v1.34.3-json-v2/apiserver", "v1.29.4-default/audit", "v1.29.4-default/etcd"} {
+		plain := envelopetest.Gunzip(t, "../testdata/recordings/"+file+".log.gz")
+		want, log := spanTimes(t, plain, len(plain)), envelopetest.JSONRecords(plain)
+		if len(want) == 0 {
+			t.Fatalf("%s gave no spans", file)
+		}
+		for _, wrapper := range envelopetest.Wrappers[1:] {
+			if wrapper.Name == "GKE" { // Its records are made from klog's text header.
+				continue
+			}
+			t.Run(file+"/"+wrapper.Name, func(t *testing.T) {
+				wantSameSpans(t, spanTimes(t, wrapper.Wrap(log), 64<<10), want)
+			})
+		}
+	}
+}
+
+func TestWrappingSavingPackingAndSplittingNeverChangeSpans(t *testing.T) {
+	logs := logsToWrap(t)
+	rapid.Check(t, func(t *rapid.T) {
+		log := logs[rapid.SampledFrom(slices.Sorted(maps.Keys(logs))).Draw(t, "log")]
+		log = log[rapid.IntRange(0, len(log)-20).Draw(t, "start"):]
+		log = log[:rapid.IntRange(20, min(len(log), 150)).Draw(t, "records")]
+		plain := envelopetest.Wrappers[0].Wrap(log)
+		input, wrapper := envelopetest.Draw(t, log)
+		if wrapper.Name == "logcli" {
+			t.Skip("stamps of whole seconds do not show that a short excerpt runs backwards")
+		}
+		packed := sourcetest.Pack(t, []sourcetest.File{{Name: "a.log", Data: []byte(input)}})[0]
+		unpacked := unpackedLog{t: t}
+		if err := source.Read(t.Context(), []source.File{{Path: source.Stdin, Named: true}}, bytes.NewReader(packed.Data), &unpacked); err != nil {
+			t.Fatal(err)
+		}
+		wantSameSpans(t, spanTimes(t, unpacked.String(), rapid.IntRange(1, 5000).Draw(t, "size")), spanTimes(t, plain, len(plain)))
+	})
+}
+
+// unpackedLog is a source.Sink for one log.
+type unpackedLog struct {
+	strings.Builder
+	t *rapid.T
+}
+
+func (u *unpackedLog) Open(source.Log) (io.WriteCloser, error) { return u, nil }
+func (u *unpackedLog) Close() error                            { return nil }
+func (u *unpackedLog) Skip(name, _ string)                     { u.t.Errorf("%s was passed over", name) }
+func (u *unpackedLog) Fail(err error)                          { u.t.Error(err) }
+func (u *unpackedLog) Progress(int64)                          {}
+func (u *unpackedLog) Waiting(string)                          {}
