@@ -202,7 +202,7 @@ func unquoteField(before, quoted []byte) ([]byte, int) {
 		return unquote(quoted[:n]), n
 	case quote < 0:
 		return text, len(quoted)
-	case quote+1 < len(text) && isLetter(text[quote+1]):
+	case quote+1 < len(text) && !isColumnBreak(rune(text[quote+1])) && text[quote+1] != ']':
 		return trimSuffix(trimRight(text), `"`), len(quoted) // The marks inside are not escaped.
 	}
 	var field []byte
