@@ -41,7 +41,7 @@ func (d *Decoder) entryLine(line []byte) bool {
 		}
 		return true
 	}
-	key, value, isText := bytes.Cut(trimSuffix(line, "\r"), []byte("="))
+	key, value, isText := bytes.Cut(bytes.TrimRight(line, "\r"), []byte("="))
 	switch {
 	case !isJournalKey(key) || string(key) == "__CURSOR" && len(e.object) > 0:
 		d.closeEntry()
