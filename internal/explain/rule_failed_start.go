@@ -21,7 +21,7 @@ func (up *startup) failed() bool {
 	if up.outcome != outcomeUnfinished {
 		return up.outcome == outcomeDied
 	}
-	return up.next != nil || up.etcdFaults > 0 || up.length() >= longStart && len(up.checks)+len(up.caches) > 0
+	return up.next != nil || up.etcdFaults > 0 || up.length() >= longStart && (len(up.checks)+len(up.caches) > 0 || up.badCache != "")
 }
 
 func findFailedStarts(s *scene) []*episode {
@@ -38,6 +38,12 @@ func findFailedStarts(s *scene) []*episode {
 		e.say("It %s %s, in the phase “%s”.", ended, term.Duration(up.length()), cmp.Or(up.stuckIn, up.slowest, "configure"))
 		if up.err != "" && !strings.Contains(obstacle, quote(up.err)) {
 			e.say("Its last words: %s.", quote(up.err))
+		}
+		if up.badCache != "" {
+			e.say("Listing %s failed with %s.", up.badCache, quote(up.cacheFault))
+		}
+		if len(up.checks) > 0 && !strings.Contains(obstacle, up.checks[0]) {
+			e.say("Still failing: %s.", some(up.checks, 3))
 		}
 		if up.outcome == outcomeUnfinished && up.next == nil {
 			e.say("The log ends there, so it may have recovered since.")
@@ -68,10 +74,11 @@ var (
 
 // obstacle says what a startup was stuck on, and what to check.
 func (up *startup) obstacle() (what string, basis Basis, next string) {
-	const checkHook = "Hooks mostly wait for etcd or for a webhook that is not up yet. `kubectl get --raw '/readyz?verbose'` lists those that are pending."
 	hook := failedHook.FindStringSubmatch(up.err)
 	listened := up.phases[len(up.phases)-1].Duration > 0
 	switch {
+	case up.badCache != "" && (hook != nil || up.err == ""):
+		return "its cache of " + up.badCache + " never synced", Measured, checkCache
 	case hook != nil:
 		return "the post-start hook " + hook[1] + " failed", Measured, checkHook
 	case up.etcdFaults > 0 && !listened && (up.err == "" || storageFailed.MatchString(up.err)):
@@ -83,12 +90,15 @@ func (up *startup) obstacle() (what string, basis Basis, next string) {
 	case len(up.checks) > 0:
 		return "its health " + plural(len(up.checks), "check ", "checks ") + some(up.checks, 2) + " never passed", Measured, checkHook
 	case len(up.caches) > 0 && listened:
-		return "the " + plural(len(up.caches), "cache of ", "caches of ") + some(up.caches, 2) + " never synced", Measured,
-			"Search the log for `failed to list`, which names the resource that cannot be read. Undecodable objects, encryption keys and conversion webhooks are the usual causes."
+		return "the " + plural(len(up.caches), "cache of ", "caches of ") + some(up.caches, 2) + " never synced", Measured, checkCache
 	case up.etcdFaults > 0:
 		return "calls to etcd failed (" + up.etcdFault + ")", Inferred, checkEtcdReach
 	}
 	return "its log stops with no reason given", Inferred, checkKilled
 }
 
-const checkKilled = "Find what stopped it: `kubectl describe pod` or `crictl ps -a` shows OOM kills and failed liveness probes."
+const (
+	checkHook   = "Hooks mostly wait for etcd or for a webhook that is not up yet. `kubectl get --raw '/readyz?verbose'` lists those that are pending."
+	checkCache  = "Search the log for `failed to list`. The usual causes are a missing key in `--encryption-provider-config`, an undecodable object and a conversion webhook that is down."
+	checkKilled = "Find what stopped it: `kubectl describe pod` or `crictl ps -a` shows OOM kills and failed liveness probes."
+)

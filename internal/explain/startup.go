@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +36,8 @@ type startup struct {
 	// etcdFault is why calls to etcd failed, and etcdFaults how often.
 	etcdFault  string
 	etcdFaults int
+	// badCache is a resource that could not be listed from etcd, and cacheFault why.
+	badCache, cacheFault string
 	// next is the same server's next startup.
 	next *startup
 }
@@ -57,10 +61,8 @@ func (c *Collector) newStartup(from source, root *spans.Span) *startup {
 		if cache, ok := strings.CutPrefix(s.Name, meaning.SyncCaches); ok && s.Incomplete {
 			up.caches = append(up.caches, c.text(cache))
 		}
-		for _, e := range where(s.Events, isEtcdFault) {
-			if up.etcdFaults += repeats(e); up.etcdFault == "" {
-				up.etcdFault = c.text(etcdFault.FindString(message(e)))
-			}
+		for _, e := range s.Events {
+			c.readWarning(up, e)
 		}
 	}
 	for s := root; len(s.Children) > 0; {
@@ -71,6 +73,17 @@ func (c *Collector) newStartup(from source, root *spans.Span) *startup {
 		up.slowest, up.slowestLength, s = c.text(part.Name), part.Duration(), part
 	}
 	return up
+}
+
+var cacheFailed = regexp.MustCompile(`cacher \((\S+)\): unexpected ListAndWatch error: (?:failed to list \S+ )?([^;]+)`)
+
+func (c *Collector) readWarning(up *startup, e spans.Event) {
+	if isEtcdFault(e) {
+		up.etcdFaults += repeats(e)
+		up.etcdFault = cmp.Or(up.etcdFault, c.text(etcdFault.FindString(message(e))))
+	} else if m := cacheFailed.FindStringSubmatch(message(e)); m != nil {
+		up.badCache, up.cacheFault = c.text(m[1]), c.text(m[2])
+	}
 }
 
 func (up *startup) serverKey() [3]string { return [3]string{up.cluster, up.service, up.server} }

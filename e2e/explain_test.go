@@ -1,0 +1,236 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/klogspan/klogspan/e2e/internal/harness"
+)
+
+type explainFinding struct {
+	Cause, Rule, Basis, Summary string
+	Details                     []string
+	TraceIDs                    []string `json:"trace_ids"`
+}
+
+type explanation struct {
+	Verdict  []string
+	Findings []explainFinding
+	Startups []struct{ Outcome string }
+}
+
+func explainLogs(t *testing.T, logs ...string) explanation {
+	t.Helper()
+	text, _ := harness.Run(t, append([]string{"explain"}, logs...)...)
+	t.Log("\n" + text)
+	stdout, _ := harness.Run(t, append([]string{"explain", "--format", "json"}, logs...)...)
+	var e explanation
+	if err := json.Unmarshal([]byte(stdout), &e); err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+// about returns the findings that list a request.
+func (e explanation) about(r harness.Response) []explainFinding {
+	return slices.DeleteFunc(slices.Clone(e.Findings), func(f explainFinding) bool { return !slices.Contains(f.TraceIDs, r.TraceID()) })
+}
+
+func (e explanation) mustBlame(t *testing.T, r harness.Response, cause, words string) {
+	t.Helper()
+	found := e.about(r)
+	if !slices.ContainsFunc(found, func(f explainFinding) bool { return f.Cause == cause && strings.Contains(f.Summary, words) }) {
+		t.Errorf("request %s (status %d, %s) is in %+v; want a %s finding that says %q", r.AuditID, r.Status, r.End.Sub(r.Start), found, cause, words)
+	}
+}
+
+func (e explanation) mustNotBlameStorage(t *testing.T, requests []harness.Response) {
+	t.Helper()
+	for _, r := range requests {
+		for _, f := range e.about(r) {
+			if f.Cause == "storage" && f.Basis == "inferred" {
+				t.Errorf("request %s is put down to storage: %s", r.AuditID, f.Summary)
+			}
+		}
+	}
+}
+
+func (e explanation) mustHave(t *testing.T, rule string, words ...string) {
+	t.Helper()
+	if !slices.ContainsFunc(e.Findings, func(f explainFinding) bool {
+		text := f.Summary + strings.Join(f.Details, " ")
+		return f.Rule == rule && !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })
+	}) {
+		t.Errorf("no %s finding says %q in %+v", rule, words, e.Findings)
+	}
+}
+
+// explainTier gives a user a priority level of one seat, which queues or rejects.
+func explainTier(c *harness.Cluster, user, limitResponse string) {
+	const group = "/apis/flowcontrol.apiserver.k8s.io/v1"
+	c.Grant(user)
+	c.Create(group+"/prioritylevelconfigurations", fmt.Sprintf(`{"metadata": {"name": "tier-%s"}, "spec": {"type": "Limited",
+"limited": {"nominalConcurrencyShares": 1, "borrowingLimitPercent": 0, "lendablePercent": 0, "limitResponse": %s}}}`, user, limitResponse))
+	c.Create(group+"/flowschemas", fmt.Sprintf(`{"metadata": {"name": %q}, "spec": {"matchingPrecedence": 500,
+"priorityLevelConfiguration": {"name": "tier-%[1]s"}, "rules": [{"subjects": [{"kind": "User", "user": {"name": %[1]q}}],
+"resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"]}]}]}}`, user))
+}
+
+func explainBurst(c *harness.Cluster, user, webhook string, n int) []harness.Response {
+	responses := make([]harness.Response, n)
+	var wg sync.WaitGroup
+	for i := range responses {
+		wg.Go(func() {
+			responses[i] = c.Do(user, http.MethodPost, harness.ConfigMaps, harness.ConfigMap(fmt.Sprintf("%s-%d", user, i), webhook))
+		})
+	}
+	wg.Wait()
+	return responses
+}
+
+func TestExplainQueueing(t *testing.T) {
+	c := harness.StartCluster(t, harness.ClusterOptions{
+		Users: []string{"batch", "scraper"},
+		Flags: []string{"-v=3", "--max-requests-inflight=100", "--max-mutating-requests-inflight=100"},
+	})
+	explainTier(c, "batch", `{"type": "Queue", "queuing": {"queues": 1, "handSize": 1, "queueLengthLimit": 50}}`)
+	explainTier(c, "scraper", `{"type": "Reject"}`)
+	// Each request holds the seat for a time that is too short to be blamed itself.
+	const webhook = "hold.example.com"
+	c.AddWebhook(harness.Webhook{Name: webhook, Delay: 300 * time.Millisecond})
+	for _, user := range []string{"batch", "scraper"} {
+		c.APIServer.WaitUntil("the level of "+user, func() error {
+			c.Do(user, http.MethodGet, harness.ConfigMaps, "")
+			if !strings.Contains(harness.ReadFile(t, c.APIServerLog), `apf_pl="tier-`+user) {
+				return errors.New("no request has used it")
+			}
+			return nil
+		})
+	}
+	queued := explainBurst(c, "batch", webhook, 10)
+	rejected := slices.DeleteFunc(explainBurst(c, "scraper", webhook, 10), func(r harness.Response) bool { return r.Status != http.StatusTooManyRequests })
+	c.APIServer.Stop()
+	if len(rejected) == 0 {
+		t.Fatal("the apiserver turned no request away")
+	}
+
+	// The last five through the one seat waited for at least five others.
+	slices.SortFunc(queued, func(a, b harness.Response) int { return a.End.Compare(b.End) })
+	for _, logs := range [][]string{{c.APIServerLog}, c.Logs()} {
+		e := explainLogs(t, logs...)
+		for _, r := range queued[5:] {
+			e.mustBlame(t, r, "queue", "tier-batch")
+		}
+		for _, r := range rejected {
+			e.mustBlame(t, r, "queue", "429")
+		}
+		e.mustNotBlameStorage(t, queued)
+	}
+	explainLogs(t, c.AuditLog).mustNotBlameStorage(t, queued)
+}
+
+func TestExplainSlowAuth(t *testing.T) {
+	c := harness.NewCluster(t, harness.ClusterOptions{Users: []string{"intern"}, Flags: []string{"-v=3"}})
+	reviewer := c.ServeTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var review map[string]any
+		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		time.Sleep(1200 * time.Millisecond)
+		review["status"] = map[string]any{
+			"allowed": true, "authenticated": true,
+			"user": map[string]any{"username": "visitor", "groups": []string{"system:masters"}},
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(review)
+	}))
+	config := harness.WriteFile(t, c.Dir, "reviewer.json", fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "c",
+"clusters": [{"name": "c", "cluster": {"server": %q, "certificate-authority": %q}}], "users": [{"name": "u", "user": {}}],
+"contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}]}`, reviewer.URL, c.CertFile()))
+	c.StartEtcd()
+	c.StartAPIServer("--authorization-mode=Webhook", "--authorization-webhook-config-file="+config, "--authentication-token-webhook-config-file="+config)
+	c.WaitReady()
+
+	// RBAC gives the intern nothing, and the token file does not know the visitor.
+	authorized := c.Do("intern", http.MethodGet, harness.ConfigMaps, "")
+	authenticated := c.Do("visitor", http.MethodGet, harness.ConfigMaps, "")
+	c.APIServer.Stop()
+	if err := errors.Join(authorized.Err, authenticated.Err); err != nil {
+		t.Fatal(err)
+	}
+	for _, logs := range [][]string{{c.APIServerLog}, c.Logs()} {
+		e := explainLogs(t, logs...)
+		e.mustBlame(t, authorized, "auth", "Authorization")
+		e.mustBlame(t, authenticated, "auth", "Authentication")
+	}
+	explainLogs(t, c.AuditLog).mustNotBlameStorage(t, []harness.Response{authorized, authenticated})
+}
+
+func TestExplainStartWithoutEtcd(t *testing.T) {
+	t.Parallel() // it waits 20 s for the apiserver to give up
+	c := harness.NewCluster(t, harness.ClusterOptions{})
+	c.StartAPIServer("--etcd-servers=http://" + harness.FreeAddress(t))
+	if c.APIServer.Wait() == 0 {
+		t.Fatal("the apiserver exited with 0")
+	}
+	e := explainLogs(t, c.APIServerLog)
+	e.mustHave(t, "failed-start", "could not reach etcd", "connection refused", "died")
+	if !strings.Contains(e.Verdict[0], "could not reach etcd") {
+		t.Errorf("verdict: %q", e.Verdict)
+	}
+}
+
+func TestExplainCrashLoop(t *testing.T) {
+	c := harness.NewCluster(t, harness.ClusterOptions{})
+	c.StartEtcd()
+	for range 3 {
+		c.StartAPIServer("--encryption-provider-config=" + c.Dir + "/missing.yaml")
+		c.APIServer.Wait()
+	}
+	c.StartAPIServer()
+	c.WaitReady()
+	c.APIServer.Stop()
+
+	e := explainLogs(t, c.APIServerLog)
+	e.mustHave(t, "crash-loop", "crash loop", "no such file", "3 of those", "last one succeeded")
+	if got := fmt.Sprint(e.Startups); got != "[{died} {died} {died} {ready}]" {
+		t.Errorf("startups: %s", got)
+	}
+}
+
+func TestExplainCacheThatNeverSyncs(t *testing.T) {
+	c := harness.NewCluster(t, harness.ClusterOptions{Flags: []string{"-v=2"}})
+	encrypted := "--encryption-provider-config=" + harness.WriteFile(t, c.Dir, "encryption.json", `{"apiVersion": "apiserver.config.k8s.io/v1",
+"kind": "EncryptionConfiguration", "resources": [{"resources": ["secrets"],
+"providers": [{"aescbc": {"keys": [{"name": "k", "secret": "MDEyMzQ1Njc4OWFiY2RlZg=="}]}}]}]}`)
+	c.StartEtcd()
+	c.StartAPIServer(encrypted)
+	c.WaitReady()
+	c.Create("/api/v1/namespaces/default/secrets", `{"metadata": {"name": "locked"}}`)
+	c.APIServer.Stop()
+
+	// Without the key, the cache of secrets cannot load.
+	before := len(harness.ReadFile(t, c.APIServerLog))
+	c.StartAPIServer()
+	c.APIServer.WaitUntil("informer-sync to be the last failing check", func() error {
+		c.Do(harness.Admin, http.MethodGet, "/readyz", "")
+		if !strings.Contains(harness.ReadFile(t, c.APIServerLog)[before:], "] informer-sync check failed: readyz") {
+			return errors.New("not yet")
+		}
+		return nil
+	})
+	c.APIServer.Kill()
+	c.StartAPIServer(encrypted)
+	c.WaitReady()
+	c.APIServer.Stop()
+
+	explainLogs(t, c.APIServerLog).mustHave(t, "failed-start", "informer-sync", "secrets")
+}

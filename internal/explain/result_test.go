@@ -1,0 +1,123 @@
+package explain_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/explain"
+)
+
+func explainTestdata(t *testing.T, name string) *explain.Result {
+	t.Helper()
+	return explainFiles(t, converter.Options{}, filepath.Join(testdata, name))
+}
+
+func TestRequestsThatEndTogetherInTheSamplesAreOneStall(t *testing.T) {
+	for name, want := range map[string]struct {
+		end      string
+		requests int
+	}{"apiserver-3.log": {"16:44:40.92", 3}, "apiserver-4.log": {"08:46:52.06", 4}} {
+		r := explainTestdata(t, "samples/"+name)
+		stalls := ofRule(r, "storage-stall")
+		if len(stalls) != 1 || len(stalls[0].Victims) != want.requests || stalls[0].End.Format("15:04:05.00") != want.end {
+			t.Errorf("%s: stalls: %+v", name, stalls)
+		}
+		if r.Verdict[0] != "Nothing serious." {
+			t.Errorf("%s: verdict: %q", name, r.Verdict)
+		}
+	}
+}
+
+func TestCases(t *testing.T) {
+	for name, want := range map[string]struct {
+		cause explain.Cause
+		says  string
+	}{
+		"webhook-timeout-separate-blocks": {explain.CauseWebhook, "labels.example.com held 1 request (POST serviceaccounts by kube-controller-manager) for 10.0s; it timed out and failed open"},
+		"terminal-hard-wrap-log-stream":   {explain.CauseBenign, "as long as its client wants"},
+		"cloudwatch-console-twice-bold":   {explain.CauseWebhook, "validate.example.com"},
+		"k3s-journald-with-slow-sql":      {explain.CauseStorage, "SQL database"},
+		"aks-diagnostics-broken-json":     {explain.CauseStorage, "60s is a timeout"},
+		"verbose-list-2026":               {explain.CauseResponse, "9,100 objects, 61.2 MB"},
+		"boot-failure-elided":             {explain.CauseStartup, "informer-sync"},
+		"coredns-plugin-prefix":           {explain.CauseUnknown, "i/o timeout"},
+		"etcd-own-traces-only":            {explain.CauseBenign, "481ms"},
+	} {
+		r := explainTestdata(t, "cases/"+name+".log")
+		if len(r.Findings) != 1 || r.Findings[0].Cause != want.cause || !strings.Contains(text(r.Findings[0]), want.says) || r.Healthy != (want.cause == explain.CauseBenign) {
+			t.Errorf("%s: want one %s finding that says %q; the verdict is %q", name, want.cause, want.says, r.Verdict)
+		}
+	}
+}
+
+func TestVerdict(t *testing.T) {
+	booted := append(start(0, 2000), ready(3000))
+	var blips []string
+	for i := range 30 {
+		blips = append(blips, slowRead(i*5000, i*5000+600, "a"))
+	}
+	for name, tc := range map[string]struct {
+		lines   []string
+		want    string
+		healthy bool
+	}{
+		"no log":      {[]string{"hello"}, "Nothing to explain", false},
+		"a quiet log": {booted, "Nothing is wrong", true},
+		"a log that cannot show slow requests": {
+			[]string{strings.Replace(strings.Join(booted, "\n"), "v1.29.4", "v1.33.1", 1)}, "cannot show slow requests", false,
+		},
+		"too many blips to be benign": {blips, "etcd stalled 30 times, for 18.0s in all", false},
+		"stalls": {
+			[]string{slowRead(0, 1500, "a"), slowRead(9000, 11600, "a"), slowRead(9500, 11601, "b"), slowRead(9600, 11602, "b")},
+			"etcd stalled twice, for 4.10s in all; the longest (2.60s) held 3 requests from 2 clients.", false,
+		},
+	} {
+		r := explainLogs(t, logs{"cp1": tc.lines})
+		if !strings.Contains(r.Verdict[0], tc.want) || r.Healthy != tc.healthy {
+			t.Errorf("%s: verdict %q, healthy %t", name, r.Verdict, r.Healthy)
+		}
+	}
+}
+
+func TestTimeSpentShowsWhatIsUnattributed(t *testing.T) {
+	r := explainLogs(t, logs{"cp1": {
+		slowRead(0, 3000, "a"),
+		request{20000, 22000, "PUT", aNode, "b"}.block(""),
+		request{0, 90000, "GET", aPod + "/log", "tailer"}.block(`"Writing http response done"`),
+	}})
+	round := func(shares []explain.Share) string {
+		shares = slices.Clone(shares)
+		for i := range shares {
+			shares[i].Duration = shares[i].Duration.Round(10 * time.Millisecond)
+		}
+		return fmt.Sprint(shares)
+	}
+	got := round(r.Time.ByClass) + round(r.Time.ByResource) + round(r.Time.ByClient)
+	if want := "[{storage 3s} {unattributed 2s}][{pods 3s} {nodes 2s}][{a 3s} {b 2s}]"; got != want || r.Time.Requests != 2 {
+		t.Errorf("%d requests: %s, want 2: %s", r.Time.Requests, got, want)
+	}
+}
+
+func TestTheOutlierAmongStartupsIsMarked(t *testing.T) {
+	r := explainLogs(t, logs{
+		"cp1": append(start(0, 2000), ready(3000)),
+		"cp2": append(start(0, 14000), ready(15000)),
+		"cp3": append(start(0, 2500), ready(3600)),
+	})
+	var marked []string
+	for _, up := range r.Startups.Rows {
+		for i, cell := range up.Phases {
+			if cell.Outlier {
+				marked = append(marked, fmt.Sprint(r.Startups.Phases[i], " ", cell.Duration))
+			}
+		}
+	}
+	if !slices.Equal(marked, []string{"install APIs 13.7s"}) || len(ofRule(r, "slow-start")) != 1 {
+		t.Errorf("outliers: %q; verdict: %q", marked, r.Verdict)
+	}
+}
