@@ -170,14 +170,17 @@ func startupRows(table explain.StartupTable, limit int) (rows [][]string, legend
 		}
 		return text
 	}
-	rows = [][]string{slices.Concat([]string{"started (UTC)", "server", "total"}, table.Phases, []string{"outcome"})}
+	rows = [][]string{slices.Concat([]string{"started (UTC)", "total"}, table.Phases, []string{"server"})}
 	for i, up := range table.Rows {
 		if keep[i] {
-			row := []string{up.Start.Format(dateAndTime), up.Server, cell(up.Total)}
+			row := []string{up.Start.Format(dateAndTime), cell(up.Total)}
+			if up.Outcome == "died" {
+				row[1] += " died"
+			}
 			for _, phase := range up.Phases {
 				row = append(row, cell(phase))
 			}
-			rows = append(rows, append(row, up.Outcome))
+			rows = append(rows, append(row, up.Server))
 		}
 	}
 	var marks []string

@@ -173,11 +173,10 @@ func (p *page) startups() {
 	_, limit := p.limits(p.result)
 	rows, legend := startupRows(table, limit)
 	p.heading("Startups", legend)
-	const maxCell = 24
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = min(max(widths[i], term.Cells(cell)), maxCell)
+			widths[i] = max(widths[i], term.Cells(cell))
 		}
 	}
 	for _, row := range rows {
@@ -185,6 +184,6 @@ func (p *page) startups() {
 		for i, cell := range row {
 			line += "  " + term.Pad(cell, widths[i])
 		}
-		p.lines = append(p.lines, strings.TrimRight(line, " "))
+		p.lines = append(p.lines, term.Fit(strings.TrimRight(line, " "), p.width))
 	}
 }
