@@ -207,6 +207,7 @@ func TestExplainCrashLoop(t *testing.T) {
 }
 
 func TestExplainCacheThatNeverSyncs(t *testing.T) {
+	t.Parallel() // it lets the start hang for 15 s
 	c := harness.NewCluster(t, harness.ClusterOptions{Flags: []string{"-v=2"}})
 	encrypted := "--encryption-provider-config=" + harness.WriteFile(t, c.Dir, "encryption.json", `{"apiVersion": "apiserver.config.k8s.io/v1",
 "kind": "EncryptionConfiguration", "resources": [{"resources": ["secrets"],
@@ -220,17 +221,15 @@ func TestExplainCacheThatNeverSyncs(t *testing.T) {
 	// Without the key, the cache of secrets cannot load.
 	before := len(harness.ReadFile(t, c.APIServerLog))
 	c.StartAPIServer()
-	c.APIServer.WaitUntil("informer-sync to be the last failing check", func() error {
+	c.APIServer.WaitUntil("a start that has hung for some time", func() error {
 		c.Do(harness.Admin, http.MethodGet, "/readyz", "")
-		if !strings.Contains(harness.ReadFile(t, c.APIServerLog)[before:], "] informer-sync check failed: readyz") {
-			return errors.New("not yet")
+		_, since, _ := strings.Cut(harness.ReadFile(t, c.APIServerLog)[before:], "] informer-sync check failed: readyz")
+		if tries := strings.Count(since, "cacher (secrets)"); tries < 15 { // a second apart
+			return fmt.Errorf("%d tries", tries)
 		}
 		return nil
 	})
 	c.APIServer.Kill()
-	c.StartAPIServer(encrypted)
-	c.WaitReady()
-	c.APIServer.Stop()
 
 	explainLogs(t, c.APIServerLog).mustHave(t, "failed-start", "informer-sync", "secrets")
 }

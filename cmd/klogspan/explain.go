@@ -47,9 +47,9 @@ make the answer more exact.
 			return err
 		}
 		if summary.Err() == nil || summary.Traces > 0 {
-			result, out := collector.Result(), cmd.OutOrStdout()
-			result.NoteUnread(summary.Failed)
-			if err := write(out, result, render.Options{All: *all, UI: *ui, Screen: term.ScreenOf(out)}); err != nil {
+			collector.EtcdLog, collector.Unread = summary.Stats.EtcdLines > 0, summary.Failed
+			out := cmd.OutOrStdout()
+			if err := write(out, collector.Result(), render.Options{All: *all, UI: *ui, Screen: term.ScreenOf(out)}); err != nil {
 				return err
 			}
 		}

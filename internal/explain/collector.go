@@ -5,6 +5,8 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +33,10 @@ const (
 type Collector struct {
 	// Slow, if under 500 ms and above zero, makes shorter requests count as slow.
 	Slow time.Duration
+	// EtcdLog says that etcd's own log was read, even if it gave no trace, and
+	// Unread counts the inputs that could not be read in full. Result reads both.
+	EtcdLog bool
+	Unread  int
 
 	slow     bounded[*operation] // slow requests, and every block
 	streams  bounded[*operation] // long-running requests
@@ -46,6 +52,21 @@ type Collector struct {
 
 // A process is the writer of a log.
 type process struct{ cluster, service, version, server string }
+
+// who names the program, as the subject of a sentence.
+func (p *process) who() string {
+	if p.service == "" || strings.HasPrefix(p.service, "unknown_service") {
+		return "A process"
+	}
+	return p.service
+}
+
+// minorVersion returns 28 for v1.28.13, and 0 if the version is not known.
+func (p *process) minorVersion() int {
+	var minor int
+	_, _ = fmt.Sscanf(p.version, "v1.%d", &minor)
+	return minor
+}
 
 // A source says where a fact was read.
 type source struct {
@@ -84,7 +105,7 @@ func (c *Collector) addOperation(from source, root *spans.Span) {
 		least = min(least, c.Slow)
 	}
 	quick := root.Kind == spans.KindRequest && len(root.Children) == 0 && root.Duration() < least
-	if quick && root.Value(semconv.HTTPResponseStatusCodeKey).AsInt64() < statusTooManyRequests {
+	if quick && root.Value(semconv.HTTPResponseStatusCodeKey).AsInt64() < http.StatusTooManyRequests {
 		return
 	}
 	switch op := c.newOperation(from, root); {

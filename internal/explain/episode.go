@@ -17,6 +17,8 @@ const (
 	// sameOutage is the longest lull within an episode of errors, which come only as clients call.
 	sameOutage  = time.Minute
 	maxEvidence = 5
+	// harmOfALine ranks errors, which have no length, against waits.
+	harmOfALine = 100 * time.Millisecond
 )
 
 // An episode is a Finding in the making.
@@ -34,6 +36,8 @@ type episode struct {
 	reason string
 	// aftermath is a sentence on a consequence that belongs in the verdict.
 	aftermath string
+	// leaseWait is the longest that a leader waited for its lease.
+	leaseWait time.Duration
 	// waits are the victims, the worst hit first.
 	waits []wait
 	// lines counts the errors behind an episode that is made of incidents.
@@ -124,11 +128,14 @@ func (e *episode) worst() wait { return e.waits[0] }
 func (e *episode) finish(cluster string) {
 	e.Rule, e.Cluster, e.Start, e.End = e.rule.name, cluster, clock(e.start), clock(e.end)
 	for _, same := range groupBy(e.waits, func(w wait) [16]byte { return w.op.trace }) {
-		op := same[0].op
-		e.Victims = append(e.Victims, op.trace)
-		e.addServer(op.server)
-		if len(e.Evidence) < maxEvidence {
-			e.citeLine(op.source, op.describe()+", "+term.Duration(op.length()))
+		e.Victims = append(e.Victims, same[0].op.trace)
+		e.addServer(same[0].op.server)
+	}
+	for _, inferred := range []bool{false, true} {
+		for _, w := range e.waits {
+			if w.inferred == inferred && len(e.Evidence) < maxEvidence {
+				e.citeLine(w.op.source, w.op.describe()+", "+term.Duration(w.op.length()))
+			}
 		}
 	}
 	slices.Sort(e.Servers)
@@ -136,10 +143,13 @@ func (e *episode) finish(cluster string) {
 
 // harm ranks episodes of one severity.
 func (e *episode) harm() time.Duration {
-	if len(e.waits) == 0 {
-		return time.Duration(e.lines) * 100 * time.Millisecond
+	switch {
+	case len(e.waits) > 0:
+		return total(e.waits, lostTime)
+	case e.Cause == CauseStartup, e.Rule == stallName:
+		return e.length()
 	}
-	return total(e.waits, lostTime)
+	return time.Duration(e.lines) * harmOfALine
 }
 
 func worstFirst(a, b *episode) int {

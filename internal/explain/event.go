@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
@@ -22,6 +25,8 @@ type event struct {
 	checks      []string
 	items, size int64
 	term        int64
+	// atStart marks the election that etcd holds because it has just started.
+	atStart bool
 	// lines counts the log lines behind the event.
 	lines int
 	// reported is set once a finding mentions the event.
@@ -31,13 +36,14 @@ type event struct {
 func (c *Collector) newEvent(from source, root *spans.Span) *event {
 	e := &event{
 		interval: intervalOf(root), source: from,
-		name: c.text(root.Name), err: c.text(root.Error), errType: c.field(root, semconv.ErrorTypeKey),
+		name: c.text(root.Name), err: c.text(plainError(root.Error)), errType: c.field(root, semconv.ErrorTypeKey),
 		subject:   cmp.Or(c.field(root, meaning.KeyWebhook), c.field(root, meaning.KeyLease), c.field(root, meaning.KeyStorageKey)),
 		failsOpen: root.Value(meaning.KeyPolicy).AsString() == "open",
 		checks:    c.list(root, meaning.KeyChecks),
 		items:     root.Value(meaning.KeyItems).AsInt64(), size: root.Value(meaning.KeySize).AsInt64(),
-		term:  root.Value(meaning.KeyTerm).AsInt64(),
-		lines: max(1, total(root.Events, repeats)),
+		term:    root.Value(meaning.KeyTerm).AsInt64(),
+		atStart: root.Value(meaning.KeyAtStart).AsBool(),
+		lines:   max(1, total(root.Events, repeats)),
 	}
 	if root.Name == meaning.EtcdErrors {
 		// Connections are also cancelled when all is well.
@@ -50,6 +56,21 @@ func (c *Collector) newEvent(from source, root *spans.Span) *event {
 		e.err = c.text(message(greatest(root.Events, repeats)))
 	}
 	return e
+}
+
+// plainError unwraps the line with which a Kubernetes program reports that it is giving up.
+func plainError(text string) string {
+	if quoted, ok := strings.CutPrefix(text, "command failed err="); ok {
+		if plain, err := strconv.Unquote(quoted); err == nil {
+			return plain
+		}
+	}
+	return text
+}
+
+func repeatedFor(e spans.Event) time.Duration {
+	line := spans.Span{Attributes: e.Attributes}
+	return time.Duration(line.Value(meaning.KeyRepeatedFor).AsFloat64() * float64(time.Millisecond))
 }
 
 func repeats(e spans.Event) int {

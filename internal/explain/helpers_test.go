@@ -126,10 +126,14 @@ func etcdLine(ms int, members string) string {
 	return fmt.Sprintf(`{"level":"warn","ts":%q,"caller":"etcdserver/util.go:170",%s}`, at(ms).Format(microseconds), members)
 }
 
+func version(ms int) string {
+	return klog("I", ms, "external host was not specified, using 192.0.2.9") + "\n" + klog("I", ms, "Version: v1.29.4")
+}
+
 // start writes a startup's lines up to the one that says that it listens.
 func start(ms, listens int) []string {
 	return []string{
-		klog("I", ms, "Version: v1.29.4"),
+		version(ms),
 		klog("I", ms+300, "Using reconciler: lease"),
 		klog("I", listens, "Serving securely on [::]:6443"),
 	}

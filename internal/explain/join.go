@@ -28,11 +28,13 @@ func join(ops []*operation) []*operation {
 	fromAudit := func(op *operation) bool { return op.user != "" }
 	bareBlock := func(op *operation) bool { return isRequest(op) && op.interval == op.handler }
 	isWebhookCall := func(op *operation) bool { return op.role == rolePart && len(op.calls) > 0 }
-	isOtherPart := func(op *operation) bool { return op.role == rolePart && len(op.calls) == 0 }
+	isStorageCall := func(op *operation) bool { return op.role == rolePart && len(op.calls) == 0 && op.name != "" }
+	isHeadless := func(op *operation) bool { return op.role == rolePart && op.name == "" }
 
 	// Storage calls go before webhook calls, which may run inside them.
-	ops = absorb(ops, isRequest, isOtherPart, isPartOf)
+	ops = absorb(ops, isRequest, isStorageCall, isPartOf)
 	ops = absorb(ops, isRequest, isWebhookCall, isPartOf)
+	ops = absorb(ops, isRequest, isHeadless, isPartOf)
 	ops = absorb(ops, fromAudit, fromHTTPLog, func(host, guest *operation) bool {
 		return isSameRequest(host, guest) && guest.start-host.start < printSlack && len(host.absorbed) == 0
 	})

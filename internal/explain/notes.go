@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/klogspan/klogspan/internal/meaning"
@@ -11,13 +12,16 @@ import (
 // notes says what the input cannot show, and what was left out.
 func (c *Collector) notes(scenes []*scene) []string {
 	var out []string
+	if c.Unread > 0 {
+		out = append(out, term.Count(c.Unread, "input")+" could not be read in full; this covers only the rest.")
+	}
 	if hidesBlocks(scenes) {
-		out = append(out, "From 1.31 the apiserver times slow requests only at `-v=2` or with `--vmodule=trace=2`, and this log has no such timings. An audit log also lists slow requests.")
+		out = append(out, "From 1.31 the apiserver's log times slow requests only at `-v=2` or with `--vmodule=trace=2`, and this one times none.")
 	}
 	var failed []*operation
 	for _, s := range scenes {
 		failed = append(failed, where(s.failures, func(op *operation) bool {
-			return !op.reported && !op.probe && op.status > statusTooManyRequests && op.refusedBy() == "" && !s.inLifecycle(op.interval)
+			return !op.reported && !op.probe && op.status > http.StatusTooManyRequests && op.refusedBy() == "" && !s.inLifecycle(op.interval)
 		})...)
 	}
 	if len(failed) > 0 {
@@ -35,19 +39,8 @@ func (c *Collector) notes(scenes []*scene) []string {
 func hidesBlocks(scenes []*scene) bool {
 	return slices.ContainsFunc(scenes, func(s *scene) bool {
 		recent := slices.ContainsFunc(s.startups, func(up *startup) bool {
-			return up.service == meaning.ServiceAPIServer && up.minorVersion() >= 31 && up.outcome == outcomeReady
+			return up.service == meaning.ServiceAPIServer && up.minorVersion() >= 31 && up.outcome == outcomeReady && !up.verbose
 		})
 		return recent && !slices.ContainsFunc(slices.Concat(s.slow, s.streams), (*operation).hasBlock)
 	})
-}
-
-// NoteUnread records that some inputs could not be read, so that no clean bill of health rests on the others.
-func (r *Result) NoteUnread(inputs int) {
-	if inputs == 0 {
-		return
-	}
-	r.Notes = append(r.Notes, term.Count(inputs, "input")+" could not be read in full; this covers only the rest.")
-	if r.Healthy {
-		r.Healthy, r.Verdict[0] = false, "Nothing is wrong in the part that could be read."
-	}
 }

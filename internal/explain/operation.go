@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"fmt"
 	"hash/maphash"
 	"net/http"
 	"regexp"
@@ -16,8 +15,6 @@ import (
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
-
-const statusTooManyRequests = http.StatusTooManyRequests
 
 // A role says what an operation stands for.
 type role uint8
@@ -79,7 +76,7 @@ func (c *Collector) newOperation(from source, root *spans.Span) *operation {
 	op := &operation{
 		interval: intervalOf(root), source: from, role: roleOf(root),
 		name:          c.text(meaning.Printed(root)),
-		kind:          c.field(root, spans.FieldPrefix+"type"),
+		kind:          c.field(root, meaning.KeyType),
 		verb:          c.field(root, meaning.KeyVerb),
 		resource:      c.field(root, meaning.KeyResource),
 		subresource:   c.field(root, meaning.KeySubresource),
@@ -127,7 +124,7 @@ func (c *Collector) readSpans(op *operation, root *spans.Span) {
 		}
 	}
 	// A block has no status, and its errors include such ordinary ones as conflicts.
-	op.failed = op.status >= statusTooManyRequests || op.status == 0 && serverFault.MatchString(op.err)
+	op.failed = op.status >= http.StatusTooManyRequests || op.status == 0 && serverFault.MatchString(op.err)
 }
 
 var (
@@ -212,13 +209,6 @@ func (op *operation) describe() string {
 		return op.what()
 	}
 	return op.what() + " by " + op.client
-}
-
-// minorVersion returns 28 for v1.28.13, and 0 if the version is not known.
-func (p *process) minorVersion() int {
-	var minor int
-	_, _ = fmt.Sscanf(p.version, "v1.%d", &minor)
-	return minor
 }
 
 // leastLatency is the least time in a layer that is worth keeping.

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/term"
@@ -9,9 +10,9 @@ import (
 
 // limits are the time limits whose round numbers show up as durations.
 var limits = map[time.Duration]string{
-	5 * time.Second:  "the limit of a leader-election client",
-	10 * time.Second: "the default limit of a webhook, and of a kubelet's lease call",
-	30 * time.Second: "a common limit of clients and dialling, and a webhook's greatest",
+	5 * time.Second:  "probably the client's",
+	10 * time.Second: "probably the client's",
+	30 * time.Second: "probably the client's",
 	34 * time.Second: "the apiserver's limit on a write",
 	60 * time.Second: "the default `--request-timeout`",
 }
@@ -28,7 +29,7 @@ func remarkFailures(s *scene, e *episode) {
 	if len(failed) > 0 {
 		// These findings have already said what became of their requests.
 		if !slices.Contains([]Cause{CauseWebhook, CauseQueue, CauseStartup}, e.Cause) && e.worst().op.role != roleOther {
-			e.say("%s failed or timed out.", plural(len(e.waits), "It", term.Number(len(failed))+" of them"))
+			e.Summary = strings.TrimSuffix(e.Summary, ".") + "; " + plural(len(e.waits), "it", term.Number(len(failed))) + " failed."
 		}
 		e.atLeast(Failing)
 	}
@@ -36,10 +37,12 @@ func remarkFailures(s *scene, e *episode) {
 	atLimit := where(e.waits, func(w wait) bool { return limitOf(w) > 0 })
 	if len(atLimit) > 0 && e.Cause != CauseStartup {
 		limit := limitOf(atLimit[0])
-		e.say("A wait of %ds is a timeout (%s), not how long the work would have taken.", limit/time.Second, limits[limit])
+		whose := "its `timeoutSeconds`"
 		if e.Cause != CauseWebhook { // which may fail open
+			whose = limits[limit]
 			e.atLeast(Failing)
 		}
+		e.say("The round %ds is a timeout (%s), not the length of the work.", limit/time.Second, whose)
 	}
 }
 

@@ -2,6 +2,8 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -10,17 +12,22 @@ import (
 	"github.com/klogspan/klogspan/internal/term"
 )
 
-// Defaults of client-go's leader election, and of the node controller before 1.32.
+// Defaults of client-go's leader election.
 const (
-	renewDeadline   = 10 * time.Second
-	renewRetry      = 2 * time.Second
-	nodeGracePeriod = 40 * time.Second
+	renewDeadline = 10 * time.Second
+	renewRetry    = 2 * time.Second
 )
 
 // A renewal is one client's unbroken wait for one lease, over one request or several.
 type renewal struct {
 	interval
 	op *operation
+}
+
+func (r renewal) holder() string { return cmp.Or(r.op.client, r.op.lease) }
+
+func nearDeadline(d time.Duration) string {
+	return fmt.Sprintf("%s; a leader steps down after %ds by default", term.Duration(d), renewDeadline/time.Second)
 }
 
 // remarkLeases says how close an episode brought leaders to losing their leases,
@@ -37,22 +44,19 @@ func remarkLeases(s *scene, e *episode) {
 	}
 	if !s.tieLostElections(e, len(leaders) > 0) && len(leaders) > 0 {
 		slices.SortStableFunc(leaders, func(a, b renewal) int { return cmp.Compare(b.length(), a.length()) })
-		worst, others := leaders[0], ""
-		if n := len(groupBy(leaders, func(r renewal) string { return r.op.lease })) - 1; n > 0 {
-			others = "; " + term.Count(n, "other lease") + " waited less"
+		e.leaseWait = leaders[0].length()
+		holders := make([]string, 0, len(leaders))
+		for _, same := range groupBy(leaders, renewal.holder) {
+			holders = append(holders, same[0].holder())
 		}
-		holder := cmp.Or(worst.op.client, "A client")
-		if worst.length() >= renewDeadline-printSlack {
-			e.say("%s waited %s for the lease %s, past the default 10s deadline at which a leader steps down%s.", holder, term.Duration(worst.length()), worst.op.lease, others)
+		e.say("Lease renewals by %s waited %s%s.", some(holders, 2), plural(len(leaders), "", "up to "), nearDeadline(e.leaseWait))
+		if e.leaseWait >= renewDeadline-printSlack {
 			e.atLeast(Failing)
-		} else {
-			e.say("%s waited %s for the lease %s, %d%% of the default 10s deadline at which a leader steps down%s.",
-				holder, term.Duration(worst.length()), worst.op.lease, 100*worst.length()/renewDeadline, others)
 		}
 	}
 	if len(nodes) > 0 && longest(nodes).length() >= renewDeadline {
 		worst := longest(nodes)
-		e.say("The heartbeat %s waited %s; by default a node turns NotReady after %ds to 50s.", worst.op.lease, term.Duration(worst.length()), nodeGracePeriod/time.Second)
+		e.say("The heartbeat of node %s waited %s; by default a node turns NotReady after 40 to 50s.", path.Base(worst.op.lease), term.Duration(worst.length()))
 	}
 }
 
@@ -95,7 +99,7 @@ func (s *scene) tieLostElections(e *episode, heldLeases bool) (lost bool) {
 		return false
 	}
 	losers := some(distinct(losses, func(ev *event) string { return ev.who() }), 3)
-	e.say("%s lost leadership %s after this began, probably because of it, and a process that does so exits.", losers, term.Duration(max(0, losses[0].end-e.start)))
+	e.say("%s lost leadership %s after this began, probably because of it.", losers, term.Duration(max(0, losses[0].end-e.start)))
 	e.aftermath = losers + " then lost a leader election."
 	e.atLeast(Failing)
 	for _, ev := range losses {

@@ -140,7 +140,7 @@ type Startup struct {
 	Total           Cell
 	// Phases has a cell for each of the table's Phases.
 	Phases []Cell
-	// Slowest names the longest part: a phase, or the part of one that took most of it.
+	// Slowest names the longest phase.
 	Slowest string
 	// Outcome is "ready", "died" or "unfinished".
 	Outcome string

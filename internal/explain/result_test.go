@@ -104,10 +104,14 @@ func TestTimeSpentShowsWhatIsUnattributed(t *testing.T) {
 }
 
 func TestTheOutlierAmongStartupsIsMarked(t *testing.T) {
+	boot := func(address string, from, listens int) []string {
+		lines := strings.Join(append(start(from, listens), ready(listens+1000)), "\n")
+		return []string{strings.ReplaceAll(lines, "192.0.2.9", address)}
+	}
 	r := explainLogs(t, logs{
-		"cp1": append(start(0, 2000), ready(3000)),
-		"cp2": append(start(0, 14000), ready(15000)),
-		"cp3": append(start(0, 2500), ready(3600)),
+		"cp1": boot("192.0.2.1", 0, 2000),
+		"cp2": boot("192.0.2.2", 100, 14100),
+		"cp3": boot("192.0.2.3", 200, 2700),
 	})
 	var marked []string
 	for _, up := range r.Startups.Rows {

@@ -29,25 +29,28 @@ func findCrashLoops(s *scene) []*episode {
 }
 
 func crashLoop(run []*startup) *episode {
-	last := run[len(run)-1]
-	e := ofStartup("Crash loop", Failing, last)
-	e.interval, e.topic, e.brief, e.Next = hull(run), last.server, "a crash loop", checkKilled
-	e.lines = int(e.length()/(100*time.Millisecond)) + 1 // ahead of the failed starts in it
-	often := fmt.Sprintf("started %s in %s", times(len(run)), term.Duration(e.length()))
-
-	failed := where(run, (*startup).failed)
+	last, failed := run[len(run)-1], where(run, (*startup).failed)
+	often := fmt.Sprintf("started %s in %s", times(len(run)), term.Duration(hull(run).length()))
+	var e *episode
 	if len(failed) < leastLoop-1 {
-		e.Title, e.brief, e.Severity = "Repeated restarts", "repeated restarts", Degraded
+		e = ofStartup("Repeated restarts", Degraded, last)
+		e.brief, e.Next = "repeated restarts", checkKilled
 		e.Summary = fmt.Sprintf("%s %s: a crash loop, unless someone restarted it.", last.who(), often)
-		return e
+	} else {
+		up := failed[len(failed)-1]
+		e = ofStartup("Crash loop", Failing, up)
+		e.brief = "a crash loop"
+		recovery := ""
+		if last.outcome == outcomeReady {
+			recovery = "; the last one succeeded"
+		}
+		e.say("It %s, and %d of those starts failed%s.", often, len(failed), recovery)
+		e.Summary = fmt.Sprintf("%s was in a crash loop: %s.", last.who(), e.describeFailure("The latest to fail", up))
+		for _, up := range failed {
+			up.inLoop = true
+		}
 	}
-	obstacle, basis, next := failed[len(failed)-1].obstacle()
-	e.Basis, e.Next = basis, next
-	e.Summary = fmt.Sprintf("%s was in a crash loop: %s.", last.who(), obstacle)
-	e.say("It %s, and %d of those starts failed.", often, len(failed))
-	if last.outcome == outcomeReady {
-		e.say("The last one succeeded.")
-	}
+	e.interval, e.topic = hull(run), last.server
 	return e
 }
 

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,19 +21,33 @@ func findEtcdOutages(s *scene) []*episode {
 	return perRun(faults, together, sameOutage, func(run []*event) *episode {
 		e := ofEvents(CauseStorage, "Errors from etcd", Degraded, run)
 		e.brief, e.Next = "failed calls to etcd", checkEtcdReach
-		e.Summary = fmt.Sprintf("The apiserver failed to connect to or call etcd %s: %s.", times(e.lines), quote(run[0].err))
-		e.say("If only one member of several was down, requests went to the others.")
+		e.Summary = fmt.Sprintf("The apiserver's calls to etcd failed %s: %s.", times(e.lines), quote(run[0].err))
+		switch meaning.ErrorType(run[0].err) {
+		case meaning.ErrorUnreachable:
+			e.say("If only one member of several was down, requests went to the others.")
+		case meaning.ErrorTimeout:
+			e.Basis = Inferred // a request's deadline may have been used up before it called etcd
+			e.Next = "Add etcd's log and the audit log to this command, to see how long it stalled and why."
+		}
+		symptoms := named(s.events.during(e.widen(noticeable, noticeable)), requestTrouble...)
+		for _, ev := range symptoms {
+			e.cite(ev)
+		}
+		if n := len(named(symptoms, meaning.RequestTimedOut)); n > 0 {
+			e.say("%s timed out or %s given up at the same time.", term.Count(n, "request"), plural(n, "was", "were"))
+			e.atLeast(Failing)
+		}
 		return e
 	})
 }
 
 func sumEtcdOutages(episodes []*episode) string {
-	return fmt.Sprintf("The apiserver failed to connect to or call etcd %s%s.", times(allLines(episodes)), inEpisodes(episodes))
+	return fmt.Sprintf("The apiserver's calls to etcd failed %s%s.", times(allLines(episodes)), inEpisodes(episodes))
 }
 
 // etcdUneasyRule reports what etcd's log shows outside any stall: elections,
 // large reads, and operations that were over etcd's threshold but under the apiserver's.
-var etcdUneasyRule = rule{name: "etcd-warnings", find: findEtcdWarnings, sum: sumEtcdWarnings}
+var etcdUneasyRule = rule{name: "etcd-warnings", find: findEtcdWarnings}
 
 // fewWarnings is how many short delays an etcd in good health may log.
 const fewWarnings = 50
@@ -52,16 +67,14 @@ func findEtcdWarnings(s *scene) []*episode {
 	if len(slow) == 0 {
 		return out
 	}
-	slices.SortStableFunc(slow, func(a, b *event) int { return int((b.length() - a.length()).Microseconds()) })
+	slices.SortStableFunc(slow, func(a, b *event) int { return cmp.Compare(b.length(), a.length()) })
 	e := ofEvents(CauseBenign, "Brief delays in etcd", Harmless, slow)
-	e.Summary = fmt.Sprintf("etcd logged %s outside any stall, the longest of %s.", term.Count(len(slow), "slow operation"), term.Duration(slow[0].length()))
+	e.Summary = fmt.Sprintf("etcd logged %s outside any stall, of %s%s.", term.Count(len(slow), "slow operation"), plural(len(slow), "", "up to "), term.Duration(slow[0].length()))
 	if len(slow) > fewWarnings || slow[0].length() >= noticeable {
 		e.Cause, e.Title, e.Severity, e.brief, e.Next = CauseStorage, "Delays in etcd", Minor, "delays in etcd", checkDisk
 	}
 	if worst := slow[0]; isLarge(worst.items, worst.size) {
-		e.say("That one was a large read of %s (%s).", worst.subject, bulk(worst.items, worst.size))
+		e.say("The slowest was a large read of %s (%s).", worst.subject, bulk(worst.items, worst.size))
 	}
 	return append(out, e)
 }
-
-func sumEtcdWarnings(episodes []*episode) string { return episodes[0].Summary }

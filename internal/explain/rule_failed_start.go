@@ -7,65 +7,75 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
 // failedStartRule reports each startup that died or hung, and on what.
 var failedStartRule = rule{name: "failed-start", find: findFailedStarts, sum: sumFailedStarts}
 
-// longStart is longer than an apiserver in good health takes to start.
-const longStart = 30 * time.Second
+// hungStart is how long a start must be seen waiting before it counts as hung.
+const hungStart = 12 * time.Second
 
 // failed is false of a startup that may only have been cut off by the end of the log.
 func (up *startup) failed() bool {
 	if up.outcome != outcomeUnfinished {
 		return up.outcome == outcomeDied
 	}
-	return up.next != nil || up.etcdFaults > 0 || up.length() >= longStart && (len(up.checks)+len(up.caches) > 0 || up.badCache != "")
+	return up.next != nil || up.etcdFault != "" || up.length() >= hungStart && (len(up.checks)+len(up.caches) > 0 || up.badCache != "")
 }
 
 func findFailedStarts(s *scene) []*episode {
 	var out []*episode
-	for _, up := range where(s.startups, (*startup).failed) {
-		e := ofStartup("Failed start", Failing, up)
-		obstacle, basis, next := up.obstacle()
-		e.topic, e.brief, e.reason, e.Basis, e.Next = up.server, "a failed start", obstacle, basis, next
-		ended := "died after"
-		if up.outcome == outcomeUnfinished {
-			ended = "was still not ready after"
+	for _, up := range s.startups {
+		if up.failed() && !up.inLoop {
+			e := ofStartup("Failed start", Failing, up)
+			e.topic, e.brief, e.reason = up.server, "a failed start", e.describeFailure("It", up)
+			e.Summary = fmt.Sprintf("%s did not start: %s.", up.who(), e.reason)
+			if next := up.next; next != nil && next.outcome == outcomeReady {
+				e.aftermath = "The next start succeeded."
+				e.say("It was ready %s later, after another start.", term.Duration(next.end-up.end))
+			}
+			out = append(out, e)
 		}
-		e.Summary = fmt.Sprintf("%s did not start: %s.", up.who(), obstacle)
-		e.say("It %s %s, in the phase “%s”.", ended, term.Duration(up.length()), cmp.Or(up.stuckIn, up.slowest, "configure"))
-		if up.err != "" && !strings.Contains(obstacle, quote(up.err)) {
-			e.say("Its last words: %s.", quote(up.err))
-		}
-		if up.badCache != "" {
-			e.say("Listing %s failed with %s.", up.badCache, quote(up.cacheFault))
-		}
-		if len(up.checks) > 0 && !strings.Contains(obstacle, up.checks[0]) {
-			e.say("Still failing: %s.", some(up.checks, 3))
-		}
-		if up.outcome == outcomeUnfinished && up.next == nil {
-			e.say("The log ends there, so it may have recovered since.")
-		}
-		out = append(out, e)
 	}
 	return out
 }
 
+// describeFailure adds where and how a startup ended, and returns what it was stuck on.
+func (e *episode) describeFailure(subject string, up *startup) (obstacle string) {
+	obstacle, e.Basis, e.Next = up.obstacle()
+	ended := "died after"
+	if up.outcome == outcomeUnfinished {
+		ended = "was still not ready after"
+	}
+	e.say("%s %s %s, in the phase “%s”.", subject, ended, term.Duration(up.length()), cmp.Or(up.stuckIn, up.slowest, meaning.Configure))
+	if up.err != "" && obstacle != quote(up.err) {
+		e.say("Its last line: %s.", quote(up.err))
+	}
+	if up.badCache != "" {
+		e.say("Listing %s failed with %s.", up.badCache, quote(up.cacheFault))
+	}
+	if len(up.checks) > 0 && !strings.Contains(obstacle, up.checks[0]) {
+		e.say("Health checks that were still failing: %s.", some(up.checks, 3))
+	}
+	if up.outcome == outcomeUnfinished && up.next == nil {
+		e.say("The log ends there, so it may have recovered since.")
+	}
+	return obstacle
+}
+
 func sumFailedStarts(episodes []*episode) string {
 	reasons := distinct(episodes, func(e *episode) string { return e.reason })
-	return fmt.Sprintf("%s failed to start %s%s %s.", episodes[0].subject, times(len(episodes)), plural(len(reasons), ":", ", most often as"), reasons[0])
+	return fmt.Sprintf("%s failed to start %s%s %s.", episodes[0].subject, times(len(episodes)), plural(len(reasons), ":", "; most often,"), reasons[0])
 }
 
 func ofStartup(title string, severity Severity, up *startup) *episode {
 	e := &episode{Finding: Finding{Cause: CauseStartup, Title: title, Basis: Measured, Severity: severity}, interval: up.interval}
-	e.subject, e.lines = up.who(), int(up.length()/(100*time.Millisecond))
+	e.subject = up.who()
 	e.citeLine(up.source, "startup, "+term.Duration(up.length()))
 	return e
 }
-
-func (p *process) who() string { return cmp.Or(p.service, "The server") }
 
 var (
 	failedHook    = regexp.MustCompile(`PostStartHook "([^"]+)" failed`)
@@ -81,7 +91,7 @@ func (up *startup) obstacle() (what string, basis Basis, next string) {
 		return "its cache of " + up.badCache + " never synced", Measured, checkCache
 	case hook != nil:
 		return "the post-start hook " + hook[1] + " failed", Measured, checkHook
-	case up.etcdFaults > 0 && !listened && (up.err == "" || storageFailed.MatchString(up.err)):
+	case up.etcdFault != "" && !listened && (up.err == "" || storageFailed.MatchString(up.err)):
 		return "it could not reach etcd (" + up.etcdFault + ")", Measured, checkEtcdReach
 	case storageFailed.MatchString(up.err) && !listened && up.length() >= 10*time.Second:
 		return "etcd probably did not answer", Inferred, checkEtcdReach
@@ -91,7 +101,7 @@ func (up *startup) obstacle() (what string, basis Basis, next string) {
 		return "its health " + plural(len(up.checks), "check ", "checks ") + some(up.checks, 2) + " never passed", Measured, checkHook
 	case len(up.caches) > 0 && listened:
 		return "the " + plural(len(up.caches), "cache of ", "caches of ") + some(up.caches, 2) + " never synced", Measured, checkCache
-	case up.etcdFaults > 0:
+	case up.etcdFault != "":
 		return "calls to etcd failed (" + up.etcdFault + ")", Inferred, checkEtcdReach
 	}
 	return "its log stops with no reason given", Inferred, checkKilled

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/klogspan/klogspan/spans"
@@ -12,7 +13,7 @@ var queueRule = rule{name: "queueing", find: findQueueing, sum: sumQueueing}
 
 // isRejected leaves out the 429s of a disruption budget, and of a watch cache that is loading.
 func isRejected(op *operation) bool {
-	return op.status == statusTooManyRequests && op.subresource != "eviction" && !op.longRunning
+	return op.status == http.StatusTooManyRequests && op.subresource != "eviction" && !op.longRunning
 }
 
 func findQueueing(s *scene) []*episode {
@@ -20,7 +21,8 @@ func findQueueing(s *scene) []*episode {
 	for _, op := range slices.Concat(s.slow, s.failures) {
 		if isRejected(op) && !op.wait(CauseQueue).hurts() && !s.inLifecycle(op.interval) {
 			op.infer(op.interval, spans.ClassQueue, CauseQueue)
-			waits = append(waits, wait{interval: op.interval, op: op, lost: op.length(), inferred: true})
+			// An HTTP line that names a priority level shows where a write was stopped.
+			waits = append(waits, wait{interval: op.interval, op: op, lost: op.length(), inferred: op.isRead() || op.priorityLevel == ""})
 		}
 	}
 	level := func(w wait) string { return w.op.priorityLevel }
@@ -30,16 +32,19 @@ func findQueueing(s *scene) []*episode {
 func (s *scene) queueing(waits []wait) *episode {
 	e := ofWaits(CauseQueue, "Queueing", waits)
 	e.brief, e.Summary = "queueing in priority and fairness", sumQueueing([]*episode{e})
+	if level := waits[0].op.priorityLevel; level != "" {
+		e.brief = "queueing at level " + level
+	}
 	if clients := distinct(waits, clientName); len(clients) > 1 {
 		e.say("The clients were %s.", some(clients, 3))
 	}
 	if e.Basis == Inferred {
-		e.say("The log shows only the status 429, which a watch cache that is still loading also gives.")
+		e.say("The log shows only the status 429, which can also come from a watch cache that is loading.")
 	}
 	if len(s.stalls.during(e.interval)) > 0 {
 		e.say("Storage stalled at the same time, and stalled requests keep their seats: look at that first.")
 	}
-	e.Next = "See who fills the level: `kubectl get --raw /debug/api_priority_and_fairness/dump_priority_levels` and `apiserver_flowcontrol_current_inqueue_requests`. Slow that client down, or give the level more shares."
+	e.Next = "See how full each level is: `kubectl get --raw /debug/api_priority_and_fairness/dump_priority_levels`. Slow the busiest client down, or raise the level's `nominalConcurrencyShares`."
 	return e
 }
 

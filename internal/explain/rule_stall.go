@@ -57,6 +57,8 @@ func (s *scene) stall(store string, at interval, waits []wait) *episode {
 	switch {
 	case len(waits) == 0:
 		e.Summary = fmt.Sprintf("%s stalled for %s; its own log shows %s.", store, term.Duration(at.length()), term.Count(len(own), "slow operation"))
+	case len(waits) == 1 && len(own) == 0:
+		e.Title, e.Summary = "Slow storage call", fmt.Sprintf("%s %skept %s waiting for %s.", store, hedge(e), whom(waits), upTo(waits))
 	case e.worst().lost < at.length()*2/3:
 		// No request waited from start to end, so storage answered throughout, but late.
 		e.Summary = fmt.Sprintf("%s was %sslow for %s, and held %s for %s.", store, hedge(e), term.Duration(at.length()), whom(waits), upTo(waits))
@@ -68,11 +70,11 @@ func (s *scene) stall(store string, at interval, waits []wait) *episode {
 	switch guessed := len(where(waits, func(w wait) bool { return w.inferred })); {
 	case guessed == 0:
 	case e.Basis == Measured:
-		e.say("Counted in only for waiting at the same time: %s.", term.Count(guessed, "request"))
+		e.say("For %s, the log does not time storage alone, so the cause is inferred.", term.Count(guessed, "request"))
 	case e.worst().op.hasBlock():
-		e.say("No step times storage alone here; it is blamed by elimination.")
+		e.say("No step times storage alone here, so it is blamed by elimination.")
 	default:
-		e.say("The log has no timings inside these requests. Storage is blamed because unrelated ones waited together, but queueing or slow auth can look the same.")
+		e.say("The log has no timings inside these requests. They are unrelated and waited together, which points to storage, but queueing or slow auth can look the same.")
 	}
 	return e
 }
@@ -87,9 +89,9 @@ func (s *scene) slowLists(waits []wait) *episode {
 		e.say("The slowest, %s, returned %s.", op.describe(), size)
 	}
 	if len(s.stalls.during(e.interval)) == 0 {
-		e.say("No other kind of request waited then, so the size of the list is a likelier reason than a stall.")
+		e.say("No other kind of request is seen waiting then, so it may be the size of the list rather than a stall.")
 	}
-	e.Next = "Count the objects with `apiserver_storage_objects`. Have the client page (`limit=500`) or use an informer."
+	e.Next = "Count the objects with `apiserver_storage_objects`. If they are many, have the client page (`limit=500`) or use an informer; if not, check etcd's health."
 	return e
 }
 

@@ -15,6 +15,7 @@ func (s *scene) diagnose(e *episode) {
 	during := s.etcd.during(e.interval)
 	syncs, queries := named(during, meaning.EtcdFdatasync), named(during, meaning.KineSlowSQL)
 	elections := where(s.etcd.during(e.widen(noticeable, 0)), isReelection)
+	starts := where(during, func(ev *event) bool { return ev.atStart })
 	reads := where(during, func(ev *event) bool { return isLarge(ev.items, ev.size) && ev.start <= e.start+sameEpisode })
 	slow, heartbeats := where(during, showsStall), named(during, meaning.EtcdHeartbeat)
 
@@ -31,6 +32,10 @@ func (s *scene) diagnose(e *episode) {
 		e.reason, e.Next = "etcd's log shows a leader election", checkPeers
 		e.say("etcd's log shows a leader election then; it commits nothing while it has no leader.")
 		e.cite(elections[0])
+	case len(starts) > 0:
+		e.reason, e.Next = "etcd was restarting", "Find why etcd stopped: the end of its previous log, or `crictl ps -a` for an OOM kill or a failed probe."
+		e.say("etcd's log shows that it was starting then.")
+		e.cite(starts[0])
 	case len(reads) > 0:
 		read := longest(reads)
 		e.reason = "etcd's log shows a large read"
@@ -49,12 +54,12 @@ func (s *scene) diagnose(e *episode) {
 		e.cite(heartbeats[0])
 	case len(slow) > 0:
 		e.reason, e.Next = "etcd's log shows slow operations, but not why", checkDisk
-		e.say("The delay was inside etcd, whose own log shows operations of up to %s, but not why: it reports a slow disk only past 1s.", term.Duration(longest(slow).length()))
+		e.say("The delay was inside etcd: its own log shows operations of up to %s, but not why.", term.Duration(longest(slow).length()))
 		e.cite(longest(slow))
-	case len(s.etcd.items) > 0:
+	case s.etcdLog:
 		e.reason = "etcd's log shows no delay"
-		e.say("etcd's log shows no such delay. That fits a paused etcd, a slow network to it, or a member whose log is missing.")
-		e.Next = "Check etcd's host for CPU throttling, swapping or a VM pause, and the network to it: `etcdctl endpoint health --cluster` from the apiserver's host."
+		e.say("etcd's log shows no such delay, which fits a paused etcd, a slow network or another member.")
+		e.Next = "Check both hosts for CPU throttling, swapping or a VM pause, and the network between them: run `etcdctl endpoint health --cluster` on the apiserver's host."
 	default:
 		e.say("The apiserver cannot tell a slow etcd from a slow network to it.")
 		e.Next = "Add etcd's log to this command. The usual cause is its disk: p99 of `etcd_disk_wal_fsync_duration_seconds` should be under 10ms."
@@ -71,5 +76,4 @@ func (s *scene) diagnose(e *episode) {
 	}
 }
 
-// isReelection leaves out the election that a new etcd cluster starts with.
-func isReelection(e *event) bool { return e.name == meaning.EtcdElection && e.term > 2 }
+func isReelection(e *event) bool { return e.name == meaning.EtcdElection && !e.atStart }

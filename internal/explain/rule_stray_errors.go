@@ -21,7 +21,7 @@ func findStrayErrors(s *scene) []*episode {
 		e := ofEvents(CauseUnknown, "Request errors", Minor, run)
 		e.brief, e.Next = "timeouts and errors that the log does not explain", enableBlocks
 		timeouts, probes := named(run, meaning.RequestTimedOut), named(run, meaning.HealthCheckFailed)
-		if e.lines > fewFailures || len(probes) > 0 {
+		if len(timeouts) > fewFailures || len(probes) > 0 {
 			e.Severity = Degraded
 		}
 		var seen []string

@@ -10,13 +10,14 @@ import (
 // unknownRule reports the slow requests that no other rule explained, with what would explain them.
 var unknownRule = rule{name: "unexplained", find: findUnexplained, sum: sumUnexplained}
 
-const enableBlocks = "Add the apiserver's own log. From 1.31 it times slow requests only with `--vmodule=trace=2`; `-v=3` adds queueing and auth."
+const enableBlocks = "Get the apiserver's log with timings: from 1.31 they need `--vmodule=trace=2`, and `-v=3` adds queueing and auth."
 
 // A gap is a way in which a log fails to explain a request.
 type gap struct{ detail, next string }
 
 var gaps = map[string]gap{
-	"untimed": {"The log gives only their length, with no timings inside.", enableBlocks},
+	"untimed": {"The log gives the length, but no timing that accounts for most of it.", enableBlocks},
+	"spread":  {"The log times some of it, but no one cause took most.", "See its parts with `klogspan show`."},
 	"outside": {
 		"The time passed before the request's block began, which leaves authentication, queueing and authorization.",
 		"Run the apiserver with `-v=3`, whose HTTP lines time each of the three, or check `apiserver_flowcontrol_request_wait_duration_seconds`.",
@@ -37,7 +38,10 @@ var gaps = map[string]gap{
 
 func gapOf(w wait) string {
 	op := w.op
-	if !op.hasBlock() {
+	switch {
+	case op.wait("").lost < op.length()*3/4 && op.length() < noticeable:
+		return "spread"
+	case !op.hasBlock():
 		return "untimed"
 	}
 	if op.unexplainedInHandler().lost < op.length()/2 && op.handler.start-op.start > op.length()/2 {

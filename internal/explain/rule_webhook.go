@@ -40,7 +40,7 @@ func (s *scene) slowWebhook(run []webhookWait) *episode {
 	}
 	e := ofWaits(CauseWebhook, "Slow webhook", waits)
 	e.Webhook, e.brief = name, webhookBrief(name)
-	e.Next = "Check the webhook's pods (CPU throttling, replicas, their own log) and `apiserver_admission_webhook_admission_duration_seconds`. Narrow its rules or lower `timeoutSeconds`."
+	e.Next = "Check its pods (CPU throttling, replicas, their own log), and narrow its rules. The metric is `apiserver_admission_webhook_admission_duration_seconds`."
 	if name == "" {
 		e.say("The audit log times webhooks but does not say which was slow; the apiserver's own log at `--vmodule=trace=2` does.")
 	}
@@ -54,28 +54,23 @@ func (s *scene) slowWebhook(run []webhookWait) *episode {
 		ev.reported = true
 	}
 	if open || closed {
-		e.Title, e.reason = "Failing webhook", "it failed"
+		e.Title, e.reason = "Failing webhook", "it gave an error"
 		if isWholeSeconds(e.worst().lost) || len(failures) > 0 && failures[0].errType == meaning.ErrorTimeout {
 			e.Title, e.reason = "Webhook timeout", "it timed out"
 		}
 		e.reason += " and failed " + e.applyPolicy(!closed)
-		if len(failures) > 0 {
-			e.cite(failures[0])
-		}
 	}
 	e.Summary = sumSlowWebhook([]*episode{e})
 	return e
 }
 
-// applyPolicy says what a webhook's failure did to its requests, and returns "open" or "closed".
+// applyPolicy finishes "it failed …" with what that did to the requests.
 func (e *episode) applyPolicy(open bool) string {
 	if open {
-		e.say("It fails open, so the requests went through without its changes or checks.")
-		return "open"
+		return "open (requests passed without it)"
 	}
-	e.say("It fails closed, so the requests were refused.")
 	e.atLeast(Failing)
-	return "closed"
+	return "closed (requests were refused)"
 }
 
 func sumSlowWebhook(episodes []*episode) string {
@@ -118,15 +113,16 @@ func failingWebhook(run []*event) *episode {
 	if len(run) > fewFailures || last.errType == meaning.ErrorTimeout {
 		e.atLeast(Degraded)
 	}
-	how := "failed"
+	how := "gave an error"
 	switch last.errType {
 	case meaning.ErrorUnreachable:
 		e.Title, how = "Unreachable webhook", "could not be reached"
 	case meaning.ErrorTimeout:
 		e.Title, how = "Webhook timeout", "timed out"
 	}
-	e.Summary = fmt.Sprintf("Webhook %s %s (%s), and failed %s.", e.Webhook, how, term.Count(len(run), "call"), e.applyPolicy(last.failsOpen))
-	e.say("The last error ends %s.", quote(rootCause(last.err)))
+	e.reason = fmt.Sprintf("it %s and failed %s", how, e.applyPolicy(last.failsOpen))
+	e.Summary = sumFailingWebhook([]*episode{e})
+	e.say("The last error was %s.", quote(rootCause(last.err)))
 	e.Next = "Check that its Service has ready endpoints (`kubectl get endpointslices -A`) and a valid certificate. If it was uninstalled, delete its webhook configuration."
 	return e
 }
@@ -140,5 +136,6 @@ func rootCause(err string) string {
 }
 
 func sumFailingWebhook(episodes []*episode) string {
-	return fmt.Sprintf("Webhook %s failed %s%s.", episodes[0].Webhook, term.Count(allLines(episodes), "call"), inEpisodes(episodes))
+	e := episodes[0]
+	return fmt.Sprintf("Webhook %s missed %s%s: %s.", e.Webhook, term.Count(allLines(episodes), "call"), inEpisodes(episodes), e.reason)
 }

@@ -9,21 +9,22 @@ import (
 
 // inferences explain time that no step or annotation accounts for. Each has a
 // file named infer_*.go.
-var inferences = []func(*scene){inferSilentReads, inferWebhookTimeouts, inferUnready, inferStalls}
+var inferences = []func(*scene){inferSilentReads, inferMasterLeases, inferWebhookTimeouts, inferUnready, inferStalls}
 
 // A rule finds the episodes of one kind of problem. Each has a file named rule_*.go.
 type rule struct {
 	name string
 	find func(*scene) []*episode
 	// sum says in one sentence what two or more episodes with the same topic came to.
+	// It is nil if the rule never finds two.
 	sum func([]*episode) string
 }
 
 // rules run in order. The last few take what the others left unreported.
 var rules = []rule{
-	streamRule, blipRule,
+	streamRule, warmUpRule, blipRule,
 	stallRule, slowWebhookRule, failingWebhookRule, responseRule, queueRule, authRule, encryptionRule, uploadRule,
-	crashLoopRule, failedStartRule, slowStartRule, unreadyRule, exitRule,
+	crashLoopRule, failedStartRule, slowStartRule, stuckCacheRule, unreadyRule, exitRule,
 	etcdUnreachableRule, etcdUneasyRule, otherBlockRule, unknownRule, lostElectionRule, strayErrorRule,
 }
 
@@ -36,6 +37,8 @@ type scene struct {
 	slow, streams, failures []*operation
 	startups                []*startup
 	etcd, events            index[*event]
+	// etcdLog is true if etcd's own log is among the inputs.
+	etcdLog bool
 	// stalls are the times when storage was slow for more than one large read.
 	stalls index[interval]
 	// lists are the large lists among the slow operations.
@@ -79,6 +82,7 @@ func (c *Collector) scenes() []*scene {
 			startups: inCluster(c.startups.items, cluster),
 			etcd:     newIndex(inCluster(c.etcd.items, cluster)), events: newIndex(inCluster(c.events.items, cluster)),
 		}
+		s.etcdLog = len(s.etcd.items) > 0 || c.EtcdLog && len(c.etcd.items) == 0
 		for _, op := range s.slow {
 			op.placeLatencies()
 		}
@@ -151,6 +155,9 @@ func (c *Collector) Result() *Result {
 	}
 	r.Time = timeSpent(slow)
 	r.Verdict, r.Healthy = verdict(folds, scenes)
+	if r.Healthy && c.Unread > 0 {
+		r.Healthy, r.Verdict[0] = false, "Nothing is wrong in the part that could be read."
+	}
 	r.Notes = c.notes(scenes)
 
 	if len(c.processes) > 0 {

@@ -30,6 +30,11 @@ func TestRules(t *testing.T) {
 	for i := range 25 {
 		writes = append(writes, request{1000 + i, 3002 + i, "POST", pods, "loader"}.block(writeStep))
 	}
+	var cacheErrors []string
+	for i := range 8 {
+		cacheErrors = append(cacheErrors, klog("E", 3000+1000*i,
+			`cacher (secrets): unexpected ListAndWatch error: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": invalid padding on input; reinitializing...`))
+	}
 	const webhookError = `Failed calling webhook, failing %s p.example.com: failed calling webhook "p.example.com": Post "https://p.svc:443/?timeout=10s": %s`
 
 	for name, tc := range map[string]struct {
@@ -42,7 +47,7 @@ func TestRules(t *testing.T) {
 		},
 		"a block with no step joins the stall that it waited through": {
 			logs{"cp1": append(stall[:2:2], request{1100, 3020, "POST", pods, "c"}.block(""))},
-			[]want{{"storage", measured, 3, 0, says("same time: 1 request")}},
+			[]want{{"storage", measured, 3, 0, says("For 1 request")}},
 		},
 		"a write that only brushes a stall does not": {
 			logs{"cp1": append(stall[:2:2], request{2900, 9100, "POST", pods, "c"}.block(writeStep))},
@@ -78,7 +83,7 @@ func TestRules(t *testing.T) {
 				slowRead(2000, 7000, "a"),
 				request{3005, 7001, "PUT", schedulerLease, "kube-scheduler"}.block(writeStep),
 			}},
-			[]want{{"storage", measured, 3, 0, says("kube-scheduler waited 7.00s", "70% of the default 10s deadline")}},
+			[]want{{"storage", measured, 3, 0, says("by kube-scheduler waited 7.00s", "after 10s")}},
 		},
 		"a lost election is tied to the stall before it": {
 			logs{"cp1": {slowRead(0, 12300, "a")}, "scheduler": {
@@ -135,9 +140,41 @@ func TestRules(t *testing.T) {
 				"cp1": {request{5000, 5600, "POST", pods, "a"}.block("")}},
 			[]want{{"unknown", measured, 1, 0, says("authentication, queueing and authorization")}},
 		},
+		"before 1.26, a webhook inside a storage call is not storage": {
+			logs{"cp1": {
+				klog("I", 2000, `Trace[1]: "Call validating webhook" configuration:p,webhook:p.example.com,resource:/v1, Resource=pods,subresource:,operation:UPDATE,UID:1 (14-Mar-2025 09:00:00.010) (total time: 1990ms):`),
+				`Trace[1]: [1.99s] [1.99s] END`,
+				klog("I", 2020, `Trace[2]: "GuaranteedUpdate etcd3" type:*core.Pod (14-Mar-2025 09:00:00.002) (total time: 2018ms):`),
+				`Trace[2]: ---"Transaction prepared" 2000ms (09:00:02.005)`, `Trace[2]: [2.018s] [2.018s] END`,
+				request{0, 2021, "PUT", aPod, "a"}.block(`"Object stored in database"`),
+			}},
+			[]want{{"webhook", measured, 1, 0, says("p.example.com delayed 1 request (PUT pods by a) by 1.99s")}},
+		},
+		"a slow KMS plugin": {
+			logs{"cp1": {request{0, 2100, "POST", pods, "a"}.block(`"TransformToStorage succeeded"`)}},
+			[]want{{"encryption", measured, 1, 0, says("KMS")}},
+		},
+		"a slow upload": {
+			logs{"cp1": {request{0, 2100, "POST", pods, "a"}.block(`"limitedReadBody succeeded" len:9`)}},
+			[]want{{"upload", measured, 1, 0, says("request bodies")}},
+		},
+		"a cache that keeps failing to load": {
+			logs{"cp1": slices.Concat(start(0, 2000), cacheErrors, []string{ready(12000)})},
+			[]want{{"startup", measured, 0, 0, says("cache of secrets", "8 times", "invalid padding")}},
+		},
+		"etcd goes away under a running server": {
+			logs{"cp1": {
+				klog("W", 0, `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: connect: connection refused`),
+				klog("W", 1000, `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: connect: connection refused`),
+			}},
+			[]want{{"storage", measured, 0, 0, says("failed twice", "connection refused")}},
+		},
+		"but a cancelled connection is routine": {
+			logs{"cp1": {klog("W", 0, `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: operation was canceled`)}}, nil,
+		},
 		"a webhook that fails closed": {
 			logs{"cp1": {klog("W", 0, fmt.Sprintf(webhookError, "closed", `no endpoints available for service "p"`))}},
-			[]want{{"webhook", measured, 0, 0, says("p.example.com could not be reached", "were refused", "no endpoints available")}},
+			[]want{{"webhook", measured, 0, 0, says("p.example.com missed 1 call: it could not be reached and failed closed", "no endpoints available")}},
 		},
 		"a post-start hook that fails": {
 			logs{"cp1": append(start(0, 2000), klog("F", 32000, `PostStartHook "rbac/bootstrap-roles" failed: unable to initialize roles: timed out waiting for the condition`))},
@@ -145,13 +182,12 @@ func TestRules(t *testing.T) {
 		},
 		"a crash loop": {
 			logs{"cp1": {
-				klog("I", 0, "Version: v1.29.4"), klog("F", 100, "failed to listen on 0.0.0.0:6443: address already in use"),
-				klog("I", 20000, "Version: v1.29.4"), klog("F", 20100, "failed to listen on 0.0.0.0:6443: address already in use"),
-				klog("I", 60000, "Version: v1.29.4"), klog("F", 60100, "failed to listen on 0.0.0.0:6443: address already in use"),
+				version(0), klog("F", 100, "failed to listen on 0.0.0.0:6443: address already in use"),
+				version(20000), klog("F", 20100, "failed to listen on 0.0.0.0:6443: address already in use"),
+				version(60000), klog("F", 60100, "failed to listen on 0.0.0.0:6443: address already in use"),
 			}},
 			[]want{
 				{"startup", measured, 0, 0, says("crash loop", "address already in use", "3 times in 60.1s")},
-				{"startup", measured, 0, 0, nil}, {"startup", measured, 0, 0, nil}, {"startup", measured, 0, 0, nil},
 			},
 		},
 		"a restart with no shutdown": {

@@ -26,18 +26,21 @@ type startup struct {
 	source
 	total  Cell
 	phases [len(startupPhases)]Cell
-	// slowest is the longest phase, or the part of it that took most of it.
+	// slowest is the longest phase, with the part of it that took most of it.
 	slowest       string
 	slowestLength time.Duration
 
 	outcome, stuckIn, err string
 	// checks were failing, and caches had not synced, at the end.
 	checks, caches []string
-	// etcdFault is why calls to etcd failed, and etcdFaults how often.
-	etcdFault  string
-	etcdFaults int
-	// badCache is a resource that could not be listed from etcd, and cacheFault why.
+	// etcdFault is why calls to etcd failed, and etcdDown from when to when.
+	etcdFault string
+	etcdDown  interval
+	// badCache is a resource that could not be listed from etcd, cacheFault why, and cacheFaults how often.
 	badCache, cacheFault string
+	cacheFaults          int
+	// verbose is true if the log has lines that need -v=2, and inLoop once a crash loop has reported the startup.
+	verbose, inLoop bool
 	// next is the same server's next startup.
 	next *startup
 }
@@ -46,7 +49,7 @@ func (c *Collector) newStartup(from source, root *spans.Span) *startup {
 	up := &startup{
 		interval: intervalOf(root), source: from, outcome: outcomeReady,
 		total:   Cell{Duration: root.Duration(), Unfinished: root.Incomplete},
-		stuckIn: c.field(root, meaning.KeyStuckIn), err: c.text(root.Error), checks: c.list(root, meaning.KeyChecks),
+		stuckIn: c.field(root, meaning.KeyStuckIn), err: c.text(plainError(root.Error)), checks: c.list(root, meaning.KeyChecks),
 	}
 	switch {
 	case root.Incomplete && root.Error != "":
@@ -65,26 +68,41 @@ func (c *Collector) newStartup(from source, root *spans.Span) *startup {
 			c.readWarning(up, e)
 		}
 	}
-	for s := root; len(s.Children) > 0; {
-		part := greatest(s.Children, (*spans.Span).Duration)
-		if s != root && part.Duration() < s.Duration()*2/3 {
-			break
-		}
-		up.slowest, up.slowestLength, s = c.text(part.Name), part.Duration(), part
-	}
+	c.findSlowest(up, root)
 	return up
 }
 
 var cacheFailed = regexp.MustCompile(`cacher \((\S+)\): unexpected ListAndWatch error: (?:failed to list \S+ )?([^;]+)`)
 
 func (c *Collector) readWarning(up *startup, e spans.Event) {
+	text := message(e)
+	up.verbose = up.verbose || strings.Contains(text, " check failed: ")
 	if isEtcdFault(e) {
-		up.etcdFaults += repeats(e)
-		up.etcdFault = cmp.Or(up.etcdFault, c.text(etcdFault.FindString(message(e))))
-	} else if m := cacheFailed.FindStringSubmatch(message(e)); m != nil {
-		up.badCache, up.cacheFault = c.text(m[1]), c.text(m[2])
+		up.etcdDown = up.etcdDown.join(interval{offset(e.Time), offset(e.Time) + repeatedFor(e)})
+		up.etcdFault = cmp.Or(up.etcdFault, c.text(etcdFault.FindString(text)))
+	} else if m := cacheFailed.FindStringSubmatch(text); m != nil && repeats(e) > up.cacheFaults {
+		up.badCache, up.cacheFault, up.cacheFaults = c.text(m[1]), c.text(m[2]), repeats(e)
 	}
 }
+
+// findSlowest looks only at the phases that follow one another. The waits for
+// caches that span several of them are long because those are.
+func (c *Collector) findSlowest(up *startup, root *spans.Span) {
+	phases := where(root.Children, func(s *spans.Span) bool { return slices.Contains(startupPhases[:], s.Name) })
+	if len(phases) == 0 {
+		return
+	}
+	phase := greatest(phases, (*spans.Span).Duration)
+	up.slowest, up.slowestLength = c.text(phase.Name), phase.Duration()
+	if len(phase.Children) > 0 {
+		if part := greatest(phase.Children, (*spans.Span).Duration); part.Duration() > max(phase.Duration()*2/3, longPart) {
+			up.slowest = c.text(phase.Name + " (" + part.Name + ")")
+		}
+	}
+}
+
+// longPart is the least length of a part of a phase that is worth naming.
+const longPart = 5 * time.Second
 
 func (up *startup) serverKey() [3]string { return [3]string{up.cluster, up.service, up.server} }
 

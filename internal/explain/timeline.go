@@ -55,7 +55,7 @@ func (op *operation) causeOfClass(class spans.Class) Cause {
 	case spans.ClassResponse:
 		return CauseResponse
 	case spans.ClassSerialization, spans.ClassCache:
-		if op.isRead() || op.name == "SerializeObject" {
+		if op.isRead() || op.isList() || op.name == "SerializeObject" {
 			return CauseResponse
 		}
 	case spans.ClassQueue:

@@ -42,13 +42,16 @@ func fold(episodes []*episode) []folded {
 	return out
 }
 
-// reasons tallies the episodes whose reason is not that of the worst.
+// reasons says how the other episodes differ from the worst.
 func reasons(episodes []*episode) []string {
 	var out []string
 	for _, same := range groupBy(episodes, func(e *episode) string { return e.reason })[1:] {
 		if reason := same[0].reason; reason != "" {
-			out = append(out, fmt.Sprintf("In %s of the others, %s.", term.Number(len(same)), reason))
+			out = append(out, fmt.Sprintf("In %s of the other episodes, %s.", term.Number(len(same)), reason))
 		}
+	}
+	if e := greatest(episodes, func(e *episode) time.Duration { return e.leaseWait }); e.leaseWait >= episodes[0].leaseWait+halfSecond {
+		out = append(out, "In another episode a lease waited "+nearDeadline(e.leaseWait)+".")
 	}
 	return out
 }
@@ -86,8 +89,9 @@ func others(problems []folded) []string {
 		}
 		return string(CauseWebhook)
 	}
+	worthNaming := func(f folded) bool { return f.severity > Minor || f.episodes[0].Cause != CauseUnknown }
 	var out []string
-	for _, same := range groupBy(problems[1:], kind) {
+	for _, same := range groupBy(where(problems[1:], worthNaming), kind) {
 		e := same[0].episodes[0]
 		webhooks := distinct(same, func(f folded) string { return f.episodes[0].Webhook })
 		switch {

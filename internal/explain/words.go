@@ -42,11 +42,15 @@ func capital(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// quote sets log text apart, keeping its end if it is long: Go errors put the root cause last.
+// quote sets log text apart. Of a long error it keeps the end, where Go puts the root cause.
 func quote(text string) string {
-	const head, tail = 50, 90
-	if r := []rune(text); len(r) > head+tail {
-		text = string(r[:head]) + "…" + string(r[len(r)-tail:])
+	const most = 130
+	if r := []rune(text); len(r) > most {
+		text = string(r[len(r)-most:])
+		if _, rest, found := strings.Cut(text, ": "); found && len(rest) > most/3 {
+			text = " " + rest
+		}
+		text = "…" + text
 	}
 	return "“" + text + "”"
 }
@@ -57,8 +61,11 @@ func resourceName(w wait) string { return w.op.resource }
 // whom counts the victims: "13 requests from 6 clients", or "1 request (PUT leases by kubelet)".
 func whom(waits []wait) string {
 	requests := where(waits, func(w wait) bool { return w.op.role == roleRequest })
-	if len(requests) == 0 {
-		return term.Count(len(waits), "call")
+	switch {
+	case len(waits) == 1 && len(requests) == 0:
+		return "1 operation (" + waits[0].op.what() + ")"
+	case len(requests) == 0:
+		return term.Count(len(waits), "operation")
 	}
 	count := term.Count(len(requests), "request")
 	switch clients := distinct(requests, clientName); {

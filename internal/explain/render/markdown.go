@@ -14,7 +14,7 @@ func Markdown(w io.Writer, r *explain.Result, o Options) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s**\n", prose(strings.Join(r.Verdict, " ")))
 
-	entries := o.entries(r)
+	entries, withServers := o.entries(r), severalServers(r)
 	shown := len(entries)
 	if !o.All {
 		shown = min(shown, maxListed)
@@ -22,10 +22,10 @@ func Markdown(w io.Writer, r *explain.Result, o Options) error {
 	for i, g := range entries[:shown] {
 		f := g.Findings[0]
 		fmt.Fprintf(&b, "\n### %d. %s\n\n", i+1, prose(title(g)))
-		if text := story(r, g); text != "" {
-			fmt.Fprintf(&b, "%s\n\n", prose(text))
+		if sentences := story(r, g); len(sentences) > 0 {
+			fmt.Fprintf(&b, "%s\n\n", prose(strings.Join(sentences, " ")))
 		}
-		fmt.Fprintf(&b, "- **When:** %s\n", prose(circumstances(r, f)))
+		fmt.Fprintf(&b, "- **When:** %s\n", prose(circumstances(f, withServers)))
 		for _, e := range f.Evidence[:min(len(f.Evidence), 3)] {
 			id := code(e.Trace.String())
 			if link := o.UI.Trace(e.Trace); link != "" {
@@ -38,7 +38,7 @@ func Markdown(w io.Writer, r *explain.Result, o Options) error {
 		}
 	}
 	if n := len(entries) - shown; n > 0 {
-		fmt.Fprintf(&b, "\n%s not shown; `--all` lists every episode.\n", term.Count(n, "more problem"))
+		fmt.Fprintf(&b, "\n%s not shown; `--all` lists every episode.\n", term.Number(n)+" more")
 	}
 
 	shares, startups := o.limits(r)

@@ -47,16 +47,29 @@ func title(g explain.Group) string {
 	return g.Findings[0].Title
 }
 
-// circumstances says when and where a finding was, and how it is known.
-func circumstances(r *explain.Result, f *explain.Finding) string {
-	text := period(f.Start, f.End)
-	if f.Cluster != "" {
-		text += " in " + f.Cluster
+// severalServers reports whether a finding must say where it was.
+func severalServers(r *explain.Result) bool {
+	servers := map[string]bool{}
+	for _, f := range r.Findings {
+		if len(f.Victims) > 0 || f.Cause != explain.CauseBenign && f.Cause != explain.CauseStorage {
+			servers[f.Cluster+"/"+strings.Join(f.Servers, ",")] = true
+		}
 	}
-	if n := len(f.Servers); n > 3 {
-		text += " on " + term.Count(n, "server")
-	} else if len(r.Servers) > 1 && f.Servers[0] != "" {
-		text += " on " + strings.Join(f.Servers, ", ")
+	return len(servers) > 1
+}
+
+// circumstances says when and where a finding was, and how its cause is known.
+func circumstances(f *explain.Finding, withServers bool) string {
+	text := f.Start.Format(dateAndTime+".000") + " UTC"
+	if length := f.End.Sub(f.Start); length >= time.Millisecond {
+		text += " for " + term.Duration(length)
+	}
+	if withServers {
+		servers := strings.Join(f.Servers, ", ")
+		if len(f.Servers) > 3 {
+			servers = term.Count(len(f.Servers), "server")
+		}
+		text += " on " + strings.Trim(f.Cluster+"/"+servers, "/")
 	}
 	if f.Cause != explain.CauseUnknown && f.Cause != explain.CauseBenign {
 		text += ", " + string(f.Basis)
@@ -64,28 +77,17 @@ func circumstances(r *explain.Result, f *explain.Finding) string {
 	return text
 }
 
-func period(start, end time.Time) string {
-	from := start.Format(dateAndTime + ".000")
-	switch {
-	case end.Sub(start) < time.Millisecond:
-		return from + " UTC"
-	case start.Format(time.DateOnly) == end.Format(time.DateOnly):
-		return from + " to " + end.Format("15:04:05.000") + " UTC"
-	}
-	return start.Format(dateAndTime) + " to " + end.Format(dateAndTime) + " UTC"
-}
-
 // story returns a group's sentences, without one that the reader has just seen in the verdict.
-func story(r *explain.Result, g explain.Group) string {
+func story(r *explain.Result, g explain.Group) []string {
 	worst := g.Findings[0]
 	var sentences []string
 	if !slices.Contains(r.Verdict, g.Summary) {
 		sentences = append(sentences, g.Summary)
 	}
-	if len(g.Findings) > 1 && (len(sentences) == 0 || len(worst.Details) > 0 && worst.Cause == explain.CauseStorage) {
-		sentences = append(sentences, worst.Summary)
+	if len(g.Findings) > 1 && (len(sentences) == 0 || len(worst.Victims) > 0) {
+		sentences = append(sentences, "The worst: "+worst.Summary)
 	}
-	return strings.Join(slices.Concat(sentences, worst.Details, g.Details), " ")
+	return slices.Concat(sentences, worst.Details, g.Details)
 }
 
 func place(e explain.Evidence) string {
@@ -98,7 +100,7 @@ func place(e explain.Evidence) string {
 func timeHeading(t explain.TimeSpent) string {
 	text := fmt.Sprintf("%s in %s, not all traffic", term.Duration(t.Total), term.Count(t.Requests, "slow request"))
 	if t.Inferred >= t.Total/100 {
-		text += "; " + percent(t.Inferred, t.Total) + " placed by inference"
+		text += "; " + percent(t.Inferred, t.Total) + " inferred"
 	}
 	return text
 }
@@ -136,9 +138,9 @@ func percent(part, whole time.Duration) string {
 
 // startupSentence describes a startup that has none to be compared with.
 func startupSentence(up explain.Startup) string {
-	ended := map[string]string{"ready": "ready after", "died": "died after", "unfinished": "not seen to be ready after"}[up.Outcome]
+	ended := map[string]string{"ready": "ready after", "died": "died after", "unfinished": "its lines stop after"}[up.Outcome]
 	text := fmt.Sprintf("%s UTC, %s %s", up.Start.Format(dateAndTime), ended, term.Duration(up.Total.Duration))
-	if up.Slowest != "" {
+	if up.Slowest != "" && up.Total.Duration >= time.Second {
 		text += "; slowest phase: " + up.Slowest
 	}
 	return text + "."
@@ -175,7 +177,7 @@ func startupRows(table explain.StartupTable, limit int) (rows [][]string, legend
 		if keep[i] {
 			row := []string{up.Start.Format(dateAndTime), cell(up.Total)}
 			if up.Outcome == "died" {
-				row[1] += " died"
+				row[1] = "died at " + term.Duration(up.Total.Duration)
 			}
 			for _, phase := range up.Phases {
 				row = append(row, cell(phase))

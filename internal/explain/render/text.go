@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/term"
@@ -41,25 +42,29 @@ func Text(w io.Writer, r *explain.Result, o Options) error {
 
 type page struct {
 	Options
-	result *explain.Result
-	width  int
-	lines  []string
+	result      *explain.Result
+	width       int
+	withServers bool
+	lines       []string
 	// lastWasBrief keeps one-sentence entries together, with no gap.
 	lastWasBrief bool
 }
 
 func layOut(r *explain.Result, o Options, entries []explain.Group, inFull, listed int) []string {
-	p := page{Options: o, result: r, width: min(max(o.Screen.Width, minWidth), maxWidth)}
+	p := page{Options: o, result: r, withServers: severalServers(r), width: min(max(o.Screen.Width, minWidth), maxWidth)}
 	style := term.Bold
 	if r.Healthy {
 		style = term.Green
 	}
-	p.wrap("", "", style, strings.Join(r.Verdict, " "))
+	for _, sentence := range r.Verdict {
+		p.wrap("", "", style, sentence)
+	}
 
 	folded := len(entries) > listed
 	for i, g := range entries[:listed] {
-		brief := i >= inFull || !o.All && g.Findings[0].Cause == explain.CauseBenign
-		folded = folded || len(g.Findings) > 1 || brief && g.Findings[0].Cause != explain.CauseBenign
+		benign := g.Findings[0].Cause == explain.CauseBenign
+		brief := i >= inFull || benign && !o.All
+		folded = folded || len(g.Findings) > 1 || brief && !benign
 		if r.Healthy && i == 0 && !o.All {
 			continue // the verdict has said it
 		}
@@ -83,7 +88,7 @@ func layOut(r *explain.Result, o Options, entries []explain.Group, inFull, liste
 	if folded {
 		more := ""
 		if n := len(entries) - listed; n > 0 {
-			more = term.Count(n, "more problem") + " not shown. "
+			more = term.Number(n) + " more not shown. "
 		}
 		p.wrap("", "", term.Dim, fmt.Sprintf("%s--all lists each of the %s, with its evidence.", more, term.Count(len(r.Findings), "episode")))
 	}
@@ -94,8 +99,16 @@ func (p *page) gap() { p.lines = append(p.lines, "") }
 
 // wrap adds text as lines that start with first, and then with rest.
 func (p *page) wrap(first, rest string, style term.Style, text string) {
-	for _, line := range term.Wrap(term.Safe(text), p.width-len(rest)) {
-		p.lines = append(p.lines, first+p.Screen.Paint(style, line))
+	// A command stays on one line where it can, so that it can be copied.
+	const glue = "\ue000"
+	width, parts := p.width-len(rest), strings.Split(term.Safe(text), "`")
+	for i := 1; i < len(parts); i += 2 {
+		if term.Cells(parts[i]+"``.") <= width {
+			parts[i] = strings.ReplaceAll(parts[i], " ", glue)
+		}
+	}
+	for _, line := range term.Wrap(strings.Join(parts, "`"), width) {
+		p.lines = append(p.lines, first+p.Screen.Paint(style, strings.ReplaceAll(line, glue, " ")))
 		first = rest
 	}
 }
@@ -104,23 +117,33 @@ var severityStyles = map[explain.Severity]term.Style{
 	explain.Harmless: term.Green, explain.Minor: term.Bold, explain.Degraded: term.Yellow, explain.Failing: term.Red,
 }
 
+// brief writes an entry as one sentence, with the time of its worst episode.
 func (p *page) brief(n int, g explain.Group) {
-	number := fmt.Sprintf("%d. ", n)
-	p.wrap(p.Screen.Paint(severityStyles[g.Findings[0].Severity], number), strings.Repeat(" ", len(number)), "", g.Summary)
+	f, number := g.Findings[0], fmt.Sprintf("%d. ", n)
+	text := g.Summary + " [" + f.Start.Format(dateAndTime) + "]"
+	switch {
+	case f.Cause == explain.CauseBenign:
+		text = "Harmless: " + g.Summary
+	case p.result.Start.Format(time.DateOnly) == p.result.End.Format(time.DateOnly):
+		text = g.Summary + " [" + f.Start.Format(time.TimeOnly) + "]"
+	}
+	p.wrap(p.Screen.Paint(severityStyles[f.Severity], number), strings.Repeat(" ", len(number)), "", text)
 }
 
 func (p *page) full(n int, g explain.Group) {
 	f := g.Findings[0]
 	number := fmt.Sprintf("%d. ", n)
 	indent := strings.Repeat(" ", len(number))
-	heading, when := number+title(g), "("+circumstances(p.result, f)+")"
+	heading, when := number+title(g), "("+circumstances(f, p.withServers)+")"
 	if term.Cells(heading+" "+when) <= p.width {
 		p.lines = append(p.lines, p.Screen.Paint(severityStyles[f.Severity], heading)+" "+p.Screen.Paint(term.Dim, when))
 	} else {
 		p.wrap("", indent, severityStyles[f.Severity], heading)
 		p.wrap(indent, indent, term.Dim, when)
 	}
-	p.wrap(indent, indent, "", story(p.result, g))
+	for _, sentence := range story(p.result, g) {
+		p.wrap(indent+"- ", indent+"  ", "", sentence)
+	}
 
 	evidence := f.Evidence
 	if !p.All {
@@ -132,7 +155,13 @@ func (p *page) full(n int, g explain.Group) {
 		if link := p.UI.Trace(e.Trace); link != "" {
 			where = link
 		}
-		p.wrap(label, hanging, term.Dim, fmt.Sprintf("%s (%s) %s", place(e), e.What, where))
+		at := fmt.Sprintf("%s (%s)", place(e), e.What)
+		if term.Cells(hanging+at+" "+where) <= p.width {
+			p.wrap(label, hanging, term.Dim, at+" "+where)
+		} else {
+			p.wrap(label, hanging, term.Dim, at)
+			p.wrap(hanging, hanging, term.Dim, where)
+		}
 		label = hanging
 	}
 	p.wrap(indent+"Next: ", hanging, "", f.Next)
