@@ -2,6 +2,7 @@ package converter_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"io"
 	"maps"
@@ -20,6 +21,9 @@ import (
 	"github.com/klogspan/klogspan/internal/source/sourcetest"
 	"github.com/klogspan/klogspan/spans"
 )
+
+// The properties draw the same cases on every run, unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // The recordings were made in this year, in UTC.
 const wrappedYear = 2026

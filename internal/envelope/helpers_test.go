@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/klogspan/klogspan/internal/envelope/envelopetest"
 )
+
+// The properties draw the same cases on every run, unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // The lines of the tests' tables.
 const (
