@@ -2,7 +2,7 @@ import { h } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { clock, count, day, duration, number } from "./format.js";
 import { hueOfCause } from "./hues.js";
-import { swatch } from "./parts.js";
+import { prose, swatch } from "./parts.js";
 import { overlaps, rangeOf, rowsOf } from "./select.js";
 import { NO_FILTERS } from "./view.js";
 
@@ -169,8 +169,8 @@ function reasons({ index, update }, finding, summary) {
     "div",
     { class: "reasons" },
     summary && h("p", null, summary),
-    finding.details?.map((text) => h("p", null, text)),
-    finding.next && [h("h3", null, "Check next"), h("p", null, finding.next)],
+    finding.details?.map((text) => h("p", null, prose(text))),
+    finding.next && [h("h3", null, "Check next"), h("p", null, prose(finding.next))],
     h("h3", null, "Evidence"),
     h("p", { class: "quiet" }, BASES[finding.basis]),
     evidence,

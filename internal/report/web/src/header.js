@@ -1,7 +1,7 @@
 import { h } from "preact";
 import { useMemo } from "preact/hooks";
 import { between, count } from "./format.js";
-import { choice } from "./parts.js";
+import { choice, prose } from "./parts.js";
 import { extent } from "./timeline/scale.js";
 
 /** @typedef {import("./view.js").Page} Page */
@@ -66,7 +66,7 @@ export function Notes({ index }) {
     h(
       "ul",
       null,
-      index.notes.map((note) => h("li", null, note)),
+      index.notes.map((note) => h("li", null, prose(note))),
     ),
   );
 }

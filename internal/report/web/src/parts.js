@@ -13,6 +13,9 @@ export const swatch = (hue) => h("i", { class: `swatch ${hue}` });
 /** @param {string | undefined} cause */
 export const causeLabel = (cause) => cause && [swatch(hueOfCause(cause)), cause];
 
+/** Sets the parts of one of explain's sentences that are in backticks as code. @param {string} text */
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", null, part) : part));
+
 /** A row's bar, coloured by where its time went. @param {Row} row @param {string} width */
 export function bar(row, width) {
   const parts = row.bar?.map((p) => h("i", { class: hueOfClass(p.class), style: { flexGrow: p.length / row.length } }));
