@@ -9,13 +9,13 @@ const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "
 
 /** @param {number} ms */
 export function duration(ms) {
-  if (ms < 0.05) return "0 ms";
-  if (ms < 0.95) return `${ms.toFixed(1)} ms`;
-  if (ms < 999.5) return `${ms.toFixed(0)} ms`;
-  if (ms < 9995) return `${(ms / SECOND).toFixed(2)} s`;
-  if (ms < 99950) return `${(ms / SECOND).toFixed(1)} s`;
+  if (ms < 0.05) return "0ms";
+  if (ms < 0.95) return `${ms.toFixed(1)}ms`;
+  if (ms < 999.5) return `${ms.toFixed(0)}ms`;
+  if (ms < 9995) return `${(ms / SECOND).toFixed(2)}s`;
+  if (ms < 99950) return `${(ms / SECOND).toFixed(1)}s`;
   if (ms < 100 * MINUTE) return `${(ms / MINUTE).toFixed(1)} min`;
-  return ms < 2 * DAY ? `${(ms / HOUR).toFixed(1)} h` : `${(ms / DAY).toFixed(0)} days`;
+  return ms < 2 * DAY ? `${(ms / HOUR).toFixed(1)}h` : `${(ms / DAY).toFixed(0)} days`;
 }
 
 /** @param {number} n */
@@ -52,6 +52,9 @@ export function between({ start, end }, zone) {
 
 /** Returns the program in a user agent, or else the client's address. @param {Row} row */
 export const clientName = (row) => row.client?.replace(/\/v?\d.*/s, "") || row.client || row.address || "";
+
+/** Drops the prefix that all service accounts share. @param {Row} row */
+export const userName = (row) => row.user?.replace(/^system:serviceaccount/, "…");
 
 /** @param {Row} row */
 export const status = (row) => (row.status ? String(row.status) : row.error ? "failed" : "");

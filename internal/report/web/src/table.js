@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { clientName, clock, day, duration, serverName, status } from "./format.js";
+import { clientName, clock, day, duration, serverName, status, userName } from "./format.js";
 import { bar, causeLabel, percent } from "./parts.js";
 import { chosenFindings } from "./select.js";
 
@@ -49,7 +49,7 @@ function cells({ index, view }, row, longest, suspect) {
       `${row.name} ${row.object ?? ""}`,
     ],
     client: [clientName(row), [row.client, row.address].filter(Boolean).join("\n")],
-    user: [row.user, row.user],
+    user: [userName(row), row.user],
     cause: [causeLabel(row.cause)],
     status: [h("span", { class: row.error || (row.status ?? 0) >= 400 ? "failed" : "" }, status(row)), row.error],
     server: [server, server],

@@ -1,6 +1,5 @@
 import { h } from "preact";
 import { clock, DAY, day, duration, HOUR, MINUTE, SECOND, zoneOffset } from "../format.js";
-import { CUT } from "./scale.js";
 
 /** @typedef {import("./scale.js").Scale} Scale */
 /** @typedef {{x: number, time: string, day: string}} Tick */
@@ -34,9 +33,9 @@ export function makeTicks(scale, zone) {
     [free, lastDay] = [end, today];
   };
   const length = step >= DAY ? 0 : step >= MINUTE ? 5 : step >= SECOND ? 8 : step >= 100 ? 10 : 12;
-  for (const [i, { start, end, left, right }] of scale.segments.entries()) {
-    if (scale.segments.length > 1 && right - left < 2 * TICK_SPACING) {
-      add(scale.busy[i].start, Math.min(length, 8));
+  for (const { start, end, left, right } of scale.segments) {
+    if (scale.gaps.length > 0 && right - left < 2 * TICK_SPACING) {
+      add(start, step >= MINUTE ? 5 : 8);
       continue;
     }
     const offset = zoneOffset(start, zone);
@@ -52,9 +51,13 @@ export function axis(ticks) {
   );
 }
 
-/** A strip for each cut, which says how much time it stands for. @param {Scale} scale */
-export function cutMarks({ cuts, segments }) {
-  return cuts.map(({ start, end }, i) =>
-    h("div", { class: "cut", style: { left: `${segments[i].right}px`, width: `${CUT}px` } }, duration(end - start)),
+/** Shades each squeezed stretch, and says how much time it stands for. @param {Scale} scale */
+export function gapMarks({ gaps }) {
+  return gaps.map(({ start, end, left, right }) =>
+    h(
+      "div",
+      { class: "gap", style: { left: `${left}px`, width: `${right - left}px` } },
+      h("span", { class: right - left < 48 ? "upright" : "" }, duration(end - start)),
+    ),
   );
 }

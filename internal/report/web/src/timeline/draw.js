@@ -14,28 +14,16 @@ function readPalette(element, pen) {
   const style = getComputedStyle(element);
   /** @param {string} name */
   const colour = (name) => style.getPropertyValue(`--${name}`);
-  /** @type {Record<string, string | CanvasPattern>} */
+  /** @type {Record<string, string>} */
   const palette = {};
   for (const name of [...Object.keys(HUES), "lifecycle", "lifecycle-soft", "text", "quiet", "line", "card", "failed"]) {
     palette[name] = colour(name);
   }
-  palette.mixed = stripes(pen, colour("storage"), colour("admission"));
   pen.font = `500 11px ${style.fontFamily}`;
   return palette;
 }
 
 /** @typedef {ReturnType<typeof readPalette>} Palette */
-
-/** @param {Pen} pen @param {string} ground @param {string} stripe */
-function stripes(pen, ground, stripe) {
-  const tile = new OffscreenCanvas(6, 6);
-  const tilePen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
-  tilePen.fillStyle = ground;
-  tilePen.fillRect(0, 0, 6, 6);
-  tilePen.fillStyle = stripe;
-  for (let y = 0; y < 6; y++) for (const x of [5 - y, 6 - y]) tilePen.fillRect(x % 6, y, 1, 1);
-  return /** @type {CanvasPattern} */ (pen.createPattern(tile, "repeat"));
-}
 
 /**
  * @param {HTMLCanvasElement} canvas
@@ -58,7 +46,7 @@ export function draw(canvas, { scale, height, lanes, bands, ticks, selected }) {
   pen.fillStyle = palette.line;
   for (const lane of lanes.slice(1)) pen.fillRect(0, lane.top, scale.width, 1);
   pen.globalAlpha = 0.5;
-  if (scale.cuts.length === 0) for (const { x } of ticks) pen.fillRect(Math.round(x), 0, 1, height);
+  if (scale.gaps.length === 0) for (const { x } of ticks) pen.fillRect(Math.round(x), 0, 1, height);
   for (const { finding, left, right, faded } of bands) {
     pen.globalAlpha = faded ? 0.04 : 0.11;
     pen.fillStyle = palette[hueOfCause(finding.cause)];
@@ -88,7 +76,7 @@ const mainHue = ({ bar = [] }) => hueOfClass(bar.reduce((a, b) => (b.length > a.
 
 /** Black or white, whichever can be read on a hue. @param {Palette} palette @param {string} hue */
 function inkOn(palette, hue) {
-  const hex = String(palette[hue === "mixed" ? "storage" : hue]);
+  const hex = palette[hue];
   const [red, green, blue] = [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
   return 0.3 * red + 0.59 * green + 0.11 * blue > 118 ? "#000" : "#fff";
 }
@@ -108,7 +96,7 @@ function drawBars(pen, palette, bars, scale) {
     if (top === covered.top && from >= covered.left && to <= covered.right) continue;
     covered = { top, left: from, right: to };
     if (to - from < 6) {
-      use(mainHue(row));
+      use(row.error ? "failed" : mainHue(row));
       pen.fillRect(from, top, to - from, height);
     } else {
       let [time, x] = [row.start, from];
@@ -121,9 +109,9 @@ function drawBars(pen, palette, bars, scale) {
         x = end;
       }
     }
-    if (row.error && height > 2) {
+    if (row.error && height > 2 && to - from >= 6) {
       use("failed");
-      pen.fillRect(to + 1, top, 2, height);
+      pen.fillRect(to, top, 2, height);
     }
   }
 }

@@ -4,7 +4,7 @@ import { h } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { clientName, clock, duration } from "../format.js";
 import { causeLabel } from "../parts.js";
-import { cutMarks } from "./axis.js";
+import { gapMarks } from "./axis.js";
 import { draw } from "./draw.js";
 import { boxAt } from "./layout.js";
 
@@ -127,6 +127,7 @@ export function Plot({ view, update, scene, open, theme, move }) {
   return h(
     "div",
     { class: "plot" },
+    gapMarks(scale),
     h("canvas", {
       ref: canvas,
       tabIndex: 0,
@@ -136,7 +137,7 @@ export function Plot({ view, update, scene, open, theme, move }) {
       style: { width: `${scale.width}px`, height: `${height}px`, cursor: hover ? "pointer" : "crosshair" },
       ...gestures,
     }),
-    cutMarks(scale),
+
     lanes.length === 0 && h("p", { class: "empty" }, "Nothing was logged in this range."),
     opened && outline(opened, "opened"),
     hover && [outline(hover.box, "hovered"), tooltip(hover, view.zone)],

@@ -1,15 +1,17 @@
-// Maps time to pixels. Long quiet stretches are cut out, and what is left is
-// drawn at one speed throughout, so that lengths can still be compared.
+// Maps time to pixels. Long stretches with no slow request are squeezed, and the
+// rest is drawn at one speed throughout, so that lengths can still be compared.
 
-/** A stretch of time that is drawn, and its pixels. @typedef {Period & {left: number, right: number}} Segment */
+/** A stretch of time, and its pixels. @typedef {Period & {left: number, right: number}} Stretch */
+/** A fixed point of the map, which is straight between one and the next. @typedef {{time: number, x: number}} Knot */
 
-/** The width in pixels of a cut. */
-export const CUT = 13;
-
-const MARGIN = 7; // pixels of quiet on each side of a segment
-const LEAST_SEGMENT = 22;
-const WORTH_CUTTING = 110; // pixels that a quiet stretch would take if it were drawn
-const PIXELS_PER_CUT = 55; // at least, so that the cuts do not take over
+const MARGIN = 6; // pixels on each side of a stretch that is drawn to scale
+const LEAST_GAP = 14; // pixels of a squeezed stretch
+const PER_MARK = 11; // more for each startup, shutdown or incident in it
+const MOST_MARKS = 8;
+const PIXELS_PER_GAP = 55; // at least, so that the gaps do not take over
+const WORTH_SQUEEZING = 110; // pixels that a gap would take at the speed of the rest
+const LEAST_GAIN = 3; // if squeezing would enlarge the rest by less, an even scale is better
+const LONG_LIFECYCLE = 15_000;
 
 /** The time from the first row's start to the last end. @param {Row[]} rows in order of start */
 export function extent(rows) {
@@ -17,31 +19,44 @@ export function extent(rows) {
   return { start, end: rows.reduce((end, row) => Math.max(end, row.start + row.length), start + 1) };
 }
 
+/** An incident is drawn as a mark at its start, however long it goes on. @param {Row} row */
+const drawnEnd = (row) => row.start + (row.kind === "incident" ? 0 : row.length);
+
+/** Whether a row's length is part of the story. @param {Row} row */
+const needsScale = (row) => row.bar !== undefined || drawnEnd(row) - row.start > LONG_LIFECYCLE;
+
 /** The stretches of range in which no row is under way, the longest first. @param {Row[]} rows @param {Period} range */
 function quietStretches(rows, range) {
   /** @type {Period[]} */
   const quiet = [];
-  let busyUntil = Infinity;
-  rows.forEach((row, i) => {
-    if (row.start > busyUntil && row.start < range.end)
-      quiet.push({ start: Math.max(range.start, busyUntil), end: row.start });
-    // An incident is drawn as a mark at its start, however long it goes on.
-    const end = row.start + (row.kind === "incident" ? 0 : row.length);
-    busyUntil = i === 0 ? end : Math.max(busyUntil, end);
-  });
-  return quiet.filter((q) => q.end > q.start).sort((a, b) => b.end - b.start - (a.end - a.start));
+  let busyUntil = range.start;
+  for (const row of rows) {
+    if (row.start > busyUntil) quiet.push({ start: busyUntil, end: row.start });
+    busyUntil = Math.max(busyUntil, drawnEnd(row), row.start + 1);
+  }
+  if (rows.length > 0) quiet.push({ start: busyUntil, end: range.end });
+  return quiet.filter((q) => q.end - q.start > 1000).sort((a, b) => b.end - b.start - (a.end - a.start));
 }
 
-/** As many of the longest stretches as are each worth cutting, given the zoom that cutting them all gains. @param {Period[]} quiet @param {Period} range @param {number} width */
-function chooseCuts(quiet, range, width) {
-  let drawn = range.end - range.start;
-  let cuts = 0;
-  quiet.slice(0, Math.floor(width / PIXELS_PER_CUT)).forEach(({ start, end }, i) => {
-    drawn -= end - start;
-    const room = width - (i + 1) * (CUT + LEAST_SEGMENT);
-    if ((end - start) * room > WORTH_CUTTING * drawn && end - start > 1000) cuts = i + 1;
+/**
+ * As many of the longest stretches as are each worth squeezing, given the room that squeezing them all gains.
+ * @param {Period[]} quiet @param {Period} range @param {number} width
+ */
+function chooseGaps(quiet, range, width) {
+  const all = range.end - range.start;
+  let [rest, chosen] = [all, 0];
+  quiet.slice(0, Math.floor(width / PIXELS_PER_GAP)).forEach(({ start, end }, i) => {
+    rest -= end - start;
+    if (rest > 0 && (end - start) * width > WORTH_SQUEEZING * rest && all > LEAST_GAIN * rest) chosen = i + 1;
   });
-  return quiet.slice(0, cuts).sort((a, b) => a.start - b.start);
+  return quiet.slice(0, chosen).sort((a, b) => a.start - b.start);
+}
+
+/** The times in a gap that are to be kept apart. @param {Row[]} marks @param {Period} gap */
+function timesIn(marks, gap) {
+  const times = new Set(marks.flatMap((row) => [row.start, drawnEnd(row)]).filter((t) => t > gap.start && t < gap.end));
+  const every = Math.ceil(times.size / MOST_MARKS);
+  return [...times].sort((a, b) => a - b).filter((_, i) => i % every === 0);
 }
 
 /**
@@ -50,77 +65,67 @@ function chooseCuts(quiet, range, width) {
  * @param {number} width
  */
 export function makeScale(rows, range, width) {
-  const cuts = chooseCuts(quietStretches(rows, range), range, width);
-  const busy = [range.start, ...cuts.map((cut) => cut.end)].map((start, i) => ({
-    start,
-    end: cuts[i]?.start ?? range.end,
-  }));
+  const scaled = rows.filter(needsScale);
+  const marks = rows.filter((row) => !needsScale(row));
+  const chosen = chooseGaps(quietStretches(scaled.length > 0 ? scaled : rows, range), range, width);
+  const times = chosen.map((gap) => timesIn(marks, gap));
 
-  /** @param {Period} period @param {number} speed in pixels a millisecond */
-  const pixels = ({ start, end }, speed) => Math.max(LEAST_SEGMENT, Math.max(1, end - start) * speed + 2 * MARGIN);
-  const room = width - cuts.length * CUT;
-  let [speed, tooFast] = [0, width];
-  for (let i = 0; i < 80; i++) {
-    const middle = (speed + tooFast) / 2;
-    if (busy.reduce((sum, period) => sum + pixels(period, middle), 0) > room) tooFast = middle;
-    else speed = middle;
-  }
+  const room = width - 2 * MARGIN - chosen.length * (LEAST_GAP + 2 * MARGIN);
+  const markCount = times.flat().length;
+  const perMark = Math.min(PER_MARK, room / 2 / markCount);
+  const speed =
+    (room - perMark * markCount) / chosen.reduce((ms, gap) => ms - (gap.end - gap.start), range.end - range.start);
 
-  let left = 0;
-  /** @type {Segment[]} */
-  const segments = busy.map((period) => {
-    const size = pixels(period, speed);
-    const margin = (size / speed - (period.end - period.start)) / 2;
-    const segment = { start: period.start - margin, end: period.end + margin, left, right: left + size };
-    left += size + CUT;
-    return segment;
+  /** @type {Knot[]} */
+  const knots = [{ time: range.start, x: MARGIN }];
+  /** Those drawn to scale. @type {Stretch[]} */
+  const segments = [];
+  /** @param {number} end */
+  const advance = (end) => {
+    const { time: start, x: left } = knots[knots.length - 1];
+    const right = left + Math.max(0, end - start) * speed;
+    if (end > start) {
+      segments.push({ start, end, left, right });
+      knots.push({ time: end, x: right });
+    }
+    return right;
+  };
+  /** @type {Stretch[]} */
+  const gaps = chosen.map((gap, i) => {
+    const left = advance(gap.start) + MARGIN;
+    const right = left + LEAST_GAP + times[i].length * perMark;
+    knots.push(...times[i].map((time, n) => ({ time, x: left + LEAST_GAP / 2 + (n + 0.5) * perMark })));
+    knots.push({ time: gap.end, x: right + MARGIN });
+    return { ...gap, left: gap.start === range.start ? 0 : left, right: gap.end === range.end ? width : right };
   });
+  advance(range.end);
 
   return {
     width,
     speed,
     segments,
-    busy,
-    cuts,
+    gaps,
     /** @param {number} time */
-    x: (time) => convert(segments, time, ["start", "end"], ["left", "right"]),
+    x: (time) => convert(knots, "time", "x", time, speed),
     /** @param {number} x */
-    time: (x) => convert(segments, x, ["left", "right"], ["start", "end"]),
+    time: (x) => convert(knots, "x", "time", x, 1 / speed),
   };
 }
 
 /** @typedef {ReturnType<typeof makeScale>} Scale */
 
-/**
- * Interpolates within a segment or across a cut, and extrapolates beyond the ends.
- * @param {Segment[]} segments @param {number} value @param {(keyof Segment)[]} from @param {(keyof Segment)[]} to
- */
-function convert(segments, value, from, to) {
-  let i = 0;
-  while (i < segments.length - 1 && value > segments[i][from[1]]) i++;
-  const inCut = i > 0 && value < segments[i][from[0]];
-  const low = inCut ? segments[i - 1] : segments[i];
-  const [a, b] = inCut ? [1, 0] : [0, 1];
-  const share = (value - low[from[a]]) / (segments[i][from[b]] - low[from[a]]);
-  return low[to[a]] + share * (segments[i][to[b]] - low[to[a]]);
-}
-
-/** Moves the ends of range that lie in one of scale's cuts inwards, to what is drawn. @param {Scale} scale @param {Period} range */
-export function withoutCutEnds({ segments }, range) {
-  const touched = segments.filter((s) => s.start < range.end && s.end > range.start);
-  if (touched.length === 0) return range;
-  const [first, last] = [touched[0], touched[touched.length - 1]];
-  return {
-    start: first === segments[0] ? range.start : Math.max(range.start, first.start),
-    end: last === segments.at(-1) ? range.end : Math.min(range.end, last.end),
-  };
+/** @param {Knot[]} knots @param {keyof Knot} from @param {keyof Knot} to @param {number} value @param {number} outerSlope */
+function convert(knots, from, to, value, outerSlope) {
+  const next = knots.findIndex((knot) => knot[from] > value);
+  const [a, b] = next > 0 ? [knots[next - 1], knots[next]] : [knots[next === 0 ? 0 : knots.length - 1]];
+  return a[to] + (value - a[from]) * (b ? (b[to] - a[to]) / (b[from] - a[from]) : outerSlope);
 }
 
 const LEAST_RANGE = 10;
 
 /**
  * Zooms by a factor about a time, then pans by a share of the width. It works in
- * the pixels of the whole report, so that a cut of months takes one step to cross.
+ * the pixels of the whole report, so that a gap of months takes one step to cross.
  * @param {Scale} whole @param {Period | null} range
  * @param {{factor?: number, about?: number, pan?: number}} move
  * @returns {Period | null} null for the whole report

@@ -8,7 +8,7 @@ import { chosenFindings, overlaps, rowOverlaps } from "../select.js";
 import { axis, makeTicks } from "./axis.js";
 import { layOut } from "./layout.js";
 import { Plot } from "./plot.js";
-import { extent, makeScale, moveRange, withoutCutEnds } from "./scale.js";
+import { extent, makeScale, moveRange } from "./scale.js";
 
 /** @typedef {import("../view.js").Page} Page */
 /** @typedef {import("./draw.js").Band} Band */
@@ -73,8 +73,8 @@ function laneLabel({ index, view, update }, { server: place, height, requests })
   );
 }
 
-/** Names the colours, with their shares of the selected requests' time, and the marks. @param {{selected: Row[], drawn: Row[]}} props */
-function Legend({ selected, drawn }) {
+/** Names the colours, with their shares of the selected requests' time, and the marks. @param {{selected: Row[], drawn: Row[], squeezed: boolean}} props */
+function Legend({ selected, drawn, squeezed }) {
   const shares = useMemo(() => timeByHue(selected.filter((row) => row.kind === "request" && !row.stream)), [selected]);
   const total = [...shares.values()].reduce((sum, length) => sum + length, 0);
   const { hues, kinds, failures } = useMemo(
@@ -85,20 +85,25 @@ function Legend({ selected, drawn }) {
     }),
     [drawn],
   );
+  const visible = Math.max(...hues.values()) / 200;
   return h(
     "footer",
     { class: "legend" },
     Object.entries(HUES).map(([hue, label]) => {
       const share = Math.round((100 * (shares.get(hue) ?? 0)) / total);
       const title = "Share of the selected requests' time";
-      return hues.has(hue) && h("span", { title }, swatch(hue), label, share > 0 && h("b", null, `${share}%`));
+      return (
+        (share > 0 || (hues.get(hue) ?? 0) > visible) &&
+        h("span", { title }, swatch(hue), label, share > 0 && h("b", null, `${share}%`))
+      );
     }),
     h(
       "span",
       { class: "marks" },
+      squeezed && h("span", null, swatch("squeezed"), "Not to scale"),
       failures && h("span", null, swatch("failure"), "Failed"),
       /** @type {const} */ (["startup", "shutdown", "incident"]).map(
-        (kind) => kinds.has(kind) && h("span", null, swatch(kind), kind),
+        (kind) => kinds.has(kind) && h("span", null, swatch(kind), h("span", { class: "kind" }, kind)),
       ),
     ),
   );
@@ -120,7 +125,7 @@ export function Timeline({ selected, open, theme, ...page }) {
   const whole = useMemo(() => makeScale(rows, extent(rows), width), [rows, width]);
   const drawn = useMemo(() => rows.filter((row) => rowOverlaps(row, view.range)), [rows, view.range]);
   const scale = useMemo(
-    () => (view.range ? makeScale(drawn, withoutCutEnds(whole, view.range), width) : whole),
+    () => (view.range ? makeScale(drawn, view.range, width) : whole),
     [whole, drawn, view.range, width],
   );
   const lanes = useMemo(() => (body.height > 0 ? layOut(drawn, scale, body.height) : []), [drawn, scale, body.height]);
@@ -186,6 +191,6 @@ export function Timeline({ selected, open, theme, ...page }) {
       ),
       h(Plot, { ...page, scene, open, theme, move }),
     ),
-    h(Legend, { selected, drawn }),
+    h(Legend, { selected, drawn, squeezed: scale.gaps.length > 0 }),
   );
 }
