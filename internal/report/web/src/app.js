@@ -1,7 +1,7 @@
 import { h } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Findings } from "./findings.js";
-import { Masthead, Notes, Verdict } from "./header.js";
+import { Masthead, Notes, Nothing, Verdict } from "./header.js";
 import { Panel } from "./panel/panel.js";
 import { Requests } from "./requests.js";
 import { selectRows } from "./select.js";
@@ -59,12 +59,14 @@ export function App({ index }) {
     h(
       "main",
       null,
-      h(Verdict, page),
-      index.rows.length > 0 && [
-        h("div", { class: "story" }, h(Findings, page), h(Timeline, { ...page, selected, open, theme })),
-        h(Requests, { ...page, selected, anyCause, open }),
-        h(Startups, page),
-      ],
+      index.rows.length === 0
+        ? h(Nothing, page)
+        : [
+            h(Verdict, page),
+            h("div", { class: "story" }, h(Findings, page), h(Timeline, { ...page, selected, open, theme })),
+            h(Requests, { ...page, selected, anyCause, open }),
+            h(Startups, page),
+          ],
       h(Notes, page),
     ),
     open && h(Panel, { ...page, row: open }),

@@ -39,8 +39,7 @@ export function Masthead({ index, view, update, theme }) {
 
 /** @param {Page} props */
 export function Verdict({ index }) {
-  const empty = index.rows.length === 0;
-  const [first, ...rest] = empty ? ["These logs hold nothing to trace.", index.whyEmpty] : (index.verdict ?? []);
+  const [first, ...rest] = index.verdict ?? [];
   const warnings = [...(index.leftOut ?? [])];
   if (index.failed > 0) {
     warnings.unshift(
@@ -49,10 +48,35 @@ export function Verdict({ index }) {
   }
   return h(
     "section",
-    { class: empty ? "verdict nothing" : "verdict", "aria-label": "Verdict" },
+    { class: "verdict", "aria-label": "Verdict" },
     h("h1", null, first),
-    empty ? rest.map((text) => h("p", null, text)) : rest.length > 0 && h("p", null, rest.join(" ")),
+    rest.length > 0 && h("p", null, prose(rest.join(" "))),
     warnings.map((text) => h("p", { class: "warning", role: "note" }, text)),
+  );
+}
+
+const SOURCES = [
+  [
+    "kube-apiserver's log",
+    "Slow requests, startups and shutdowns. From 1.31, slow requests need `-v=2` or `--vmodule=trace=2`.",
+  ],
+  ["The audit log", "Slow and failed requests, with their users and status codes."],
+  ["etcd's log", "Slow disks, large reads and elections."],
+];
+
+/** Stands in for the whole page when there are no traces. @param {Page} props */
+export function Nothing({ index }) {
+  return h(
+    "section",
+    { class: "verdict nothing" },
+    h("h1", null, "These logs hold nothing to trace."),
+    h("p", null, prose(index.whyEmpty)),
+    h("h2", null, "What a report can be made from"),
+    h(
+      "dl",
+      null,
+      SOURCES.map(([log, gives]) => [h("dt", null, log), h("dd", null, prose(gives))]),
+    ),
   );
 }
 

@@ -62,6 +62,12 @@ test("requests that waited together are stacked, and others share a level", () =
   );
 });
 
+test("quick failures in one pixel do not look like a stall", () => {
+  const rows = [request(0, 60_000), ...Array.from({ length: 50 }, (_, i) => request(1000 + i * 10, 2))];
+  const [lane] = layOut(rows, scaleOf(rows), 300);
+  assert.deepEqual([...new Set(lane.bars.map((bar) => bar.level))], [0, 1]);
+});
+
 test("a wall of 50,000 fits the room", () => {
   const rows = Array.from({ length: 50_000 }, (_, i) => request(i / 100, 1000));
   const [lane] = layOut(rows, scaleOf(rows), 300);

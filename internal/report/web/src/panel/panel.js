@@ -7,7 +7,7 @@ import { clock, count, date, duration, serverName, status } from "../format.js";
 import { hueOfClass } from "../hues.js";
 import { causeLabel, percent } from "../parts.js";
 import { loadWaterfall } from "../unpack.js";
-import { pairs, waterfall } from "./waterfall.js";
+import { pairs, Spans } from "./waterfall.js";
 
 /** @typedef {import("../view.js").Page} Page */
 /** @typedef {import("preact").ComponentChildren} Children */
@@ -50,7 +50,8 @@ function facts(page, row) {
 /** @param {Waterfall} trace @param {Row} row */
 function latencies(trace, row) {
   return trace.latencies
-    ?.toSorted((a, b) => b.length - a.length)
+    ?.filter((l) => l.length >= 1)
+    .sort((a, b) => b.length - a.length)
     .map((l) =>
       h(
         "div",
@@ -140,7 +141,8 @@ export function Panel({ row, ...page }) {
     // The table keeps the focus, so that its arrow keys go on to the next trace.
     if (!opener?.matches(".table")) panel.current?.focus();
     return () => {
-      if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
+      // Later, because the opener may be hidden for as long as the panel is there.
+      if (opener instanceof HTMLElement) queueMicrotask(() => opener.focus({ preventScroll: true }));
     };
   }, []);
 
@@ -171,7 +173,7 @@ export function Panel({ row, ...page }) {
                 { class: "warning" },
                 `This trace is too large to show whole: ${count(trace.leftOut, "span, event or line")} left out.`,
               ),
-            section("Waterfall", waterfall(trace), "Select a span for its attributes."),
+            section("Waterfall", h(Spans, trace), "Select a span for its attributes."),
             section("Time in each layer", latencies(trace, row), "The log gives these a length but no start."),
             section("Events", events(trace)),
             section("Related", links(page, trace)),

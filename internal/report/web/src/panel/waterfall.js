@@ -1,10 +1,15 @@
 import { h } from "preact";
-import { duration } from "../format.js";
+import { useState } from "preact/hooks";
+import { count, duration } from "../format.js";
 import { hueOfClass } from "../hues.js";
 import { percent } from "../parts.js";
 
 /** A gap is worth a line of its own if it is this share of the whole trace. */
 const NOTABLE_GAP = 0.02;
+
+/** A waterfall with more spans than this at first hides those that took under SLIGHT of the whole. */
+const CROWDED = 20;
+const SLIGHT = 0.005;
 
 /** Lists the keys that have a value. @param {[string, import("preact").ComponentChildren][]} entries */
 export function pairs(entries, name = "") {
@@ -36,43 +41,52 @@ function hueOf({ kind, class: name }) {
   return kind === "startup" || kind === "shutdown" || kind === "phase" ? "lifecycle" : "unattributed";
 }
 
-/** @param {Waterfall} trace */
-export function waterfall({ spans }) {
+/** @param {{spans: Span[]}} props */
+export function Spans({ spans }) {
+  const [all, setAll] = useState(spans.length <= CROWDED);
   const total = spans[0].length;
-  return spans.map((span) =>
+  const shown = spans.filter((span) => all || span.error || span.incomplete || span.length >= total * SLIGHT);
+  const hidden = spans.length - shown.length;
+  return [
+    shown.map((span) => spanLine(span, total)),
+    hidden > 0 && h("button", { class: "link", onClick: () => setAll(true) }, `Show ${count(hidden, "short span")}`),
+  ];
+}
+
+/** @param {Span} span @param {number} total */
+function spanLine(span, total) {
+  return h(
+    "details",
+    { key: span, class: "span" },
     h(
-      "details",
-      { class: "span" },
+      "summary",
+      { class: "span-line" },
       h(
-        "summary",
-        { class: "span-line" },
-        h(
-          "span",
-          { class: "name", style: { paddingLeft: `${Math.min(span.depth, 8) * 14}px` } },
-          h("span", null, span.name, " ", caveats(span, total)),
-          span.spent && h("small", null, `Time went to ${span.spent}.`),
-          span.error && h("small", { class: "failed" }, span.error),
-        ),
-        h("b", null, duration(span.length)),
-        h(
-          "span",
-          { class: "track" },
-          h("i", {
-            class: hueOf(span),
-            style: { left: percent(span.offset / total), width: percent(span.length / total) },
-          }),
-        ),
+        "span",
+        { class: "name", style: { paddingLeft: `${Math.min(span.depth, 8) * 14}px` } },
+        h("span", null, span.name, " ", caveats(span, total)),
+        span.spent && h("small", null, `Time went to ${span.spent}.`),
+        span.error && h("small", { class: "failed" }, span.error),
       ),
-      pairs(
-        [
-          ["kind", span.kind],
-          ["class", span.class],
-          ["starts after", duration(span.offset)],
-          ["unattributed", span.unattributed ? duration(span.unattributed) : ""],
-          ...(span.attributes ?? []),
-        ],
-        "attributes",
+      h("b", null, duration(span.length)),
+      h(
+        "span",
+        { class: "track" },
+        h("i", {
+          class: hueOf(span),
+          style: { left: percent(span.offset / total), width: percent(span.length / total) },
+        }),
       ),
+    ),
+    pairs(
+      [
+        ["kind", span.kind],
+        ["class", span.class],
+        ["starts after", duration(span.offset)],
+        ["unattributed", span.unattributed ? duration(span.unattributed) : ""],
+        ...(span.attributes ?? []),
+      ],
+      "attributes",
     ),
   );
 }

@@ -11,13 +11,28 @@ const MOST_PITCH = 22;
 const MOST_HEIGHT = 8000; // browsers limit the size of a canvas
 const LEAST_BAR = 2;
 const INCIDENT_RADIUS = 5;
+const QUICK = 100; // milliseconds
+
+/** Quick failures share pixels without having waited together, so they are drawn small and do not pile up. @param {Box} bar */
+const isSpeck = (bar) => bar.row.length < QUICK && bar.right - bar.left < LEAST_BAR + 1;
 
 /** Gives each bar the first level that is free, and returns the number of levels. @param {Box[]} bars in order of left */
-export function stack(bars) {
+function stack(bars) {
   /** @type {number[]} */
   const freeFrom = [];
   let [column, level] = [-Infinity, 0];
+  /** @type {Box | undefined} */
+  let quick;
   for (const bar of bars) {
+    if (isSpeck(bar)) {
+      const last = quick;
+      quick = bar;
+      if (last && bar.left < last.right + 2 && freeFrom[last.level] === last.right + 1) {
+        bar.level = last.level;
+        freeFrom[bar.level] = bar.right + 1;
+        continue;
+      }
+    }
     // Levels that were taken for the last bar in this column are taken for this one too.
     if (Math.floor(bar.left) !== column) [column, level] = [Math.floor(bar.left), 0];
     while (freeFrom[level] > column) level++;
@@ -52,15 +67,20 @@ export function layOut(rows, scale, room) {
   const least = Math.min(LEAST_LANE, MOST_HEIGHT / lanes.length);
   /** @param {Lane} lane */
   const barsTop = (lane) => PADDING + (lane.marks.length > 0 ? MARKS_HEIGHT : 0);
+  // The requests are the story, so the lanes of etcd and others give them room.
+  const anyRequests = lanes.some((lane) => lane.requests > 0);
+  /** @param {Lane} lane @param {number} pitch */
+  const pitchOf = (lane, pitch) => (anyRequests && lane.requests === 0 && pitch < MOST_PITCH ? pitch / 2 : pitch);
   /** @param {number} pitch */
-  const heights = (pitch) => lanes.map((lane, i) => Math.max(least, barsTop(lane) + levels[i] * pitch + PADDING));
+  const heights = (pitch) =>
+    lanes.map((lane, i) => Math.max(least, barsTop(lane) + levels[i] * pitchOf(lane, pitch) + PADDING));
   /** @param {number} pitch */
   const total = (pitch) => heights(pitch).reduce((sum, height) => sum + height, 0);
 
-  // All lanes share one pitch, so that the heights of their walls can be compared.
+  // Lanes share one pitch, so that the heights of their walls can be compared.
   const height = Math.max(room, total(0) + 40);
   let pitch = MOST_PITCH;
-  while (total(pitch) > height) pitch = pitch > 1 ? pitch - 1 : pitch * 0.95;
+  while (total(pitch) > height) pitch = pitch > 2 ? pitch - 2 : pitch > 1 ? 1 : pitch * 0.95;
   const spare = (height - total(pitch)) / lanes.length;
 
   let top = 0;
@@ -68,9 +88,11 @@ export function layOut(rows, scale, room) {
     const lane = lanes[i];
     [lane.top, lane.height] = [Math.round(top), Math.round(top + needed + spare) - Math.round(top)];
     for (const mark of lane.marks) [mark.top, mark.height] = [lane.top + PADDING, MARKS_HEIGHT - 5];
+    const step = pitchOf(lane, pitch);
     for (const bar of lane.bars) {
-      bar.top = Math.floor(lane.top + barsTop(lane) + bar.level * pitch);
-      bar.height = Math.max(1, pitch - (pitch > 11 ? 2 : pitch > 2 ? 1 : 0));
+      bar.top = Math.floor(lane.top + barsTop(lane) + bar.level * step);
+      bar.height = Math.max(1, step - (step > 14 ? 2 : step > 2 ? 1 : 0));
+      if (isSpeck(bar)) bar.height = Math.min(bar.height, 4);
     }
     top += needed + spare;
   });
