@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"unicode"
 )
 
 // stamped peels the wrappers that begin with a date of n bytes:
@@ -205,7 +206,7 @@ func (d *Decoder) grepPrefix(text []byte, c *context) ([]byte, bool) {
 		if n := digitsLen(rest); !startsLine(rest) && n > 0 && n < len(rest) && rest[n] == sep {
 			rest = rest[n+1:]
 		}
-		if !startsLine(rest) || isDigit(file[0]) && contains(file, ":") {
+		if !startsLine(rest) || !allDigits(file) && !isFileName(file) {
 			continue
 		}
 		if !allDigits(file) {
@@ -214,6 +215,12 @@ func (d *Decoder) grepPrefix(text []byte, c *context) ([]byte, bool) {
 		return rest, true
 	}
 	return nil, false
+}
+
+// isFileName rules out a time, which would make a new writer of every line.
+func isFileName(name []byte) bool {
+	const drive = len("C:")
+	return bytes.ContainsFunc(name, unicode.IsLetter) && !contains(name[min(len(name), drive):], ":")
 }
 
 // podPrefix peels the names that stern, Compose and `aws logs tail` put first:
@@ -299,7 +306,8 @@ func (d *Decoder) learnFromPrefix(prefix []byte, c *context) {
 			c.writer = d.writer(c.writer, &n)
 			return
 		}
-		if name := bytes.Trim(word, "[]():"); isDNSName(name) && componentOf(name) != "" {
+		// Prose speaks of etcd too often for the word alone to name a writer.
+		if name := bytes.Trim(word, "[]():"); isDNSName(name) && componentOf(name) != "" && string(name) != "etcd" {
 			c.writer = d.writer(c.writer, &names{stream: name})
 			return
 		}

@@ -113,6 +113,7 @@ func TestWritersAreToldApart(t *testing.T) {
 		{"pods", join("[pod/p-1/c] "+header, "[pod/p-2/c] "+header, "[pod/p-1/c] "+end), "aba"},
 		{"a restart", join("Mar 14 09:26:54 cp1 k3s[1]: "+info, "Mar 14 09:26:55 cp1 k3s[2]: "+info, "Mar 14 09:26:55 cp2 k3s[2]: "+info), "aab"},
 		{"grep's files", join("a.log:"+header, "a.log-"+step, "--", "b.log:"+header), "aab"},
+		{"times that look like grep's files", join("[09:26:54.1]:"+info, "1741944414.2:"+info, "Since etcd broke: "+info), "aaa"},
 		{"an audit stream", join(event("kube-apiserver-"+streamID), event("kube-apiserver-audit-"+streamID)), "ab"},
 		{"a prefix on the first line only", join("[pod/p-1/c] "+header, step, end, info), "aaab"},
 		{"CoreDNS", join(instant+" stdout F [INFO] plugin/kubernetes: "+header, instant+" stdout F "+end, instant+" stdout F "+step), "aab"},
