@@ -17,11 +17,16 @@ const (
 	memberCost = 16 << 10
 )
 
-// freeBytes is a variable so that tests need no gigabytes.
-var freeBytes int64 = 512 << 20
+// These are variables so that tests need no gigabytes.
+var (
+	freeBytes int64 = 256 << 20
+	// maxLogs bounds the memory that goes to knowing of each log.
+	maxLogs = 100_000
+)
 
 var (
 	errTooWide = advice("needs too much memory to decompress; unpack it first")
+	errTooMany = advice(fmt.Sprintf("not read, nor any after it: one run takes at most %d logs; name only the control plane's folders", maxLogs))
 	errTooDeep = advice(fmt.Sprintf("has more than %d layers of archives and compression; unpack the outer ones first", maxDepth))
 	errBomb    = advice(fmt.Sprintf("expands to over %d times its size, like a decompression bomb, so the rest was not read; "+
 		"if it is a real log, unpack it first", maxRatio))

@@ -82,6 +82,8 @@ type reader struct {
 	parts  map[logPart]bool
 	budget *semaphore.Weighted
 	share  int64 // the least of budget that a log takes
+	logs   int
+	full   sync.Once
 }
 
 type logPart struct {
@@ -191,6 +193,9 @@ func (r *reader) readLog(it *item, data *bufio.Reader, head []byte) {
 	case !it.named && !mayBeLog(it.name, head):
 		r.sink.Skip(it.name, "")
 		it.close(nil)
+	case r.logs >= maxLogs:
+		r.full.Do(func() { r.fail(it.name, errTooMany) })
+		it.close(nil)
 	case it.busy == nil:
 		it.close(r.copyLog(r.open(it), data))
 	default:
@@ -209,6 +214,7 @@ func (r *reader) readLog(it *item, data *bufio.Reader, head []byte) {
 
 // open returns nil if the run has ended.
 func (r *reader) open(it *item) io.WriteCloser {
+	r.logs++
 	src := r.namer.Describe(it.name)
 	src.Modified = it.modified
 	// x.log beside x.log.gz is a copy, not a sequel. Side by side, their repeats meet and are dropped.

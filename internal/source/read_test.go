@@ -226,6 +226,15 @@ func TestLimits(t *testing.T) {
 	wantFailure(t, readStdin(t, []byte("\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00")), "too much memory") // a window of 2 GiB
 }
 
+func TestTooManyLogs(t *testing.T) {
+	defer func(old int) { maxLogs = old }(maxLogs)
+	maxLogs = 3
+	r := readNamed(t, st.Tar(slices.Repeat([]st.File{{Name: "a.log", Data: logText(1, 1)}}, 9)...))
+	if wantFailure(t, r, "a.log: not read, nor any after it"); len(r.logs) != 3 {
+		t.Errorf("read %d logs", len(r.logs))
+	}
+}
+
 func TestBundlePassesOverWhatIsNoLog(t *testing.T) {
 	dir := t.TempDir()
 	line := logText(1, 1)
