@@ -121,7 +121,7 @@ func TestProgress(t *testing.T) {
 	}
 	c.draw("bar")
 	c.say("hello")
-	if got := out.String(); got != "bar\r   \rklogspan: hello\n" {
+	if got := out.String(); got != "\rbar\r\r   \rklogspan: hello\n" {
 		t.Errorf("a message must wipe the bar: %q", got)
 	}
 }

@@ -69,7 +69,7 @@ func fitted(w io.Writer, message string) string {
 func (c *console) draw(line string) {
 	if line != "" || c.drawn > 0 {
 		cells := term.Cells(line)
-		fmt.Fprint(c.w, term.Pad(line, max(cells, c.drawn)), "\r")
+		fmt.Fprint(c.w, "\r", term.Pad(line, max(cells, c.drawn)), "\r")
 		c.drawn = cells
 	}
 }

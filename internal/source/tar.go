@@ -10,10 +10,13 @@ import (
 	"time"
 )
 
-// member returns an item for a file in an archive, or nil if its name says that
-// it is no log.
+// member returns an item for an entry in an archive, or nil if its name says that
+// it is a folder or no log.
 func (r *reader) member(archive *item, name string, modified time.Time) *item {
 	archive.file.out.Add(memberCost)
+	if strings.HasSuffix(name, "/") {
+		return nil
+	}
 	// The name is only ever shown. Nothing is unpacked to it.
 	name = archive.name + path.Clean("/"+strings.ReplaceAll(name, `\`, "/"))
 	if namedLikeDocument(name) {

@@ -43,9 +43,6 @@ func (r *reader) readZip(archive *item, data *bufio.Reader) error {
 		if err := r.stopped(archive); err != nil {
 			return err
 		}
-		if file.Mode().IsDir() {
-			continue
-		}
 		if it := r.member(archive, file.Name, file.Modified); it != nil {
 			it.busy = &busy
 			r.readZipMember(it, file)
