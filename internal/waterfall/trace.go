@@ -56,11 +56,14 @@ func (p *page) heading(t *spans.Trace) {
 		}
 		request := cmp.Or(text(root, meaning.KeyVerb), text(root, semconv.HTTPRequestMethodKey)) + " " + path
 		p.line(term.FitMiddle(term.Safe(strings.TrimSpace(request)), p.Width-term.Cells(status)), status)
+	} else if root.Kind == spans.KindBlock {
+		p.wrapped("", "", fields(root))
+	} else {
+		p.wrapped("", "", cmp.Or(text(root, meaning.KeyStorageKey), text(root, meaning.KeyLease)))
 	}
 	agent, _, _ := strings.Cut(text(root, semconv.UserAgentOriginalKey), " ")
-	p.flow(" ", []string{
-		labelled("from ", agent), labelled("at ", text(root, semconv.ClientAddressKey)), labelled("as ", text(root, semconv.UserNameKey)),
-	})
+	client := strings.TrimPrefix(agent+labelled(" at ", text(root, semconv.ClientAddressKey)), " at ")
+	p.flow(" ", []string{labelled("from ", client), labelled("as ", text(root, semconv.UserNameKey))})
 	p.flow(" · ", []string{root.Start.UTC().Format("2006-01-02 15:04:05.000 UTC"), server(t), p.origin(root)})
 }
 

@@ -140,19 +140,27 @@ func (t tree) notes(parent, s *spans.Span, stem string) {
 		t.wrapped(stem, "", webhook)
 	}
 	if spent := meaning.Of(parent, s).Spent; spent != "" && len(s.Children) == 0 && (t.full || s.Duration() >= t.root.Duration()/notable) {
-		t.wrapped(stem, term.Dim, "↳ "+spent)
+		t.note(stem, term.Dim, "↳", spent)
 	}
 	if t.full && parent != nil {
 		t.wrapped(stem, term.Dim, fields(s))
 	}
 	saidBelow := slices.ContainsFunc(s.Children, func(child *spans.Span) bool { return child.Error == s.Error })
 	if s.Error != "" && !saidBelow {
-		t.wrapped(stem, term.Red, t.mark(markFailed)+" "+s.Error)
+		t.note(stem, term.Red, t.mark(markFailed), s.Error)
 	}
 }
 
-// fields returns what the log printed beside the name of a step or nested trace.
-// A block repeats its request's fields, so its ID is enough.
+// note writes text after a sign, and under itself if it needs more lines.
+func (t tree) note(stem string, style term.Style, sign, text string) {
+	for _, line := range t.wrap(text, t.Width-term.Cells(stem)-2) {
+		t.line(t.Paint(term.Dim, stem), t.Paint(style, sign+" "+line))
+		sign = " "
+	}
+}
+
+// fields returns what the log printed beside a span's name. A request's
+// block repeats the request's fields, so its ID is enough.
 func fields(s *spans.Span) string {
 	if meaning.IsRequest(s) {
 		return labelled("block ", text(s, spans.KeyBlockID))
