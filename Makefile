@@ -28,6 +28,11 @@ lint-web:
 e2e:
 	cd e2e && go test -count=1 -timeout 30m $(TESTFLAGS) ./...
 
+# About ten minutes, on a machine that is doing nothing else.
+.PHONY: bench-follow
+bench-follow:
+	cd e2e && go test -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 30m $(TESTFLAGS) .
+
 tools:
 	.ci/tools $(TOOLS)
 

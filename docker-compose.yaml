@@ -1,6 +1,7 @@
 # docker compose up                           Jaeger on http://localhost:16686, with the samples
 # docker compose --profile tempo up           also Tempo, and Grafana on http://localhost:3000
 # KLOGSPAN_LOGS=/my/logs docker compose up    your own file, folder or archive instead
+# KLOGSPAN_LOGS=/my/logs docker compose --profile live up follow    follow that folder as it grows
 #
 # Nothing here has a password, so ports are published on loopback only.
 name: klogspan
@@ -10,7 +11,8 @@ x-klogspan: &klogspan
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   volumes:
-    - type: bind
+    - &logs
+      type: bind
       source: ${KLOGSPAN_LOGS:-./testdata/samples}
       target: /logs
       read_only: true
@@ -32,6 +34,18 @@ services:
     <<: *klogspan
     command: [convert, /logs, --endpoint, "http://jaeger:4317", --ui, "http://localhost:16686"]
     depends_on: [jaeger]
+
+  follow:
+    <<: *klogspan
+    profiles: [live]
+    command: [follow, /logs, --state, /tmp/state, --endpoint, "http://jaeger:4317", --listen, ":9464"]
+    volumes:
+      - *logs
+      - follow-state:/tmp # the only folder that the image's user may write to
+    ports:
+      - 127.0.0.1:9464:9464 # metrics
+    depends_on: [jaeger]
+    restart: unless-stopped
 
   tempo:
     profiles: [tempo]
@@ -65,3 +79,6 @@ services:
     ports:
       - 127.0.0.1:3000:3000
     depends_on: [tempo]
+
+volumes:
+  follow-state:
