@@ -82,20 +82,12 @@ func newFollower(cfg Config) *follower {
 		Globs:   cfg.Globs,
 		Ignore:  append([]string{cfg.State.dir}, cfg.Ignore...),
 		FromEnd: cfg.FromEnd,
-		Open:    f.open,
+		Open:    func(src converter.Source) (tail.Sink, error) { return f.converter.Open(src) },
 		Report:  cfg.Report,
 	}, cfg.State.position)
 	// Scanning goes on through an outage, to measure the lag and to see what is lost.
 	f.whileWaiting = f.scan
 	return f
-}
-
-func (f *follower) open(src converter.Source) (tail.Sink, error) {
-	in, err := f.converter.Open(src)
-	if err != nil {
-		return nil, f.cfg.State.damaged(fmt.Errorf("%s: %w", src.Name, err))
-	}
-	return in, nil
 }
 
 func (f *follower) run(ctx, sending context.Context) error {

@@ -11,7 +11,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/tail"
+	"github.com/klogspan/klogspan/spans"
 )
 
 // stateVersion rises only when an earlier release would misread the state.
@@ -97,6 +99,11 @@ func (s *storedState) check() error {
 	for i, f := range s.Files {
 		if f.Name == "" || f.Print.Size <= 0 || f.Checkpoint.Offset < 0 {
 			return fmt.Errorf("file %d has no name or no valid size or offset", i+1)
+		}
+		// Only the converter can judge its own part, and it must before any of it is replaced.
+		trial := converter.New(converter.Options{}, func(*spans.Trace) error { return nil })
+		if _, err := trial.Open(converter.Source{Name: f.Name, Resume: &f.Checkpoint}); err != nil {
+			return fmt.Errorf("file %d: %w", i+1, err)
 		}
 	}
 	return nil

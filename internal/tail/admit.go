@@ -8,34 +8,36 @@ import (
 	"github.com/klogspan/klogspan/converter"
 )
 
-// admit makes files of the spots that hold new text, and takes up again the
-// finished files that have grown.
-func (t *Tailer) admit(v view, left []*spot) {
-	var news []*spot
+// sift returns the spots that hold new text, and are not copies.
+func (t *Tailer) sift(left []*spot) (news []*spot) {
 	// Longest and newest first, so that an original is met before its copies.
 	slices.Reverse(left)
 	slices.SortStableFunc(left, func(a, b *spot) int { return cmp.Compare(b.print.Size, a.print.Size) })
 	for _, s := range left {
 		if t.isCopy(s) || slices.ContainsFunc(news, func(n *spot) bool { return sameInode(n, s) || n.startsWith(s.print) }) {
-			s.doubted = false
+			s.deferred = false
 			continue
 		}
 		// Text that goes on from a known file is either a copy, made just after we
 		// looked at the original, or a file with the same banner. The next Scan tells.
-		if !s.doubted && slices.ContainsFunc(t.files, func(f *file) bool { return s.startsWith(f.Print) }) {
-			s.doubted, t.unsettled = true, true
-			v.await(s)
-			continue
-		}
+		s.doubtful = slices.ContainsFunc(t.files, func(f *file) bool { return s.startsWith(f.Print) })
 		news = append(news, s)
 	}
+	return news
+}
 
+// admit makes files of new spots, and takes up again the finished files that have grown.
+func (t *Tailer) admit(v view, news []*spot) {
 	slices.SortFunc(news, compareAge)
 	for i, s := range news {
-		if first := v.awaited[s.log]; first != nil && compareAge(first, s) < 0 && !t.fresh {
+		if s.doubtful && !s.deferred {
+			s.deferred, t.unsettled = true, true
+			v.await(s)
+		}
+		if first := v.awaited[s.log]; first != nil && compareAge(first, s) <= 0 && !t.fresh {
 			continue
 		}
-		s.doubted = false
+		s.deferred = false
 		f := &file{Record: Record{Name: s.name, Path: s.path, Print: s.print}, at: s, seen: true}
 		if t.fresh {
 			t.skipHistory(f, !slices.ContainsFunc(news[i+1:], func(n *spot) bool { return n.log == s.log }))

@@ -19,7 +19,7 @@ type listing map[string]entry
 
 // list finds what the globs match, the rotations beside those files, and the
 // places where known files may be.
-func (t *Tailer) list() listing {
+func (t *Tailer) list(known []file) listing {
 	t.names.turn()
 	found := listing{}
 	folders := map[string]map[string]string{} // for each folder, the log of each series
@@ -39,7 +39,6 @@ func (t *Tailer) list() listing {
 			}
 		}
 	}
-	known := t.files
 	if t.moved {
 		known = nil
 	}

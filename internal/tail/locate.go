@@ -19,8 +19,7 @@ func (t *Tailer) locate(v view) []*spot {
 	was := make(map[*file]*spot, len(t.files))
 	settle := func(f *file, s *spot) {
 		taken[s] = true
-		f.at, f.Path, f.Print = s, s.path, s.print
-		f.misses, f.seen, f.gone = 0, true, false
+		f.settleAt(s)
 		if t.moved && f.Log != "" {
 			f.Name, f.Log = s.name, s.log
 		}
@@ -50,23 +49,39 @@ func (t *Tailer) locate(v view) []*spot {
 			settle(f, best)
 		}
 	}
-	for _, f := range strayed {
-		if f.at != nil {
+	return slices.DeleteFunc(slices.Clone(v.spots), func(s *spot) bool { return taken[s] || s.log == "" })
+}
+
+func (f *file) settleAt(s *spot) {
+	f.at, f.Path, f.Print = s, s.path, s.print
+	f.misses, f.seen, f.gone = 0, true, false
+}
+
+// account deals with the files that were not located. It returns the new spots
+// that are sure not to be one of those.
+func (t *Tailer) account(v view, news []*spot) []*spot {
+	unsure := map[string]bool{}
+	for _, f := range t.files {
+		if f.at != nil || v.obscured[f.Log] || t.moved {
 			continue
 		}
-		if i := slices.IndexFunc(v.spots, func(s *spot) bool { return !taken[s] && t.isShortCopy(s, f) }); i >= 0 {
-			if unread := f.Print.Size - max(f.offset, v.spots[i].print.Size); unread > 0 && f.wanted() {
-				t.lose(unread, "%s was truncated with %s that its copy %s lacks: that text is lost", f.Name, term.Bytes(unread), v.spots[i].path)
+		if f.misses++; f.misses < missesUntilGone {
+			// It may be in a copy that was not yet whole when we looked.
+			unsure[f.Log], t.unsettled = unsure[f.Log] || f.wanted() && !f.gone, true
+		} else if i := slices.IndexFunc(news, func(s *spot) bool { return t.isShortCopy(s, f) }); i >= 0 {
+			if unread := f.Print.Size - max(f.offset, news[i].print.Size); unread > 0 && f.wanted() {
+				t.lose(unread, "%s was truncated with %s that its copy %s lacks: that text is lost", f.Name, term.Bytes(unread), news[i].path)
 			}
-			settle(f, v.spots[i])
-		} else if !v.obscured[f.Log] {
-			t.miss(f)
+			f.settleAt(news[i])
+			news = slices.Delete(news, i, i+1)
+		} else {
+			t.giveUp(f)
 		}
 	}
 	t.files = slices.DeleteFunc(t.files, func(f *file) bool {
 		return f.at == nil && (t.moved || f.Checkpoint.Done && f.misses >= missesUntilGone)
 	})
-	return slices.DeleteFunc(slices.Clone(v.spots), func(s *spot) bool { return taken[s] || s.log == "" })
+	return slices.DeleteFunc(news, func(s *spot) bool { return unsure[s.log] })
 }
 
 func sameInode(a, b *spot) bool { return a != nil && os.SameFile(a.info, b.info) }
@@ -96,17 +111,13 @@ func (t *Tailer) isCopy(s *spot) bool {
 func (t *Tailer) isShortCopy(s *spot, f *file) bool {
 	live := t.spots[f.Path]
 	return live != nil && s.series == live.series && s.part < live.part &&
-		s.print.Size < f.Print.Size && f.Print.startsLike(s.head) && !t.isCopy(s)
+		s.print.Size < f.Print.Size && f.Print.startsLike(s.head)
 }
 
-// miss notes that f was not found. In the end it says what was lost with it.
-func (t *Tailer) miss(f *file) {
-	if f.misses++; f.misses < missesUntilGone {
-		t.unsettled = true
-		return
-	}
+// giveUp ends the search for f, and says what was lost with it.
+func (t *Tailer) giveUp(f *file) {
 	// A deleted file can be read for as long as it is held open.
-	if f.gone || f.reader != nil || t.moved {
+	if f.gone || f.reader != nil {
 		return
 	}
 	switch unread := f.Print.Size - f.offset; {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/logtest"
 )
@@ -54,6 +55,45 @@ func TestAnyInterleavingReadsEachByteOnce(t *testing.T) {
 					t.Fatalf("%s is of log %q, want %q", s.source.Name, s.source.Log, r.sinks[0].source.Log)
 				}
 			}
+		})
+	}
+}
+
+// Here the rotator does not take turns with the tailer, so files also move in
+// the middle of a Scan or a read.
+func TestRacingRotatorLosesAndRepeatsNothing(t *testing.T) {
+	for seed := range uint64(*seeds / 10) {
+		how := logtest.Rotations[seed%4]
+		t.Run(fmt.Sprint(how, "/", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 1))
+			r := newRig(t, "app.log")
+			log := logtest.Create(t, r.path("app.log"))
+			log.Pause = func() { time.Sleep(time.Duration(random.IntN(2)*random.IntN(2000)) * time.Microsecond) }
+			r.settle()
+
+			var want string
+			done := make(chan struct{})
+			go func() {
+				defer close(done)
+				for part := range 60 {
+					text := lines(fmt.Sprint(part), 1+random.IntN(60))
+					want += text
+					log.Write(text)
+					if log.Pause(); part%4 == 3 {
+						log.Rotate(how)
+					}
+				}
+			}()
+			for racing := true; racing; {
+				select {
+				case <-done:
+					racing = false
+				default:
+					r.scan()
+					r.feed()
+				}
+			}
+			r.expect(want)
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 // A view is the disk as one Scan saw it.
 type view struct {
+	found listing
 	// spots are those that hold text, from oldest to newest.
 	spots []*spot
 	// obscured has the logs of which a part cannot be read just now. None of their
@@ -27,13 +29,13 @@ func (t *Tailer) Scan(now time.Time) {
 	defer t.troubles.turn()
 	const attempts = 3
 	for range attempts {
-		found := t.list()
+		known := make([]file, len(t.files))
+		for i, f := range t.files {
+			known[i] = *f
+		}
+		found := t.list(known)
 		spots, changed, err := t.probeAll(found)
 		if err != nil {
-			continue
-		}
-		// A rotation in the middle of a listing could hide a file, or show it twice.
-		if t.reshuffled(found) && !found.sameFiles(t.list()) {
 			continue
 		}
 		t.spots = spots
@@ -42,20 +44,56 @@ func (t *Tailer) Scan(now time.Time) {
 			t.present[e.log] = true
 		}
 		v := t.view(found, now)
-		if changed || t.unsettled {
-			t.unsettled = len(v.obscured) > 0
-			t.admit(v, t.locate(v))
-			t.fresh, t.moved = false, false
+		if t.unsettled = t.unsettled || changed; !t.unsettled || t.reconcile(v, known) {
+			return
 		}
-		return
 	}
+}
+
+// reconcile brings the files into line with v. If the disk changes under its
+// comparisons, it leaves them as they were and returns false.
+func (t *Tailer) reconcile(v view, before []file) bool {
+	news := t.sift(t.locate(v))
+	if !t.stillTrue(v, before, news) {
+		for i, f := range t.files {
+			*f = before[i]
+		}
+		return false
+	}
+	t.unsettled = len(v.obscured) > 0
+	t.admit(v, t.account(v, news))
+	t.fresh, t.moved = false, false
+	return true
+}
+
+// stillTrue looks at the disk again before a file is taken for new or missing,
+// since a rotation in the middle of a Scan can hide a file or show it twice.
+func (t *Tailer) stillTrue(v view, before []file, news []*spot) bool {
+	if slices.ContainsFunc(v.spots, func(s *spot) bool { return s.stale }) {
+		return false
+	}
+	if len(news) == 0 && !slices.ContainsFunc(t.files, (*file).sought) {
+		return true
+	}
+	again := t.list(before)
+	if !v.found.sameFiles(again) {
+		return false
+	}
+	// What was passed over as empty or as a copy may by now be the file that
+	// precedes a new one, if copy-truncate was at work.
+	for _, s := range t.spots {
+		precedes := func(n *spot) bool { return n.log == s.log && n.part > s.part }
+		if !s.current(again[s.path]) && slices.ContainsFunc(news, precedes) && !slices.Contains(news, s) &&
+			!slices.ContainsFunc(t.files, func(f *file) bool { return f.at == s }) {
+			return false
+		}
+	}
+	return true
 }
 
 // Unsettled reports whether a file has moved, so that a Scan is due soon.
 func (t *Tailer) Unsettled() bool {
-	return slices.ContainsFunc(t.files, func(f *file) bool {
-		return f.wanted() && f.at == nil && f.misses < missesUntilGone
-	})
+	return slices.ContainsFunc(t.files, (*file).sought)
 }
 
 // probeAll returns a spot for each entry that can be read, reusing those that
@@ -64,6 +102,13 @@ func (t *Tailer) probeAll(found listing) (spots map[string]*spot, changed bool, 
 	spots = make(map[string]*spot, len(found))
 	// The live file comes last, so that it is never seen shorter than a copy of it.
 	for _, e := range slices.SortedFunc(maps.Values(found), func(a, b entry) int { return cmp.Compare(a.part, b.part) }) {
+		if changed {
+			info, err := os.Lstat(e.path)
+			if err != nil || !os.SameFile(info, e.info) {
+				return nil, false, errMoved
+			}
+			e.info = info
+		}
 		old := t.spots[e.path]
 		if old != nil && old.log == e.log && old.current(e) {
 			spots[e.path] = old
@@ -78,23 +123,14 @@ func (t *Tailer) probeAll(found listing) (spots map[string]*spot, changed bool, 
 			t.complain(err)
 			continue
 		}
-		s.doubted = old != nil && old.doubted
+		s.deferred = old != nil && old.deferred
 		spots[e.path], changed = s, true
 	}
 	return spots, changed || len(spots) != len(t.spots), nil
 }
 
-// reshuffled reports whether files were created, renamed or removed since the last Scan.
-func (t *Tailer) reshuffled(found listing) bool {
-	last := make(listing, len(t.spots))
-	for path, s := range t.spots {
-		last[path] = s.entry
-	}
-	return !found.sameFiles(last)
-}
-
 func (t *Tailer) view(found listing, now time.Time) view {
-	v := view{obscured: map[string]bool{}, awaited: map[string]*spot{}}
+	v := view{found: found, obscured: map[string]bool{}, awaited: map[string]*spot{}}
 	for path, e := range found {
 		s := t.spots[path]
 		switch {

@@ -42,8 +42,12 @@ type spot struct {
 	compressed bool
 	// cut is why a compressed file could not be read to its end.
 	cut error
-	// doubted is true if the last Scan put off deciding whether this is a copy.
-	doubted bool
+	// doubtful is true if this may yet prove to be a copy, and deferred once a Scan
+	// has left it to the next for that reason.
+	doubtful, deferred bool
+	// stale is true once the path was found to hold other text. Nothing that was
+	// concluded from the spot can then be trusted.
+	stale bool
 	// starts remembers the answers of startsWith, which may cost a decompression.
 	starts map[Print]bool
 }
@@ -101,7 +105,7 @@ func (s *spot) beingCompressed(now time.Time) bool {
 
 // current reports whether s still describes what is at e.
 func (s *spot) current(e entry) bool {
-	return os.SameFile(s.info, e.info) && s.info.Size() == e.info.Size() && s.info.ModTime().Equal(e.info.ModTime())
+	return !s.stale && os.SameFile(s.info, e.info) && s.info.Size() == e.info.Size() && s.info.ModTime().Equal(e.info.ModTime())
 }
 
 // startsWith reports whether the text at s is p's, perhaps with more after it.
@@ -118,15 +122,19 @@ func (s *spot) startsWith(p Print) bool {
 	if !known {
 		r, err := openReader(s.path, s.info)
 		if err != nil {
+			s.stale = true
 			return false
 		}
 		defer r.close()
-		if answer = p.endsIn(r); s.compressed {
-			if s.starts == nil {
-				s.starts = map[Print]bool{}
-			}
-			s.starts[p] = answer
+		answer = p.endsIn(r)
+		if !s.compressed {
+			s.stale = s.stale || !answer && !s.print.endsIn(r)
+			return answer
 		}
+		if s.starts == nil {
+			s.starts = map[Print]bool{}
+		}
+		s.starts[p] = answer
 	}
 	return answer
 }

@@ -182,6 +182,9 @@ type file struct {
 // wanted reports whether more of the file may have to be read.
 func (f *file) wanted() bool { return !f.closed && !f.Checkpoint.Done }
 
+// sought reports whether the file has moved, and may still be found.
+func (f *file) sought() bool { return f.at == nil && f.misses < missesUntilGone }
+
 // started reports whether some of the file has been passed on, in any process.
 func (f *file) started() bool {
 	return f.sink != nil || f.offset > 0 || f.Checkpoint.Done || len(f.Checkpoint.State) > 0
