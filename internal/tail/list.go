@@ -199,7 +199,7 @@ func (t *Tailer) complain(err error) {
 // sameFiles reports whether nothing was created, renamed or removed between two listings.
 func (l listing) sameFiles(other listing) bool {
 	for path, e := range l {
-		if o, ok := other[path]; !ok || !os.SameFile(e.info, o.info) {
+		if o, ok := other[path]; !ok || e.log != o.log || !os.SameFile(e.info, o.info) {
 			return false
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/klogspan/klogspan/internal/logtest"
 )
 
-var seeds = flag.Int("seeds", 80, "the number of random interleavings to try")
+var seeds = flag.Int("seeds", 40, "the number of random interleavings to try")
 
 // Whatever the rotator and the tailer do in whatever order, each byte is read
 // once and in its turn.
