@@ -161,8 +161,9 @@ func TestFollowSurvivesKills(t *testing.T) {
 		strike()
 	}
 	weather.set(followFair)
+	later := last.Add(time.Hour)
 	// A later line closes the last shutdown at once, where silence would take a minute.
-	logtest.Create(t, filepath.Join(logs, "apiserver.log")).Write(logtest.Noise(last.Add(time.Hour)))
+	logtest.Create(t, filepath.Join(logs, "apiserver.log")).Write(logtest.CRI(logtest.Noise(later), later))
 
 	want := harness.Convert(t, logs)
 	follow.WaitUntil("every span", func() error {

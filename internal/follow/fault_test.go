@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
 	"github.com/klogspan/klogspan/internal/batch"
 	"github.com/klogspan/klogspan/internal/logtest"
 	"github.com/klogspan/klogspan/internal/otlptest"
@@ -23,16 +25,16 @@ func TestFaultsLeaveExactlyConvertsSpans(t *testing.T) {
 		for seed := range *seeds {
 			t.Run(fmt.Sprint(recording, "/", seed), func(t *testing.T) {
 				t.Parallel()
-				replayWithFaults(t, recording, rand.New(rand.NewPCG(uint64(seed), uint64(i))))
+				replayWithFaults(t, recording, (i+seed)%2 == 1, rand.New(rand.NewPCG(uint64(seed), uint64(i))))
 			})
 		}
 	}
 }
 
-func replayWithFaults(t *testing.T, recording string, random *rand.Rand) {
+func replayWithFaults(t *testing.T, recording string, bare bool, random *rand.Rand) {
 	r := newRig(t)
 	replay := logtest.NewReplay(t, "../../testdata/recordings/"+recording, r.logs, random)
-	r.now = time.Time{}
+	replay.Bare, r.now = bare, time.Time{}
 	kills := 0
 	errKilled := errors.New("killed before the acknowledgement")
 	var downUntil time.Time
@@ -77,13 +79,32 @@ func replayWithFaults(t *testing.T, recording string, random *rand.Rand) {
 		return nil
 	})
 	r.must(err)
+	converted := otlptest.Flatten(spans.ToPdata(want...))
+	if bare {
+		unmarkGuesses(r.received())
+		unmarkGuesses(converted)
+	}
 	got := otlptest.Distinct(r.received())
 	t.Logf("%d kills, %d rotations, %d spans, %d repeats", kills, replay.Rotations, len(got), len(r.received())-len(got))
 	if len(want) < 20 {
 		t.Fatalf("convert made only %d traces", len(want))
 	}
-	otlptest.Equal(t, got, otlptest.Flatten(spans.ToPdata(want...)))
+	otlptest.Equal(t, got, converted)
 	if r.reported("lost") > 0 {
 		t.Errorf("nothing was lost, but: %q", r.reports)
+	}
+}
+
+// unmarkGuesses drops the marks of a guessed year and zone. A bare log may show
+// those only in lines that had not been written when a span went out.
+func unmarkGuesses(all []otlptest.Span) {
+	for _, span := range all {
+		span.Attributes().RemoveIf(func(key string, value pcommon.Value) bool {
+			if key != string(spans.KeyInferred) {
+				return false
+			}
+			value.Slice().RemoveIf(func(fact pcommon.Value) bool { return fact.Str() == "year" || fact.Str() == "zone" })
+			return value.Slice().Len() == 0
+		})
 	}
 }

@@ -155,9 +155,7 @@ func (f *follower) scan(now time.Time) {
 // checkpoint must be called only when every trace so far has been delivered.
 func (f *follower) checkpoint(now time.Time) {
 	f.lastCheckpoint = now
-	position := f.tailer.Advance(func(sink tail.Sink) (converter.Checkpoint, bool) {
-		return sink.(*converter.Input).Checkpoint(), true
-	})
+	position := f.tailer.Advance()
 	if position == nil {
 		return
 	}

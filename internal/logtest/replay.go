@@ -19,6 +19,8 @@ import (
 type Replay struct {
 	// Rotations counts those so far.
 	Rotations int
+	// Bare leaves out the container runtime's wrapper, and with it the year and zone.
+	Bare bool
 
 	random *rand.Rand
 	lines  []line
@@ -78,6 +80,9 @@ func (r *Replay) Play(reach func(time.Time), midway func()) {
 			l.file.Pause = midway
 			l.file.Rotate(l.how)
 			r.Rotations++
+		}
+		if !r.Bare && filepath.Base(l.file.Path) != "audit.log" {
+			l.text = CRI(l.text, l.at)
 		}
 		if r.random.IntN(odds/5) == 0 {
 			cut := r.random.IntN(len(l.text))

@@ -42,6 +42,14 @@ func (s *sink) Close() error { s.closed = true; return nil }
 func (s *sink) Backlog() int { return s.backlog }
 func (s *sink) CaughtUp()    {}
 
+func (s *sink) Checkpoint() converter.Checkpoint {
+	reached := converter.Checkpoint{Offset: int64(len(s.text)), Done: s.closed}
+	if s.source.Resume != nil {
+		reached.Offset += s.source.Resume.Offset
+	}
+	return reached
+}
+
 // newRig follows globs, which are relative to the rig's folder.
 func newRig(t testing.TB, globs ...string) *rig {
 	r := &rig{t: t, dir: t.TempDir(), now: time.Now()}
@@ -103,16 +111,10 @@ func (r *rig) feed() (more bool) {
 	}
 	more, err := r.tailer.Feed(r.now)
 	r.must(err)
-	position := r.tailer.Advance(func(opened Sink) (converter.Checkpoint, bool) {
-		s := opened.(*sink)
+	for _, s := range r.sinks {
 		s.backlog = 0
-		reached := converter.Checkpoint{Offset: int64(len(s.text)), Done: s.closed}
-		if s.source.Resume != nil {
-			reached.Offset += s.source.Resume.Offset
-		}
-		return reached, true
-	})
-	r.stored, err = json.Marshal(position)
+	}
+	r.stored, err = json.Marshal(r.tailer.Advance())
 	r.must(err)
 	return more
 }

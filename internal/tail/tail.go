@@ -21,6 +21,7 @@ type Sink interface {
 	io.WriteCloser
 	Backlog() int
 	CaughtUp()
+	Checkpoint() converter.Checkpoint
 }
 
 // Config says what to follow.
@@ -106,18 +107,16 @@ func New(cfg Config, from *Position) *Tailer {
 
 // Advance notes the checkpoint that each open Sink has reached, and returns the
 // Position. It is nil until a Scan has succeeded.
-func (t *Tailer) Advance(checkpoint func(Sink) (converter.Checkpoint, bool)) *Position {
+func (t *Tailer) Advance() *Position {
 	if t.fresh || t.moved {
 		return nil
 	}
 	p := &Position{Globs: t.globs(), Files: make([]Record, 0, len(t.files))}
 	for _, f := range t.files {
 		if f.sink != nil {
-			if reached, ok := checkpoint(f.sink); ok && reached.Done {
+			if f.Checkpoint = f.sink.Checkpoint(); f.Checkpoint.Done {
 				f.finish()
 				t.unsettled = true
-			} else if ok {
-				f.Checkpoint = reached
 			}
 		}
 		p.Files = append(p.Files, f.Record)
