@@ -57,11 +57,10 @@ func (s *Sifter) addJSONMessage(line []byte) {
 		s.Unreadable(s.line.Number, "a line of JSON logging is cut short or has no time")
 		return
 	}
-	p, r := s.part(Klog), s.record(record.Message, s.line.Stamp.Read())
+	s.part(Klog)
+	r := s.record(record.Message, s.line.Stamp.Read())
 	if r.Severity = j.Severity; s.w.hasHeaders && !bytes.HasPrefix(line, []byte(klogLead)) {
-		// The apiserver's etcd client logs JSON, on the same clock as the lines around it.
-		r.Wall = klog.WallOf(j.Time)
-		r.Stretch = p.Timeline.Observe(r.Wall, clock.Dated(r.Wall, j.Time, clock.FromNeighbour).InZoneOf(j.Time))
+		s.dateAsNeighbours(&r, j.Time) // the apiserver's etcd client logs JSON
 	} else {
 		r.Instant = j.Time.UnixNano()
 	}

@@ -86,17 +86,26 @@ func (s *Sifter) addStripped(text []byte) {
 func (s *Sifter) addBlockLine(text []byte) {
 	p := s.part(Klog)
 	s.Counts.Klog++
-	stamp := s.line.Stamp.Read()
-	r := s.record(record.BlockLine, stamp)
-	if started, ok := startedIn(text); ok {
+	started, isHeader := startedIn(text)
+	s.w.hasHeaders = s.w.hasHeaders || isHeader
+	r := s.recordByStamp(record.BlockLine)
+	if isHeader {
 		// CoreDNS and others print a block without klog, so it has to date itself.
 		r.Wall = klog.WallOf(started.Time.Add(started.Total))
-		r.Stretch = p.Timeline.Observe(r.Wall, printedIn(text, r.Wall).With(stamped(r.Wall, stamp)))
-		s.w.hasHeaders = true
-	} else if !s.w.hasHeaders && !stamp.Wall.IsZero() {
-		r.Wall, r.Stretch = stamp.Wall, p.Timeline.Observe(stamp.Wall, stamped(stamp.Wall, stamp))
+		r.Stretch = p.Timeline.Observe(r.Wall, printedIn(text, r.Wall).With(stamped(r.Wall, s.line.Stamp.Read())))
 	}
 	s.keep(&r, text)
+}
+
+// recordByStamp starts a record of a line that has no time of its own. Until
+// some line has one, syslog's local time stands in.
+func (s *Sifter) recordByStamp(kind record.Kind) record.Record {
+	stamp := s.line.Stamp.Read()
+	r := s.record(kind, stamp)
+	if !s.w.hasHeaders && !stamp.Wall.IsZero() {
+		r.Wall, r.Stretch = stamp.Wall, s.part(Klog).Timeline.Observe(stamp.Wall, stamped(stamp.Wall, stamp))
+	}
+	return r
 }
 
 // keep queues a record of the klog family, and notes what its text shows.
@@ -152,32 +161,35 @@ func (s *Sifter) addBare(text []byte) {
 				p.Timeline.Hint(started.Time.Add(started.Total), started.Zoned)
 			}
 		}
-		s.keepBare(text)
+		r := s.recordByStamp(record.Bare)
+		s.keep(&r, text)
 	case bytes.Contains(text[:min(len(text), 64)], []byte(" AUDIT: id=")):
 		s.Counts.Audit++
 		s.Unreadable(s.line.Number, "the legacy audit format has no end times; set --audit-log-format=json on the apiserver")
 	}
 }
 
-func (s *Sifter) keepBare(text []byte) {
-	stamp := s.line.Stamp.Read()
-	r := s.record(record.Bare, stamp)
-	if p := s.part(Klog); !s.w.hasHeaders && !stamp.Wall.IsZero() {
-		r.Wall, r.Stretch = stamp.Wall, p.Timeline.Observe(stamp.Wall, stamped(stamp.Wall, stamp))
-	}
-	s.keep(&r, text)
-}
-
 // addLogfmt takes a line that k3s wrote itself, between its components' lines.
 func (s *Sifter) addLogfmt(text []byte) {
-	if at := klog.ParseTimestamp(string(klog.UpTo(text[len(`time="`):], '"'))); !at.IsZero() && s.w.Shared {
+	at := klog.ParseTimestamp(string(klog.UpTo(text[len(`time="`):], '"')))
+	if !at.IsZero() && s.w.Shared {
 		s.part(Klog).Timeline.Hint(at, true)
 	}
 	if etcd.IsSlowSQL(text) {
 		s.addEtcd(etcd.ParseSlowSQL(string(text)))
-	} else if msg := klog.After(text, ` level=fatal msg="`); incident.IsLeaseLost(msg) {
-		s.keepBare(klog.UpTo(msg, '"'))
+	} else if msg := klog.After(text, ` level=fatal msg="`); !at.IsZero() && incident.IsLeaseLost(msg) {
+		r := s.record(record.Bare, s.line.Stamp.Read())
+		s.dateAsNeighbours(&r, at)
+		s.keep(&r, klog.UpTo(msg, '"'))
 	}
+}
+
+// dateAsNeighbours dates a line that another logger of the same process wrote.
+// It goes by its local time, so that it stays in step with the klog lines
+// around it whatever year and zone the user gives those.
+func (s *Sifter) dateAsNeighbours(r *record.Record, at time.Time) {
+	r.Wall = klog.WallOf(at)
+	r.Stretch = s.part(Klog).Timeline.Observe(r.Wall, clock.Dated(r.Wall, at, clock.FromNeighbour).InZoneOf(at))
 }
 
 // addFileHeader reads the lines with which klog starts a file of its own.

@@ -1,0 +1,172 @@
+package converter_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/spans"
+)
+
+var in2025 = converter.Options{Year: 2025, Zone: time.UTC}
+
+const untilReconciler = `
+I0314 09:00:00 external host was not specified, using 192.0.2.5
+I0314 09:00:00.1 Version: v1.30.1
+I0314 09:00:01 Using reconciler: lease
+`
+
+const untilServing = untilReconciler + `I0314 09:00:02 Adding GroupVersion  v1 to ResourceManager
+I0314 09:00:03 Serving securely on [::]:6443
+I0314 09:00:03.1 Waiting for caches to sync for configmaps
+`
+
+const untilPriorityClasses = untilServing + `I0314 09:00:04 Caches are synced for configmaps
+I0314 09:00:05 all system priority classes are created successfully or already exist.
+`
+
+func TestHowStartupsEnd(t *testing.T) {
+	const reset = ` Resetting endpoints for master service "kubernetes" to [192.0.2.5]` + "\n"
+	for name, c := range map[string]struct{ log, end, stuckIn, cause string }{
+		"at the reset":       {log: untilPriorityClasses + "W0314 09:00:06" + reset + "W0314 09:00:09" + reset, end: "09:00:06"},
+		"without one":        {log: untilPriorityClasses + "I0314 09:00:20 quota admission added evaluator for: pods\n", end: "09:00:05"},
+		"a peer's reset":     {log: untilPriorityClasses + "W0314 09:00:50" + reset, end: "09:00:05"},
+		"an early reset":     {log: strings.Replace(untilPriorityClasses, "I0314 09:00:04", "W0314 09:00:03.5"+reset+"I0314 09:00:04", 1), end: "09:00:05"},
+		"a crash much later": {log: untilPriorityClasses + "F0314 09:00:40 boom\n", end: "09:00:05"},
+		"etcd is away": {
+			log: untilReconciler + "F0314 09:00:21 Error creating leases: context deadline exceeded\n",
+			end: "09:00:21", stuckIn: "install APIs", cause: "Error creating leases: context deadline exceeded",
+		},
+		"a flag is wrong": {
+			log: "I0314 09:00:00 external host was not specified, using 192.0.2.5\nE0314 09:00:01 \"command failed\" err=\"no key\"\n",
+			end: "09:00:01", stuckIn: "configure", cause: `command failed err="no key"`,
+		},
+		"an error without klog": {log: untilReconciler + "Error: no etcd\n", end: "09:00:01", stuckIn: "install APIs", cause: "Error: no etcd"},
+		"long before serving":   {log: untilReconciler + "W0314 09:20:00 still no etcd\n", end: "09:20:00", stuckIn: "install APIs"},
+		"a cache never syncs":   {log: untilServing + "E0314 09:00:30 list failed\nE0314 09:05:00 list failed\n", end: "09:00:30", stuckIn: "become ready"},
+		"a hook hangs": {
+			log: untilPriorityClasses + "I0314 09:00:40 poststarthook/rbac check failed: readyz\n[-]poststarthook/rbac failed: not finished\n",
+			end: "09:00:40", stuckIn: "become ready",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := convertLogs(t, in2025, klogLines(c.log)).one(t, "startup")
+			expectTime(t, "end", s.End, "2025-03-14T"+c.end+"Z")
+			expect(t, "incomplete", s.Incomplete, c.stuckIn != "")
+			expect(t, "stuck in", s.text("klogspan.stuck_in"), c.stuckIn)
+			expect(t, "error", s.Error, c.cause)
+		})
+	}
+}
+
+func TestRestartsAreToldApart(t *testing.T) {
+	second := strings.NewReplacer("09:00:0", "09:00:3", "v1.30.1", "v1.31.0").Replace(untilPriorityClasses)
+	r := convertLogs(t, in2025, klogLines(untilServing+second))
+	ups := r.ofKind(spans.KindStartup)
+	if len(ups) != 2 || !ups[0].Incomplete || ups[1].Incomplete {
+		t.Fatalf("got %q, want a startup that was cut off and a whole one", r.rootNames())
+	}
+	expectList(t, "versions", []string{ups[0].text("service.version"), ups[1].text("service.version")}, "v1.30.1", "v1.31.0")
+	expect(t, "the first sync is unfinished", r.named("sync caches: configmaps")[0].Incomplete, true)
+	expect(t, "API groups", len(r.named("API group: core")), 2)
+}
+
+func TestOtherProgramsHaveNoStartup(t *testing.T) {
+	r := convertLogs(t, in2025, klogLines(`
+I0314 09:00:00 Version: v1.30.1
+I0314 09:00:01 Serving securely on 127.0.0.1:10257
+E0314 09:30:00 error retrieving resource lock
+I0314 09:30:01 failed to renew lease kube-system/kube-controller-manager: timed out waiting for the condition
+E0314 09:30:01.1 "leaderelection lost"
+`))
+	expectList(t, "roots", r.rootNames(), "leader election lost", "lease renewal failed")
+	expect(t, "lease", r.one(t, "lease renewal failed").text("klogspan.field.lease"), "kube-system/kube-controller-manager")
+	expectAttributes(t, r.one(t, "leader election lost"), map[attribute.Key]string{"service.name": "kube-controller-manager", "service.version": "v1.30.1"})
+	expect(t, "loose", r.stats.LooseEvents, 1)
+}
+
+func TestK3sHasOneStartupForItsComponents(t *testing.T) {
+	var log string
+	for line := range strings.Lines(klogLines(untilPriorityClasses + `I0314 09:00:06 Version: v1.30.1+k3s1
+I0314 09:00:07 Serving securely on 127.0.0.1:10257
+I0314 09:00:08 Waiting for caches to sync for garbage collector
+`)) {
+		log += "Mar 14 09:00:00 cp1 k3s[812]: " + line
+	}
+	log += `Mar 14 09:40:00 cp1 k3s[812]: time="2025-03-14T09:40:00Z" level=fatal msg="leaderelection lost for k3s"` + "\n"
+	r := convertLogs(t, converter.Options{}, log)
+	s := r.one(t, "startup")
+	expectTime(t, "end", s.End, "2025-03-14T09:00:05Z")
+	expectAttributes(t, s, map[attribute.Key]string{"service.name": "kube-apiserver", "service.instance.id": "cp1"})
+	lost := r.one(t, "leader election lost")
+	expect(t, "the service that lost", lost.text("service.name"), "k3s")
+	expectTime(t, "when", lost.Start, "2025-03-14T09:40:00Z")
+}
+
+func TestStartupFoldsRepeatsAndIsLinkedTo(t *testing.T) {
+	var retries string
+	for _, n := range []string{"1", "2", "3"} {
+		retries += "W0314 09:00:03." + n + " [core] [Channel #" + n + "] grpc: addrConn.createTransport failed: connection refused\n"
+	}
+	during := requestBlock(1, uuid(1), "/api/v1/nodes/a", instant(t, "2025-03-14T09:00:03Z"), 600*time.Millisecond)
+	after := requestBlock(2, uuid(2), "/api/v1/pods/b", instant(t, "2025-03-14T09:00:20Z"), time.Second)
+	rest := strings.TrimPrefix(untilPriorityClasses, untilServing)
+	r := convertLogs(t, in2025, klogLines(untilServing+retries)+during+klogLines(rest)+after)
+	expect(t, "links after startup", len(r.one(t, "Get pods").Links), 0)
+	startup, links := r.one(t, "startup"), r.one(t, "Get nodes").Links
+	if len(links) != 1 || links[0].Trace != startup.trace.ID || links[0].Span != startup.ID {
+		t.Errorf("got links %v, want one to the startup", links)
+	}
+	if len(startup.Events) != 1 || startup.Events[0].Attributes[1] != spans.KeyCount.Int(3) {
+		t.Errorf("got events %v, want one of three lines", startup.Events)
+	}
+}
+
+func TestShutdownWithADelay(t *testing.T) {
+	r := convertLogs(t, in2025, klogLines(`
+I0314 09:00:00 "[graceful-termination] shutdown event" name="ShutdownInitiated"
+I0314 09:00:00.1 Shutting down kubernetes service endpoint reconciler
+I0314 09:00:01 "[graceful-termination] pre-shutdown hooks completed" name="PreShutdownHooksStopped"
+I0314 09:01:10 "[graceful-termination] shutdown event" name="AfterShutdownDelayDuration"
+I0314 09:01:10.1 Stopped listening on [::]:6443
+I0314 09:02:10.1 "[graceful-termination] shutdown event" name="InFlightRequestsDrained"
+I0314 09:02:11 [graceful-termination] apiserver is exiting
+`))
+	expect(t, "length", r.one(t, "shutdown").Duration(), 131*time.Second)
+	expect(t, "delay", r.one(t, "shutdown delay").Duration(), 70*time.Second)
+	expect(t, "drain", r.one(t, "drain requests").Duration(), 60100*time.Millisecond)
+}
+
+func TestIncidents(t *testing.T) {
+	const failure = `failed calling webhook "a.example.com": Post "https://a.svc:443/m?timeout=10s": dial tcp: connection refused`
+	r := convertLogs(t, in2025, klogLines(`
+W0314 09:00:00 Failed calling webhook, failing open a.example.com: `+failure+`
+E0314 09:00:00.1 `+failure+`
+I0314 09:01:00 Adding GroupVersion example.com v1 to ResourceManager
+I0314 09:01:50 Adding GroupVersion example.com v2 to ResourceManager
+I0314 09:01:51 "allocated clusterIPs" service="shop/web" clusterIPs={"IPv4":"10.0.0.1"}
+I0314 09:04:00 Adding GroupVersion other.com v1 to ResourceManager
+E0314 09:10:00 "Timeout or abort while handling" method="GET" URI="/api/v1/pods" auditID="`+uuid(1)+`"
+E0314 09:10:00.1 "Post-timeout activity" timeElapsed="100ms" method="GET" path="/api/v1/pods" result=null
+E0314 09:11:00 apiserver panic'd on GET /api/v1/nodes
+E0314 09:12:00 "Unhandled Error" err="apiserver was unable to write a JSON response: http: Handler timeout" logger="UnhandledError"
+I0314 09:13:00 etcd check failed: readyz
+[-]etcd failed: error getting data from etcd
+panic: runtime error: index out of range
+`))
+	expectList(t, "roots", r.rootNames(),
+		"health check failed", "panic", "panic", "register APIs", "register APIs", "request errors", "request timed out", "webhook failed")
+	expectAttributes(t, r.one(t, "webhook failed"), map[attribute.Key]string{
+		"klogspan.field.webhook": "a.example.com", "klogspan.field.policy": "open", "klogspan.field.err": failure, "error.type": "unreachable",
+	})
+	burst := r.named("register APIs")[0]
+	expect(t, "the burst's length", burst.Duration(), 50*time.Second)
+	expect(t, "its events", len(burst.Events), 1)
+	timeout := r.one(t, "request timed out")
+	expect(t, "the timeout's trace", timeout.trace.ID.String(), strings.ReplaceAll(uuid(1), "-", ""))
+	expect(t, "its later line", len(timeout.Events), 1)
+	expect(t, "the check's reason", r.one(t, "health check failed").Events[1].Name, "[-]etcd failed: error getting data from etcd")
+}
