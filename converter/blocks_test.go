@@ -106,6 +106,7 @@ func TestDamageThatLosesNothing(t *testing.T) {
 		"also cut at the top":     {patchBlock, strings.Join(lines[2:], "")},
 		"a step wrapped":          {strings.Replace(patchBlock, "request timed", "request ti\nmed", 1)},
 		"wrapped at a lost space": {strings.Replace(patchBlock, "(total time: ", "(total time:\n", 1)},
+		"stamped minutes later":   {"2024-06-02T11:07:00Z " + strings.Join(lines[:len(lines)-1], "2024-06-02T11:07:00Z ")},
 		"a line in between":       {lines[0] + klogLines("I0602 11:00:01.2 other\n") + strings.Join(lines[1:], "")},
 	} {
 		sources := []converter.Source{{Name: "input0.log"}, {Name: "input0.log"}}

@@ -170,12 +170,9 @@ func (in *Input) close() {
 		return
 	}
 	in.decoder.Close()
-	in.sifter.Pause()
+	in.sifter.Close()
 	in.tally(0)
 	in.restart, in.learnt, in.decoder = in.decoder.Restart(), in.decoder.State(), nil
-	if !in.recognised() && in.src.Log == "" {
-		in.sifter.Discard()
-	}
 }
 
 func (in *Input) closed() bool { return in.decoder == nil }

@@ -107,9 +107,10 @@ func (c *Converter) laneOf(in *Input, w *envelope.Writer, family sift.Family) *l
 
 // attach puts the parts that an input has found since the last call into their lanes.
 func (c *Converter) attach(in *Input) {
-	// In a file that is no log, a line such as "panic: " means nothing. But the
-	// first line of a rotated file may finish the last of the one before it.
-	if !in.recognised() && len(in.log.lanes) == 0 {
+	// A bundle has thousands of files that need no lane. In one that is no log, a
+	// line such as "panic: " means nothing, but the first line of a rotated file
+	// may finish the last of the one before it.
+	if len(in.log.lanes) == 0 && (!in.recognised() || in.closed() && len(in.log.inputs) == 1 && in.sifter.Dull()) {
 		return
 	}
 	for _, found := range in.sifter.Parts[len(in.parts):] {

@@ -188,6 +188,15 @@ time="2025-03-14T09:00:02Z" level=info msg="Slow SQL (started: 2025-03-14 09:00:
 	expect(t, "the harmless part", r.named("GET pods/exec")[0].text("url.query"), "container=web")
 }
 
+func TestAuditEventsFromQueryTools(t *testing.T) {
+	event := auditEvent(uuid(1), podPath, began, time.Millisecond, 503, "")
+	want := convertLogs(t, converter.Options{}, event).exported()
+	expect(t, "traces", len(want), 1)
+	for _, change := range [][]string{{":503", ":503.0"}, {":503", `:"503"`}, {"14T09", "14 09"}, {`0Z"`, `0+0000"`}, {"14T09", "14 09", `0Z"`, `0"`}} {
+		expectList(t, change[1], convertLogs(t, converter.Options{}, strings.NewReplacer(change...).Replace(event)).exported(), want...)
+	}
+}
+
 func TestDamagedAuditEventsAreCounted(t *testing.T) {
 	event := auditEvent(uuid(1), podPath, began, time.Second, 200, "")
 	r := convertLogs(t, converter.Options{}, event+event[:len(event)/2]+"\n"+strings.Replace(event, "ResponseComplete", "RequestReceived", 1))

@@ -117,10 +117,7 @@ func TestWrappingSavingPackingAndSplittingNeverChangeSpans(t *testing.T) {
 		log = log[rapid.IntRange(0, len(log)-20).Draw(t, "start"):]
 		log = log[:rapid.IntRange(20, min(len(log), 150)).Draw(t, "records")]
 		plain := envelopetest.Wrappers[0].Wrap(log)
-		input, wrapper := envelopetest.Draw(t, log)
-		if wrapper.Name == "logcli" {
-			t.Skip("stamps of whole seconds do not show that a short excerpt runs backwards")
-		}
+		input, _ := envelopetest.Draw(t, log)
 		packed := sourcetest.Pack(t, []sourcetest.File{{Name: "a.log", Data: []byte(input)}})[0]
 		unpacked := unpackedLog{t: t}
 		if err := source.Read(t.Context(), []source.File{{Path: source.Stdin, Named: true}}, bytes.NewReader(packed.Data), &unpacked); err != nil {

@@ -10,14 +10,6 @@ import (
 // runSize is how much text is sorted in memory at a time.
 const runSize = 8 << 20
 
-func (o *order) newestFirst() bool { return o.falls >= 2 && o.falls > 2*o.rises }
-
-// shuffled tells rows in no order from a few logs pasted one after another,
-// which must stay apart.
-func (o *order) shuffled(unordered bool) bool {
-	return o.stamped > 0 && (unordered && o.falls > 0 || o.longest >= 3 && o.longest*10 > o.rises)
-}
-
 // OutOfOrder reports whether Arrange would have work to do. unordered says
 // that the records come from a source that promises no order.
 func (q *Queue) OutOfOrder(unordered bool) bool {
@@ -32,7 +24,7 @@ func (q *Queue) Arrange(unordered bool) bool {
 	reversed := seen.newestFirst()
 	if reversed {
 		q.reverse()
-		seen.rises, seen.falls, seen.longest = seen.falls, seen.rises, seen.rises
+		seen.rises, seen.falls, seen.leaps = seen.falls, seen.rises, 0
 	}
 	if !seen.shuffled(unordered) {
 		return reversed

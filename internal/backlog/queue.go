@@ -1,8 +1,6 @@
 package backlog
 
 import (
-	"time"
-
 	"github.com/klogspan/klogspan/internal/record"
 )
 
@@ -20,7 +18,8 @@ type Queue struct {
 	hasHead  bool
 	inMemory int
 
-	order order
+	order     order
+	onlyTicks bool
 }
 
 // A chunk is in memory, or else at offset in the scratch space.
@@ -31,11 +30,12 @@ type chunk struct {
 }
 
 // NewQueue returns an empty queue.
-func NewQueue(store *Store) *Queue { return &Queue{store: store} }
+func NewQueue(store *Store) *Queue { return &Queue{store: store, onlyTicks: true} }
 
 // Push adds r, with a copy of text as its Text.
 func (q *Queue) Push(r *record.Record, text []byte) {
 	q.order.observe(r)
+	q.onlyTicks = q.onlyTicks && r.Kind == record.Tick
 	q.grew(appendRecord(q.tail, r, text))
 }
 
@@ -82,6 +82,9 @@ func (q *Queue) Spill() {
 	}
 }
 
+// OnlyTicks reports whether no line of interest was ever pushed.
+func (q *Queue) OnlyTicks() bool { return q.onlyTicks }
+
 // Empty reports whether no record waits.
 func (q *Queue) Empty() bool {
 	return !q.hasHead && q.reading == "" && len(q.chunks) == 0 && len(q.tail) == 0
@@ -116,48 +119,4 @@ func (q *Queue) load(c chunk) string {
 	}
 	q.account(-c.size)
 	return c.data
-}
-
-// order counts the steps in time between neighbouring records.
-type order struct {
-	last             int64
-	lastStamped      bool
-	rises, falls     int
-	stamped, longest int // records with a stamp, and falls that are no mere jitter
-}
-
-// jitter is how far lines of one log can be out of order.
-const jitter = 2 * time.Second
-
-func (o *order) observe(r *record.Record) {
-	at, stamped := sortKey(r), true
-	if at != 0 {
-		o.stamped++
-	} else if stamped = false; !r.Wall.IsZero() {
-		at = int64(r.Wall.SinceNewYear())
-	}
-	if at == 0 {
-		return
-	}
-	if o.last != 0 && stamped == o.lastStamped {
-		switch step := time.Duration(at - o.last); {
-		case step > 0:
-			o.rises++
-		case step < -jitter:
-			o.longest++
-			fallthrough
-		case step < 0:
-			o.falls++
-		}
-	}
-	o.last, o.lastStamped = at, stamped
-}
-
-// sortKey returns the instant by which a record can be sorted, or 0. A block's
-// lines stay together only by the wrapper's time, which all of them have.
-func sortKey(r *record.Record) int64 {
-	if r.Stamp != 0 && r.Kind != record.Audit {
-		return r.Stamp
-	}
-	return r.Instant
 }

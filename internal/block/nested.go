@@ -43,7 +43,11 @@ func endNested(parent *spans.Span, verbose bool) {
 func earliestEnd(s *spans.Span, verbose bool) (end time.Time, finished bool) {
 	end = s.Start
 	for _, child := range s.Children {
-		end = record.Later(end, child.End)
+		childEnd := child.End
+		if child.Kind == spans.KindNested {
+			childEnd, _ = earliestEnd(child, verbose)
+		}
+		end = record.Later(end, childEnd)
 	}
 	if n := len(s.Children); n > 0 {
 		finished = meaning.Of(s, s.Children[n-1]).Final

@@ -19,6 +19,8 @@ type Clock struct {
 
 	outside Outside
 	first   *Stretch
+	// lag is how much later the wrapper's time was than that of the latest line.
+	lag time.Duration
 }
 
 // Learnt is what a Clock needs to go on with a log in another run. It is stored.
@@ -53,9 +55,12 @@ func (c *Clock) Tell(r *record.Record, t *Timeline) record.Moment {
 	return m
 }
 
-// Pass records that the line at m has been converted.
-func (c *Clock) Pass(m record.Moment) {
-	if !m.Borrowed {
+// Pass records that a line has been converted.
+func (c *Clock) Pass(e *record.Entry) {
+	if m := e.Moment; !m.Borrowed {
+		if c.lag = 0; e.Stamp != 0 {
+			c.lag = time.Unix(0, e.Stamp).Sub(m.Time)
+		}
 		c.Learnt = Learnt{
 			Latest: m.Time, OffsetSeconds: int(m.Offset / time.Second),
 			YearGuessed: m.Guessed&spans.InferredYear != 0, ZoneGuessed: m.Guessed&spans.InferredZone != 0,
@@ -117,8 +122,10 @@ func (c *Clock) borrow(r *record.Record) record.Moment {
 			m.Guessed |= spans.InferredZone
 		}
 	}
-	if stamp := time.Unix(0, r.Stamp).UTC(); r.Stamp != 0 && stamp.Sub(m.Time).Abs() > latestStamp && c.Year == 0 && c.Zone == nil {
-		m.Time, m.Guessed = stamp, m.Guessed&^spans.InferredYear
+	if stamp := time.Unix(0, r.Stamp).UTC().Add(-c.lag); r.Stamp != 0 && stamp.Sub(m.Time).Abs() > latestStamp {
+		if m.Time = stamp; c.lag == 0 {
+			m.Guessed &^= spans.InferredYear
+		}
 	}
 	m.Borrowed = true
 	return m

@@ -157,7 +157,9 @@ func (j *Joiner) Advance(now time.Time) {
 // more to say for the moment.
 func (j *Joiner) Idle(now time.Time) {
 	var over groupHeap
+	needsCalls := false
 	for _, g := range j.waiting {
+		needsCalls = needsCalls || g.pieces[0].Role == record.EtcdOperation
 		if g.arrived.IsZero() {
 			g.arrived = now
 		}
@@ -168,7 +170,9 @@ func (j *Joiner) Idle(now time.Time) {
 	for _, g := range over.sorted() {
 		j.release(g)
 	}
-	j.calls.idle(now)
+	if !needsCalls {
+		j.calls.idle(now)
+	}
 }
 
 // Close hands out everything.

@@ -19,7 +19,7 @@ const (
 	Version
 	admissionLoaded
 	reconciler
-	groupEnabled
+	groupConsidered // enabled or not, before any is installed
 	groupAdded
 	groupSkipped
 	serving
@@ -54,7 +54,8 @@ var Markers = klog.NewTable(map[string]Marker{
 	"Version: v":                 Version,
 	"Loaded ":                    admissionLoaded,
 	"Using reconciler":           reconciler,
-	"Enabling API group ":        groupEnabled,
+	"Enabling API group ":        groupConsidered,
+	"API group ":                 groupConsidered,
 	"Adding GroupVersion ":       groupAdded,
 	"Skipping API ":              groupSkipped,
 	"Serving securely on ":       serving,

@@ -18,6 +18,8 @@ const (
 	// On a restart the endpoints are reset this soon after the priority classes,
 	// if at all. A later reset is about a peer.
 	resetSoon = 15 * time.Second
+	// A restart is usually ready this soon after them.
+	readySoon = 5 * time.Second
 	// Checks that have failed for this long with no progress show a hung start.
 	hungAfter = 10 * time.Second
 
@@ -35,13 +37,18 @@ type startup struct {
 	confirmed bool
 
 	reconciler, serving, priorityClasses, reset time.Time
-	firstBoot                                   bool
+	// nearlyReady is when a restart had nothing left but, perhaps, the reset.
+	nearlyReady time.Time
+	firstBoot   bool
 	// progress is the last sign of it, failing the last failed health check, and
 	// last the last line of any kind.
 	progress, failing, last time.Time
 	checks                  []string
 
 	groups []*spans.Span
+	// considered is the last line about which groups to install. Until then the
+	// time goes to building the storage of all of them.
+	considered time.Time
 	// waits are the phases that run side by side. An unfinished one has no End.
 	waits  []*spans.Span
 	roles  *spans.Span
@@ -73,13 +80,32 @@ func (s *startup) add(e *record.Entry, l Line, shared bool) {
 	}
 	if s.advance(e, l, shared) {
 		s.reached, s.progress = max(s.reached, l.Marker), record.Later(s.progress, e.Time)
+		if !s.firstBoot && !s.priorityClasses.IsZero() && !s.waiting() {
+			once(&s.nearlyReady, e.Time)
+		}
 	}
+}
+
+// linksUntil returns the time, up to now, until which requests count as during
+// the startup. A restart may print no last marker, and so stay open long after
+// it is ready.
+func (s *startup) linksUntil(now time.Time) time.Time {
+	switch {
+	case !s.nearlyReady.IsZero():
+		return record.Earlier(now, s.nearlyReady.Add(readySoon))
+	case !s.serving.IsZero():
+		return record.Earlier(now, record.Later(s.progress, s.failing).Add(Gap))
+	}
+	return now
 }
 
 // advance reports whether the line is a sign of progress.
 func (s *startup) advance(e *record.Entry, l Line, shared bool) bool {
 	switch l.Marker {
-	case Flag, ExternalHost, Version, admissionLoaded, groupEnabled, groupSkipped:
+	case Flag, ExternalHost, Version, admissionLoaded, groupSkipped:
+		return s.serving.IsZero()
+	case groupConsidered:
+		s.considered = e.Time
 		return s.serving.IsZero()
 	case reconciler:
 		return once(&s.reconciler, e.Time)
@@ -141,7 +167,7 @@ func (s *startup) addGroup(e *record.Entry, l Line) bool {
 		}
 		from = s.groups[n-1].End
 	}
-	installed := phase(meaning.InstallGroup+group, from, e.Time)
+	installed := phase(meaning.InstallGroup+group, record.Later(from, s.considered), e.Time)
 	installed.Inferred = spans.InferredStart
 	s.groups = append(s.groups, installed)
 	return true

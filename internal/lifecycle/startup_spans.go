@@ -57,7 +57,7 @@ func (s *startup) piece(now time.Time) *record.Piece {
 func (s *startup) mainPhases(end time.Time) []*spans.Span {
 	installing := s.reconciler
 	if installing.IsZero() && len(s.groups) > 0 {
-		installing = s.groups[0].Start
+		installing = s.first.Time
 	}
 	var phases []*spans.Span
 	for _, p := range []*spans.Span{

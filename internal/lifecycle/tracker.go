@@ -31,7 +31,8 @@ type Started struct {
 	Trace string    `json:"trace"`
 	Span  string    `json:"span"`
 	Start time.Time `json:"start"`
-	End   time.Time `json:"end"`
+	// Until is when a request that begins no longer links to it.
+	Until time.Time `json:"until"`
 }
 
 // Begins reports whether l is the first line of a new process. In a container
@@ -115,7 +116,7 @@ func (t *Tracker) Advance(now time.Time) {
 func (t *Tracker) Close(now time.Time) {
 	if s := t.startup; s != nil && (s.confirmed || t.APIServer) {
 		p := s.piece(now)
-		t.Last = Started{p.ID.String(), p.Root.ID.String(), p.Root.Start, p.Root.End}
+		t.Last = Started{p.ID.String(), p.Root.ID.String(), p.Root.Start, s.linksUntil(now)}
 		t.Emit(p)
 	}
 	if t.shutdown != nil {
@@ -134,16 +135,13 @@ func (t *Tracker) Held(visit func(record.Mark)) {
 	}
 }
 
-// LinkToStartup links s to the startup during which it ran, if any.
+// LinkToStartup links s to the startup during which it ran, if any. The answer
+// must not depend on whether that is still open, or a restart could change it.
 func (t *Tracker) LinkToStartup(s *spans.Span) {
 	var link spans.Link
-	if open := t.startup; open != nil && open.confirmed && s.End.After(open.first.Time) {
-		// It stays open after its last sign of progress, in case there is another.
-		if !open.priorityClasses.IsZero() && !open.firstBoot && !open.waiting() && s.Start.After(record.Later(open.progress, open.failing)) {
-			return
-		}
+	if open := t.startup; open != nil && open.confirmed && s.End.After(open.first.Time) && s.Start.Before(open.linksUntil(s.End)) {
 		link.Trace, link.Span = open.ids()
-	} else if s.Start.Before(t.Last.End) && s.End.After(t.Last.Start) {
+	} else if s.End.After(t.Last.Start) && s.Start.Before(t.Last.Until) {
 		link.Trace, _ = trace.TraceIDFromHex(t.Last.Trace)
 		link.Span, _ = trace.SpanIDFromHex(t.Last.Span)
 	}

@@ -32,11 +32,11 @@ type Event struct {
 	UserAgent      string   `json:"userAgent,omitempty"`
 	ObjectRef      object   `json:"objectRef,omitzero"`
 	ResponseStatus struct {
-		Code    int    `json:"code,omitempty"`
-		Message string `json:"message,omitempty"`
+		Code    looseNumber `json:"code,omitempty"`
+		Message string      `json:"message,omitempty"`
 	} `json:"responseStatus,omitzero"`
-	Received    time.Time         `json:"requestReceivedTimestamp"`
-	Ended       time.Time         `json:"stageTimestamp"`
+	Received    looseTime         `json:"requestReceivedTimestamp"`
+	Ended       looseTime         `json:"stageTimestamp"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
@@ -84,7 +84,7 @@ func (f Filter) MayKeepAudit(line []byte) bool {
 		return !bytes.HasPrefix(name, []byte("Re")) // RequestReceived, ResponseStarted
 	}
 	code := status(klog.After(klog.After(name, `"responseStatus":`), `"code":`))
-	return f.mayKeep(ended.Sub(began), code)
+	return code == 0 || f.mayKeep(ended.Sub(began), code)
 }
 
 // lastAfter returns what follows the last needle. Annotations follow the times,
@@ -145,7 +145,7 @@ func (e *Event) request() request {
 	r := request{
 		auditID: e.AuditID, userAgent: e.UserAgent, target: ParseURI(e.RequestURI),
 		start: e.Received.UTC(), end: e.Ended.UTC(),
-		status: e.ResponseStatus.Code, cause: e.ResponseStatus.Message,
+		status: int(e.ResponseStatus.Code), cause: e.ResponseStatus.Message,
 	}
 	r.verb = r.target.Verb(e.Verb)
 	if len(e.SourceIPs) > 0 {

@@ -94,7 +94,7 @@ func (s *Sifter) addAudit(line []byte) {
 	}
 	r := s.record(record.Audit, s.line.Stamp.Read())
 	r.Instant = e.Ended.UnixNano()
-	p.Sightings.add([]byte(e.AuditID), sighting{at: e.Ended})
+	p.Sightings.add([]byte(e.AuditID), sighting{at: e.Ended.Time})
 	p.Queue.Push(&r, e.Marshal())
 }
 

@@ -4,6 +4,8 @@
 package sift
 
 import (
+	"slices"
+
 	"github.com/klogspan/klogspan/internal/backlog"
 	"github.com/klogspan/klogspan/internal/envelope"
 	"github.com/klogspan/klogspan/internal/klog"
@@ -103,14 +105,25 @@ func (s *Sifter) Pause() {
 	}
 }
 
-// Discard drops what was queued from an input that turned out to be no log.
+// Close lets go of all but the parts.
+func (s *Sifter) Close() {
+	s.Pause()
+	s.writers, s.w, s.line = nil, nil, nil
+}
+
+// Dull reports whether no line was of interest.
+func (s *Sifter) Dull() bool {
+	return !slices.ContainsFunc(s.Parts, func(p *Part) bool { return !p.Queue.OnlyTicks() })
+}
+
+// Discard drops what was queued.
 func (s *Sifter) Discard() {
 	for _, p := range s.Parts {
 		for p.Queue.Peek() != nil {
 			p.Queue.Pop()
 		}
 	}
-	s.Parts, s.writers, s.w, s.line = nil, nil, nil, nil
+	s.Parts = nil
 }
 
 // part returns the current writer's part of a family.

@@ -2,6 +2,7 @@ package sift
 
 import (
 	"bytes"
+	"cmp"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/block"
@@ -120,9 +121,9 @@ func (s *Sifter) keep(r *record.Record, text []byte) {
 	case record.Message:
 		if lifecycle.IsFailedCheck(text) {
 			s.w.continuing = mostContinuations
-		} else if r.Severity == 'I' && p.Address == "" {
+		} else if r.Severity == 'I' && (p.Address == "" || !p.APIServer) {
 			l := lifecycle.Read(klog.Message{Text: string(text)})
-			p.APIServer, p.Address = p.APIServer || l.OnlyAPIServer(), l.Address()
+			p.APIServer, p.Address = p.APIServer || l.OnlyAPIServer(), cmp.Or(p.Address, l.Address())
 		}
 	}
 	if r.Kind != record.Bare && (r.Instant != 0 || !r.Wall.IsZero()) {

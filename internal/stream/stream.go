@@ -81,7 +81,7 @@ func (s *Stream) Add(e *record.Entry) {
 	if s.now.Sub(e.Time) > anotherLog && !s.id.Writer.Unordered {
 		s.Close()
 	}
-	s.Clock.Pass(e.Moment)
+	s.Clock.Pass(e)
 	s.now = e.Time
 	s.Advance(e.Time)
 
