@@ -53,6 +53,8 @@ type operation struct {
 	role                 role
 
 	longRunning, failed bool
+	// answered is true if the status, or a last step with no error, shows that the work was done.
+	answered bool
 	// stepless and incomplete describe the request's own block.
 	stepless, incomplete bool
 	hasAuditID           bool
@@ -115,6 +117,9 @@ func (c *Collector) readSpans(op *operation, root *spans.Span) {
 			op.handler, op.stepless, op.incomplete = intervalOf(s), len(s.Children) == 0, s.Incomplete
 			c.locate(&op.source, s)
 		}
+		if s.Kind == spans.KindStep && root.End.Sub(s.End) < wholeSecondSlack {
+			op.answered = s.Error == ""
+		}
 		op.items = max(op.items, s.Value(meaning.KeyItems).AsInt64())
 		op.size = max(op.size, s.Value(meaning.KeySize).AsInt64())
 		if name := c.field(s, meaning.KeyWebhook); name != "" && s.Kind != spans.KindRequest {
@@ -125,6 +130,7 @@ func (c *Collector) readSpans(op *operation, root *spans.Span) {
 	}
 	// A block has no status, and its errors include such ordinary ones as conflicts.
 	op.failed = op.status >= http.StatusTooManyRequests || op.status == 0 && serverFault.MatchString(op.err)
+	op.answered = !op.failed && (op.answered || op.status != 0)
 }
 
 var (

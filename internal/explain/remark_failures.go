@@ -25,31 +25,35 @@ func remarkFailures(s *scene, e *episode) {
 	for _, ev := range named(s.events.during(e.widen(0, noticeable)), requestTrouble...) {
 		ev.reported = true // a symptom of this episode
 	}
-	failed := where(e.waits, func(w wait) bool { return w.op.failed })
-	if len(failed) > 0 {
-		// These findings have already said what became of their requests.
-		if !slices.Contains([]Cause{CauseWebhook, CauseQueue, CauseStartup}, e.Cause) && e.worst().op.role != roleOther {
-			e.Summary = strings.TrimSuffix(e.Summary, ".") + "; " + plural(len(e.waits), "it", term.Number(len(failed))) + " failed."
-		}
-		e.atLeast(Failing)
-	}
-
-	atLimit := where(e.waits, func(w wait) bool { return limitOf(w) > 0 })
+	atLimit := where(e.waits, func(w wait) bool { return limitOf(w, e.Cause) > 0 })
 	if len(atLimit) > 0 && e.Cause != CauseStartup {
-		limit := limitOf(atLimit[0])
-		whose := "its `timeoutSeconds`"
+		limit, whose := limitOf(atLimit[0], e.Cause), "its `timeoutSeconds`"
 		if e.Cause != CauseWebhook { // which may fail open
 			whose = limits[limit]
-			e.atLeast(Failing)
+			for _, w := range atLimit {
+				w.op.failed = true
+			}
 		}
 		e.say("The round %ds is a timeout (%s), not the length of the work.", limit/time.Second, whose)
+	}
+
+	failed := len(where(e.waits, func(w wait) bool {
+		return w.op.failed && (!w.op.probe || e.Cause != CauseUnknown) // a starting server fails its health checks
+	}))
+	if failed == 0 {
+		return
+	}
+	e.atLeast(Failing)
+	// The others have already said what became of their requests.
+	if !slices.Contains([]Cause{CauseWebhook, CauseQueue, CauseStartup}, e.Cause) && e.worst().op.role != roleOther {
+		e.Summary = strings.TrimSuffix(e.Summary, ".") + "; " + plural(len(e.waits), "it", term.Number(failed)) + " failed."
 	}
 }
 
 // limitOf returns the well-known limit at which a wait ended, or 0.
-func limitOf(w wait) time.Duration {
-	if w.op.status != 0 && !w.op.failed && len(w.op.calls) == 0 {
-		return 0 // it was answered, so the round number is chance
+func limitOf(w wait, cause Cause) time.Duration {
+	if w.op.answered && cause != CauseWebhook {
+		return 0 // the round number is chance
 	}
 	for _, d := range []time.Duration{w.lost, w.op.length()} {
 		if limit := d.Round(time.Second); limits[limit] != "" && isWholeSeconds(d) {

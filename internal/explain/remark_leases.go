@@ -67,7 +67,8 @@ func renewals(waits []wait) []renewal {
 	for _, same := range groupBy(waits, func(w wait) [2]string { return [2]string{w.op.lease, w.op.client} }) {
 		sortByStart(same)
 		for i, w := range same {
-			if i > 0 {
+			// A write that succeeds completes the renewal.
+			if i > 0 && (same[i-1].op.failed || same[i-1].op.isRead() && w.op.isWrite()) {
 				last, pause := &out[len(out)-1], sameEpisode
 				if same[i-1].op.failed {
 					pause += renewRetry

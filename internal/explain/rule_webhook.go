@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +11,8 @@ import (
 
 // slowWebhookRule reports each webhook that kept requests waiting.
 var slowWebhookRule = rule{name: "slow-webhook", find: findSlowWebhooks, sum: sumSlowWebhook}
+
+const checkWebhookPods = "Check its pods (CPU throttling, replicas, their own log), and narrow its rules. The metric is `apiserver_admission_webhook_admission_duration_seconds`."
 
 type webhookWait struct {
 	wait
@@ -39,8 +40,8 @@ func (s *scene) slowWebhook(run []webhookWait) *episode {
 		waits = append(waits, w.wait)
 	}
 	e := ofWaits(CauseWebhook, "Slow webhook", waits)
-	e.Webhook, e.brief = name, webhookBrief(name)
-	e.Next = "Check its pods (CPU throttling, replicas, their own log), and narrow its rules. The metric is `apiserver_admission_webhook_admission_duration_seconds`."
+	e.Webhook = name
+	e.Next = checkWebhookPods
 	if name == "" {
 		e.say("The audit log times webhooks but does not say which was slow; the apiserver's own log at `--vmodule=trace=2` does.")
 	}
@@ -60,7 +61,7 @@ func (s *scene) slowWebhook(run []webhookWait) *episode {
 		}
 		e.reason += " and failed " + e.applyPolicy(!closed)
 	}
-	e.Summary = sumSlowWebhook([]*episode{e})
+	e.Summary, e.brief = sumSlowWebhook([]*episode{e}), webhookBrief(e)
 	return e
 }
 
@@ -84,7 +85,19 @@ func sumSlowWebhook(episodes []*episode) string {
 	return delayed(subject)(episodes)
 }
 
-func webhookBrief(name string) string { return "webhook " + cmp.Or(name, "calls") }
+// webhookBrief returns "a slow webhook (p.example.com)", or the like.
+func webhookBrief(e *episode) string {
+	brief := "a " + strings.ToLower(e.Title)
+	if e.Title == titleUnreachable {
+		brief = "an unreachable webhook"
+	}
+	if e.Webhook == "" {
+		return brief
+	}
+	return brief + " (" + e.Webhook + ")"
+}
+
+const titleUnreachable = "Unreachable webhook"
 
 // failingWebhookRule reports webhook failures that no slow request accounts for.
 var failingWebhookRule = rule{name: "failing-webhook", find: findFailingWebhooks, sum: sumFailingWebhook}
@@ -109,21 +122,21 @@ func findFailingWebhooks(s *scene) []*episode {
 func failingWebhook(run []*event) *episode {
 	last := run[len(run)-1]
 	e := ofEvents(CauseWebhook, "Failing webhook", Minor, run)
-	e.Webhook, e.brief, e.lines = last.subject, webhookBrief(last.subject), len(run)
+	e.Webhook, e.lines = last.subject, len(run)
+	e.Next = "Check that its Service has ready endpoints (`kubectl get endpointslices -A`) and a valid certificate. If it was uninstalled, delete its webhook configuration."
 	if len(run) > fewFailures || last.errType == meaning.ErrorTimeout {
 		e.atLeast(Degraded)
 	}
 	how := "gave an error"
 	switch last.errType {
 	case meaning.ErrorUnreachable:
-		e.Title, how = "Unreachable webhook", "could not be reached"
+		e.Title, how = titleUnreachable, "could not be reached"
 	case meaning.ErrorTimeout:
-		e.Title, how = "Webhook timeout", "timed out"
+		e.Title, e.Next, how = "Webhook timeout", checkWebhookPods, "timed out"
 	}
 	e.reason = fmt.Sprintf("it %s and failed %s", how, e.applyPolicy(last.failsOpen))
-	e.Summary = sumFailingWebhook([]*episode{e})
+	e.Summary, e.brief = sumFailingWebhook([]*episode{e}), webhookBrief(e)
 	e.say("The last error was %s.", quote(rootCause(last.err)))
-	e.Next = "Check that its Service has ready endpoints (`kubectl get endpointslices -A`) and a valid certificate. If it was uninstalled, delete its webhook configuration."
 	return e
 }
 

@@ -100,6 +100,18 @@ func TestRules(t *testing.T) {
 			logs{"cp1": {request{0, 34002, "POST", pods, "a"}.block(""), request{100000, 160001, "GET", aPod, "a"}.block("")}},
 			[]want{{"storage", inferred, 1, 0, says("60s is a timeout", "--request-timeout")}, {"unknown", measured, 1, 0, says("34s is a timeout")}},
 		},
+		"but not if the work was done": {
+			logs{"cp1": {slowRead(0, 30010, "a")}},
+			[]want{{"storage", measured, 1, 0, says("waiting for 30.0s. The apiserver cannot")}},
+		},
+		"a renewal ends with its write": {
+			logs{"cp1": {
+				request{0, 6000, "PUT", schedulerLease, "kube-scheduler"}.block(writeStep),
+				slowRead(1, 12200, "a"),
+				request{6010, 12201, "PUT", schedulerLease, "kube-scheduler"}.block(writeStep),
+			}},
+			[]want{{"storage", measured, 3, 0, says("waited up to 6.19s")}},
+		},
 		"requests released together are a stall, even with no timings": {
 			logs{"audit": {
 				request{0, 2000, "GET", aPod, "a"}.audit(200), request{500, 2010, "PUT", aNode, "b"}.audit(200), request{900, 2020, "POST", pods, "c"}.audit(201),

@@ -97,9 +97,7 @@ func others(problems []folded) []string {
 		switch {
 		case len(webhooks) > 1:
 			out = append(out, term.Count(len(webhooks), "slow or failing webhook"))
-		case e.Cause == CauseWebhook && e.Webhook != problems[0].episodes[0].Webhook:
-			out = append(out, "trouble with "+e.brief)
-		case e.Cause != CauseWebhook && (e.brief != problems[0].episodes[0].brief || e.Cluster != problems[0].episodes[0].Cluster):
+		case e.brief != problems[0].episodes[0].brief || e.Cluster != problems[0].episodes[0].Cluster:
 			out = append(out, e.brief)
 		}
 	}
