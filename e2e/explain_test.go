@@ -233,3 +233,27 @@ func TestExplainCacheThatNeverSyncs(t *testing.T) {
 
 	explainLogs(t, c.APIServerLog).mustHave(t, "failed-start", "informer-sync", "secrets")
 }
+
+func TestExplainEtcdOutage(t *testing.T) {
+	c := harness.StartCluster(t, harness.ClusterOptions{Flags: []string{"-v=2"}})
+	c.Etcd.Kill()
+	// The first request gives up; the others wait until etcd is back.
+	lost := c.Do(harness.Admin, http.MethodGet, harness.ConfigMaps+"/lost?timeout=2s", "")
+	var held []harness.Response
+	var wg sync.WaitGroup
+	wg.Go(func() { held = explainBurst(c, harness.Admin, "", 3) })
+	time.Sleep(time.Second) // so that they are slow however fast etcd starts
+	c.StartEtcd()
+	wg.Wait()
+	c.APIServer.Stop()
+
+	for _, logs := range [][]string{{c.APIServerLog}, c.Logs()} {
+		e := explainLogs(t, logs...)
+		for _, r := range append(held, lost) {
+			if r.AuditID != "" { // the answer to a request that times out can be cut off
+				e.mustBlame(t, r, "storage", "etcd")
+			}
+		}
+	}
+	explainLogs(t, c.Logs()...).mustHave(t, "storage-stall", "it was starting")
+}

@@ -85,7 +85,7 @@ func message(e spans.Event) string {
 
 var (
 	etcdClient = regexp.MustCompile(`createTransport|unary invoker|etcd-client|etcd-endpoints`)
-	etcdFault  = regexp.MustCompile(`connection refused|no route to host|no such host|network is unreachable|i/o timeout|` +
+	etcdFault  = regexp.MustCompile(`connection refused|no route to host|no such host|network is unreachable|i/o timeout|connection reset by peer|server preface: EOF|` +
 		`(x509|tls): [^"\\]+|etcdserver: (request timed out|no leader|leader changed|too many requests|mvcc: database space exceeded)|context deadline exceeded`)
 )
 

@@ -59,14 +59,18 @@ func (s *scene) setStalls(seeds []interval) {
 	s.stalls = newIndex(stalls)
 }
 
-// stallOf returns the stall that covers most of a wait, or whose end ended it.
+// stallOf returns the stall that covers about half of a wait or more, or whose
+// end ended it. A short list that storage held next to a stall is part of it too.
 func (s *scene) stallOf(w wait) (interval, bool) {
-	for _, stall := range s.stalls.during(w.interval) {
-		if w.start < stall.start && isLarge(w.op.items, w.op.size) {
+	for _, stall := range s.stalls.during(w.widen(sameEpisode, sameEpisode)) {
+		large := isLarge(w.op.items, w.op.size)
+		if large && w.start < stall.start {
 			continue // a suspect, not a victim
 		}
+		covered := stall.shared(w.interval) >= w.length()*45/100
 		released := (w.end-stall.end).Abs() <= releaseWindow && w.length() <= 10*stall.length()
-		if released || stall.shared(w.interval) >= w.length()*45/100 {
+		adjoins := w.cause == CauseStorage && !large && w.length() <= stall.length()
+		if covered || released || adjoins {
 			return stall, true
 		}
 	}

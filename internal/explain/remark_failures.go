@@ -38,7 +38,7 @@ func remarkFailures(s *scene, e *episode) {
 	}
 
 	failed := len(where(e.waits, func(w wait) bool {
-		return w.op.failed && (!w.op.probe || e.Cause != CauseUnknown) // a starting server fails its health checks
+		return w.op.failed && (!w.op.probe || e.Cause != CauseUnknown && !s.inLifecycle(w.op.interval)) // a starting server fails its health checks
 	}))
 	if failed == 0 {
 		return

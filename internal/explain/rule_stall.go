@@ -54,9 +54,12 @@ func (s *scene) stall(store string, at interval, waits []wait) *episode {
 			e.atLeast(Degraded)
 		}
 	}
+	s.diagnose(e)
 	switch {
 	case len(waits) == 0:
 		e.Summary = fmt.Sprintf("%s stalled for %s; its own log shows %s.", store, term.Duration(at.length()), term.Count(len(own), "slow operation"))
+	case e.reason == reasonRestart || e.reason == reasonErrors:
+		e.Summary = fmt.Sprintf("%s was unavailable for %s, which held %s.", store, term.Duration(at.length()), whom(waits))
 	case len(waits) == 1 && len(own) == 0:
 		e.Title, e.Summary = "Slow storage call", fmt.Sprintf("%s %skept %s waiting for %s.", store, hedge(e), whom(waits), upTo(waits))
 	case e.worst().lost < at.length()*2/3:
@@ -65,7 +68,6 @@ func (s *scene) stall(store string, at interval, waits []wait) *episode {
 	default:
 		e.Summary = fmt.Sprintf("%s %sstalled for %s and held %s.", store, hedge(e), term.Duration(at.length()), whom(waits))
 	}
-	s.diagnose(e)
 
 	switch guessed := len(where(waits, func(w wait) bool { return w.inferred })); {
 	case guessed == 0:

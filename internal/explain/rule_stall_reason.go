@@ -10,6 +10,12 @@ const (
 	checkPeers = "Check `etcd_server_leader_changes_seen_total`, `etcd_network_peer_round_trip_time_seconds` and the old leader's disk and CPU."
 )
 
+// The reasons that mean that etcd was away rather than slow.
+const (
+	reasonRestart = "etcd was restarting"
+	reasonErrors  = "calls to etcd failed"
+)
+
 // diagnose says why storage stalled, as far as the datastore's own log tells.
 func (s *scene) diagnose(e *episode) {
 	during := s.etcd.during(e.interval)
@@ -17,6 +23,8 @@ func (s *scene) diagnose(e *episode) {
 	elections := where(s.etcd.during(e.widen(noticeable, 0)), isReelection)
 	starts := where(during, func(ev *event) bool { return ev.atStart })
 	reads := where(during, func(ev *event) bool { return isLarge(ev.items, ev.size) && ev.start <= e.start+sameEpisode })
+	faults := where(named(s.events.during(e.interval), meaning.EtcdErrors), isEtcdOutage)
+	outages := where(faults, func(ev *event) bool { return meaning.ErrorType(ev.err) != meaning.ErrorTimeout })
 	slow, heartbeats := where(during, showsStall), named(during, meaning.EtcdHeartbeat)
 
 	switch {
@@ -33,7 +41,7 @@ func (s *scene) diagnose(e *episode) {
 		e.say("etcd's log shows a leader election then; it commits nothing while it has no leader.")
 		e.cite(elections[0])
 	case len(starts) > 0:
-		e.reason, e.Next = "etcd was restarting", "Find why etcd stopped: the end of its previous log, or `crictl ps -a` for an OOM kill or a failed probe."
+		e.reason, e.Next = reasonRestart, "Find why etcd stopped: the end of its previous log, or `crictl ps -a` for an OOM kill or a failed probe."
 		e.say("etcd's log shows that it was starting then.")
 		e.cite(starts[0])
 	case len(reads) > 0:
@@ -52,13 +60,17 @@ func (s *scene) diagnose(e *episode) {
 		e.reason, e.Next = "etcd's leader sent heartbeats late", checkDisk
 		e.say("etcd's leader sent heartbeats late, which points to its disk or a lack of CPU.")
 		e.cite(heartbeats[0])
+	case len(outages) > 0:
+		e.reason, e.Next = reasonErrors, checkEtcdReach
+		e.say("The apiserver's calls to etcd failed with %s.", quote(outages[0].err))
+		e.cite(outages[0])
 	case len(slow) > 0:
 		e.reason, e.Next = "etcd's log shows slow operations, but not why", checkDisk
 		e.say("The delay was inside etcd: its own log shows operations of up to %s, but not why.", term.Duration(longest(slow).length()))
 		e.cite(longest(slow))
 	case s.etcdLog:
 		e.reason = "etcd's log shows no delay"
-		e.say("etcd's log shows no such delay, which fits a paused etcd, a slow network or another member.")
+		e.say("etcd's log shows no such delay, which fits a paused etcd, a slow network, or a log of another member or time.")
 		e.Next = "Check both hosts for CPU throttling, swapping or a VM pause, and the network between them: run `etcdctl endpoint health --cluster` on the apiserver's host."
 	default:
 		e.say("The apiserver cannot tell a slow etcd from a slow network to it.")
@@ -67,12 +79,9 @@ func (s *scene) diagnose(e *episode) {
 	for _, ev := range during {
 		ev.reported = true
 	}
-	if faults := where(named(s.events.during(e.interval), meaning.EtcdErrors), isEtcdOutage); len(faults) > 0 {
-		e.say("The apiserver's etcd client reported %s.", quote(faults[0].err))
-		for _, ev := range faults {
-			// An outage that outlasts the stall is a finding of its own.
-			ev.reported = ev.reported || e.widen(sameOutage, sameOutage).contains(ev.interval)
-		}
+	for _, ev := range faults {
+		// Errors that go on well past the stall are a finding of their own.
+		ev.reported = e.widen(sameOutage, sameOutage).contains(ev.interval)
 	}
 }
 

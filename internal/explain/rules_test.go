@@ -35,6 +35,7 @@ func TestRules(t *testing.T) {
 		cacheErrors = append(cacheErrors, klog("E", 3000+1000*i,
 			`cacher (secrets): unexpected ListAndWatch error: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": invalid padding on input; reinitializing...`))
 	}
+	const refused = `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: connect: connection refused`
 	const webhookError = `Failed calling webhook, failing %s p.example.com: failed calling webhook "p.example.com": Post "https://p.svc:443/?timeout=10s": %s`
 
 	for name, tc := range map[string]struct {
@@ -56,6 +57,18 @@ func TestRules(t *testing.T) {
 		"a long list does not tie two stalls together": {
 			logs{"cp1": append(stall[:2:2], slowRead(20000, 21500, "a"), request{500, 41000, "LIST", pods, "c"}.block(`"Listing from storage done"`))},
 			[]want{{"storage", measured, 1, 0, says("Reading lists")}, {"storage", measured, 2, 0, nil}, {"storage", measured, 1, 0, nil}},
+		},
+		"a short list next to a stall is part of it": {
+			logs{"cp1": append(stall[:2:2], request{100, 990, "LIST", pods, "c"}.block(`"Listing from storage done"`))},
+			[]want{{"storage", measured, 3, 0, says("2.90s")}},
+		},
+		"a stall while etcd refuses connections": {
+			logs{"cp1": append([]string{klog("W", 1200, refused)}, stall...)},
+			[]want{{"storage", measured, 2, 0, says("unavailable for 2.00s", "connection refused", "--etcd-servers")}},
+		},
+		"a running server dies": {
+			logs{"cp1": append(start(0, 2000), ready(3000), klog("F", 900000, "unable to renew the serving certificate"))},
+			[]want{{"unknown", measured, 0, 0, says("kube-apiserver died", "serving certificate")}},
 		},
 		"an election": {
 			logs{"cp1": stall, "etcd": {
@@ -176,8 +189,8 @@ func TestRules(t *testing.T) {
 		},
 		"etcd goes away under a running server": {
 			logs{"cp1": {
-				klog("W", 0, `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: connect: connection refused`),
-				klog("W", 1000, `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: connect: connection refused`),
+				klog("W", 0, refused),
+				klog("W", 1000, refused),
 			}},
 			[]want{{"storage", measured, 0, 0, says("failed twice", "connection refused")}},
 		},

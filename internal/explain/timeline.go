@@ -162,13 +162,16 @@ func (op *operation) room(need time.Duration, backwards bool, free func(stretch)
 type wait struct {
 	interval
 	op       *operation
+	cause    Cause
 	lost     time.Duration
 	inferred bool
 }
 
 // wait adds up the time that went to a cause. The cause "" is the unexplained time.
 func (op *operation) wait(cause Cause) wait {
-	return op.waitIn(func(s stretch) bool { return s.cause == cause })
+	w := op.waitIn(func(s stretch) bool { return s.cause == cause })
+	w.cause = cause
+	return w
 }
 
 func (op *operation) waitIn(counts func(stretch) bool) wait {

@@ -18,6 +18,8 @@ const (
 	// Past maxInFull, an entry gets one sentence; past maxListed, it is only counted.
 	maxInFull = 4
 	maxListed = 9
+	// glue stands for a space at which a line must not break.
+	glue = "\ue000"
 )
 
 // Text writes one screen for a terminal.
@@ -100,7 +102,6 @@ func (p *page) gap() { p.lines = append(p.lines, "") }
 // wrap adds text as lines that start with first, and then with rest.
 func (p *page) wrap(first, rest string, style term.Style, text string) {
 	// A command stays on one line where it can, so that it can be copied.
-	const glue = "\ue000"
 	width, parts := p.width-len(rest), strings.Split(term.Safe(text), "`")
 	for i := 1; i < len(parts); i += 2 {
 		if term.Cells(parts[i]+"``.") <= width {
@@ -120,7 +121,7 @@ var severityStyles = map[explain.Severity]term.Style{
 // brief writes an entry as one sentence, with the time of its worst episode.
 func (p *page) brief(n int, g explain.Group) {
 	f, number := g.Findings[0], fmt.Sprintf("%d. ", n)
-	text := g.Summary + " [" + f.Start.Format(dateAndTime) + "]"
+	text := g.Summary + " [" + f.Start.Format(time.DateOnly) + glue + f.Start.Format(time.TimeOnly) + "]"
 	switch {
 	case f.Cause == explain.CauseBenign:
 		text = "Harmless: " + g.Summary
