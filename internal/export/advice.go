@@ -25,7 +25,7 @@ var (
 	wantsClient  = regexp.MustCompile(`remote error: tls: .*certificate`)
 	unauthorized = regexp.MustCompile(`^(Unauthenticated|PermissionDenied|HTTP 40[13])`)
 	wrongPlace   = regexp.MustCompile(`^(Unimplemented|HTTP (40[45]|501))|` + notAnAcknowledgement)
-	hungUp       = regexp.MustCompile(`EOF|connection reset|broken pipe|forcibly closed|closed network connection|closed idle connection`)
+	hungUp       = regexp.MustCompile(`EOF|connection reset|broken pipe|forcibly closed|closed network connection|closed idle connection|readLoopPeekFail`)
 	timedOut     = regexp.MustCompile(`(?i)deadline ?exceeded`)
 	grpcWrapping = regexp.MustCompile(`^Unavailable: connection error: desc = "(?:transport: )?(?:Error while dialing: )?(.*)"$`)
 )

@@ -116,7 +116,9 @@ func (e *Exporter) Check(ctx context.Context) error {
 		return nil
 	}
 	patience := b.startupWait()
-	pingCtx, cancel := context.WithTimeout(ctx, patience)
+	// The last attempt starts as patience runs out.
+	const lastAttempt = 2 * time.Second
+	pingCtx, cancel := context.WithTimeout(ctx, patience+lastAttempt)
 	defer cancel()
 	err := e.retry(ctx, patience, func() error { return b.ping(pingCtx) })
 	if ctx.Err() == nil && verdictOn(err) == tryAgain {

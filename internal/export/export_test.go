@@ -111,8 +111,12 @@ func TestRetryIsBounded(t *testing.T) {
 	eachProtocol(t, otlptest.Options{}, func(t *testing.T, r *otlptest.Receiver, cfg Config) {
 		failFirst(r, 1000, otlptest.Reply{Code: codes.Unavailable, Message: "overloaded"})
 		cfg.RetryFor = 200 * time.Millisecond
+		start := time.Now()
 		_, err := open(t, cfg).Send(t.Context(), fiveSpans())
 		wantError(t, err, r.URL, "overloaded")
+		if tried := time.Since(start); tried < cfg.RetryFor {
+			t.Errorf("gave up after only %s", tried)
+		}
 	})
 }
 

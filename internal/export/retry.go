@@ -83,8 +83,8 @@ func (e *Exporter) retry(ctx context.Context, patience time.Duration, attempt fu
 		if !worthRetrying {
 			return err
 		}
-		pause := max(pauses.NextBackOff(), min(f.throttle, longestThrottle))
-		if pause > patience-time.Since(start) {
+		left, throttle := patience-time.Since(start), min(f.throttle, longestThrottle)
+		if left <= 0 || throttle > left {
 			return err
 		}
 		if announced == nil || f.verdict != announced.verdict {
@@ -93,7 +93,7 @@ func (e *Exporter) retry(ctx context.Context, patience time.Duration, attempt fu
 		}
 		e.cfg.OnRetry(err)
 		select {
-		case <-time.After(pause):
+		case <-time.After(max(throttle, min(pauses.NextBackOff(), left))):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -2,6 +2,7 @@ package export
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -81,4 +82,25 @@ func TestBadSettingsAreNamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func FuzzEndpointKeepsItsPassword(f *testing.F) {
+	for _, rest := range []string{"a.test", "[::1]:4317/v1/traces?a=b", "a.test:port", "%zz"} {
+		f.Add("https://", rest)
+		f.Add("", rest)
+	}
+	f.Fuzz(func(t *testing.T, scheme, rest string) {
+		if scheme != "" && scheme != "https://" || strings.Contains(rest, "SECRET") {
+			return
+		}
+		s, err := readSettings(Config{Endpoint: scheme + "me:SECRET@" + rest})
+		shown := fmt.Sprint(err)
+		if err == nil {
+			shown = s.String() + s.printable("the server says SECRET")
+		}
+		// A second @ makes the password longer than the word that is looked for.
+		if strings.Contains(shown, "SECRET") && !strings.Contains(rest, "@") {
+			t.Errorf("shown: %s", shown)
+		}
+	})
 }

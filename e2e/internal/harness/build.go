@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -17,9 +16,11 @@ import (
 
 // Path returns the absolute path of a file in the repository.
 func Path(elem ...string) string {
-	_, self, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{self, "../../../.."}, elem...)...)
+	return filepath.Join(root, filepath.Join(elem...))
 }
+
+// The tests start in e2e.
+var root, _ = filepath.Abs("..")
 
 // Program returns the path of a program on PATH, or fails the test.
 func Program(t testing.TB, name string) string {
