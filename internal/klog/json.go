@@ -1,7 +1,6 @@
 package klog
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"math"
@@ -88,28 +87,3 @@ func ParseTimestamp(text string) time.Time {
 	return time.UnixMicro(int64(math.Round(n * 1e3))).UTC()
 }
 
-// After returns what follows the first needle in line, or nil. With a needle
-// such as `"msg":"` it looks into JSON without parsing it: inside a string the
-// quotes would be escaped, so a client cannot imitate a key.
-func After(line []byte, needle string) []byte {
-	// Searching for a quote would stop at every key, so search for the letters.
-	for from := 1; from < len(line); {
-		i := bytes.Index(line[from:], []byte(needle[1:]))
-		if i < 0 {
-			break
-		}
-		if from += i; line[from-1] == needle[0] {
-			return line[from-1+len(needle):]
-		}
-		from++
-	}
-	return nil
-}
-
-// UpTo returns the start of text, before the first end byte.
-func UpTo(text []byte, end byte) []byte {
-	if i := bytes.IndexByte(text, end); i >= 0 {
-		return text[:i]
-	}
-	return text
-}

@@ -67,6 +67,16 @@ func TestTimestamps(t *testing.T) {
 	}
 }
 
+func TestAfterAgreesWithCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		line, needle := rapid.StringMatching(`[ay" ]{0,30}`).Draw(t, "line"), rapid.StringMatching(`[ay" ]{1,3}`).Draw(t, "needle")
+		_, want, found := bytes.Cut([]byte(line), []byte(needle))
+		if got := klog.After([]byte(line), needle); !bytes.Equal(got, want) || (got != nil) != found {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
 func FuzzLine(f *testing.F) {
 	f.Add([]byte(`I0314 09:26:53.941310       1 a.go:1] "text" k="v" n=3`))
 	f.Add([]byte(`{"ts":1741944413812.533,"msg":"Trace[1]: x","v":0,"k":{"a":1}}`))
