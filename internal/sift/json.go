@@ -94,7 +94,10 @@ func (s *Sifter) addAudit(line []byte) {
 	}
 	r := s.record(record.Audit, s.line.Stamp.Read())
 	r.Instant = e.Ended.UnixNano()
-	p.Sightings.add([]byte(e.AuditID), sighting{at: e.Ended.Time})
+	// The apiserver's own log may have nothing on a quick failure.
+	if e.Ended.Sub(e.Received.Time) >= s.Filter.Slow {
+		p.Sightings.add([]byte(e.AuditID), sighting{at: e.Ended.Time})
+	}
 	p.Queue.Push(&r, e.Marshal())
 }
 
