@@ -99,15 +99,16 @@ func TestDamageThatLosesNothing(t *testing.T) {
 		doubled += line + line
 	}
 	for name, texts := range map[string][]string{
-		"every line twice":        {doubled},
-		"the block twice":         {patchBlock + patchBlock},
-		"in two files":            {patchBlock, patchBlock},
-		"also cut at the bottom":  {strings.Join(lines[:3], ""), patchBlock},
-		"also cut at the top":     {patchBlock, strings.Join(lines[2:], "")},
-		"a step wrapped":          {strings.Replace(patchBlock, "request timed", "request ti\nmed", 1)},
-		"wrapped at a lost space": {strings.Replace(patchBlock, "(total time: ", "(total time:\n", 1)},
-		"stamped minutes later":   {"2024-06-02T11:07:00Z " + strings.Join(lines[:len(lines)-1], "2024-06-02T11:07:00Z ")},
-		"a line in between":       {lines[0] + klogLines("I0602 11:00:01.2 other\n") + strings.Join(lines[1:], "")},
+		"every line twice":               {doubled},
+		"the block twice":                {patchBlock + patchBlock},
+		"in two files":                   {patchBlock, patchBlock},
+		"also cut at the bottom":         {strings.Join(lines[:3], ""), patchBlock},
+		"also cut at the top":            {patchBlock, strings.Join(lines[2:], "")},
+		"a step wrapped":                 {strings.Replace(patchBlock, "request timed", "request ti\nmed", 1)},
+		"wrapped at a lost space":        {strings.Replace(patchBlock, "(total time: ", "(total time:\n", 1)},
+		"stamped minutes later":          {"2024-06-02T11:07:00Z " + strings.Join(lines[:len(lines)-1], "2024-06-02T11:07:00Z ")},
+		"a much earlier line in between": {lines[0] + klogLines("I0602 09:00:00 other\n") + strings.Join(lines[1:], "")},
+		"a line in between":              {lines[0] + klogLines("I0602 11:00:01.2 other\n") + strings.Join(lines[1:], "")},
 	} {
 		sources := []converter.Source{{Name: "input0.log"}, {Name: "input0.log"}}
 		expectList(t, name, convertSources(t, converter.Options{}, sources, texts).exported(), want...)

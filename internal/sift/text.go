@@ -112,6 +112,8 @@ func (s *Sifter) recordByStamp(kind record.Kind) record.Record {
 // keep queues a record of the klog family, and notes what its text shows.
 func (s *Sifter) keep(r *record.Record, text []byte) {
 	p := s.w.klog
+	// A tick must never follow a later line.
+	s.w.hasSkipped = s.w.hasSkipped && r.Wall.IsZero()
 	switch r.Kind {
 	case record.Tick:
 		p.Queue.Push(r, nil)

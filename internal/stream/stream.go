@@ -79,7 +79,10 @@ func (s *Stream) Now() time.Time { return s.now }
 func (s *Stream) Add(e *record.Entry) {
 	const anotherLog = 10 * time.Minute
 	if s.now.Sub(e.Time) > anotherLog && !s.id.Writer.Unordered {
-		s.Close()
+		// Blocks stay open: two logs may be interleaved line by line.
+		s.life.Close(s.now)
+		s.incidents.Close()
+		s.etcd.Close()
 	}
 	s.Clock.Pass(e)
 	s.now = e.Time
