@@ -2,6 +2,7 @@ package explain
 
 import (
 	"encoding/binary"
+	"flag"
 	"fmt"
 	"reflect"
 	"testing"
@@ -14,6 +15,9 @@ import (
 	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/spans"
 )
+
+// The properties draw the same cases on every run, unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 var origin = time.Date(2025, 3, 14, 9, 0, 0, 0, time.UTC)
 

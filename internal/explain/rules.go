@@ -93,19 +93,26 @@ func (c *Collector) scenes() []*scene {
 	return out
 }
 
-func (s source) from() source { return s }
-
-// inCluster returns a cluster's facts in an order that does not depend on the order of input.
-func inCluster[T interface {
+// A fact is something that happened, and was read somewhere.
+type fact interface {
 	timed
 	from() source
-}](facts []T, cluster string) []T {
-	facts = where(facts, func(fact T) bool { return fact.from().cluster == cluster })
+}
+
+func (s source) from() source { return s }
+
+func inCluster[T fact](facts []T, cluster string) []T {
+	facts = where(facts, func(f T) bool { return f.from().cluster == cluster })
+	sortFacts(facts)
+	return facts
+}
+
+// sortFacts sorts by start, in a way that does not depend on the order of input.
+func sortFacts[T fact](facts []T) {
 	slices.SortFunc(facts, func(a, b T) int {
 		x, y := a.from(), b.from()
 		return cmp.Or(cmp.Compare(a.when().start, b.when().start), cmp.Compare(a.when().end, b.when().end), slices.Compare(x.root[:], y.root[:]))
 	})
-	return facts
 }
 
 // explain runs the inferences, the rules and the remarks.

@@ -108,7 +108,7 @@ func (up *startup) serverKey() [3]string { return [3]string{up.cluster, up.servi
 
 // compareStartups links each startup to its server's next, and marks the outliers.
 func compareStartups(startups []*startup) {
-	sortByStart(startups)
+	sortFacts(startups)
 	for _, same := range groupBy(startups, (*startup).serverKey) {
 		for i := 1; i < len(same); i++ {
 			same[i-1].next = same[i]
