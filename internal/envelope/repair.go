@@ -29,6 +29,10 @@ func (d *Decoder) repair(line []byte, header int, c *context) {
 	start := header + token
 	if body := repairTrace(line[start:]); len(body) > 0 && &body[0] != &line[start] {
 		line = append(line[:start:start], body...)
+		if contains(body, "\n") { // It was escaped, as the quote marks were.
+			d.record(line, c)
+			return
+		}
 	} else {
 		line = line[:start+len(body)]
 	}

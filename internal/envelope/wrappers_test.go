@@ -172,6 +172,7 @@ func TestLinesComeBack(t *testing.T) {
 		{"CSV without its header", "1," + csvQuoted(strings.Join(block, "\n")) + ",x\n2," + csvQuoted(header) + ",x", append(block, header)},
 		{"escaped newlines", join(info, escaped(join(block...))), append([]string{info}, block...)},
 		{"a whole log with escaped newlines", escaped(join(info, info, header, end)), []string{info, info, header, end}},
+		{"an escaped newline in an error", escaped(header[:80] + "\nmore"), []string{header[:80], "more"}},
 		{"a pager", join(syslog+header[:70]+">", syslog+end), []string{header[:70], end}},
 		{"one hard wrap", join(info, header[:63], header[63:80], " "+header[80:]), []string{info, header[:63], header[63:80], " " + header[80:]}},
 		{"lines that are not klog's", join(syslog+kine, "Log file created at: 2025/03/14 09:26:50", "[-]etcd failed", "\tvalue", " > more=1"),
