@@ -70,7 +70,7 @@ func TestReportOfTheSamples(t *testing.T) {
 	tab.shows(".findings header span", fmt.Sprintf("^%d,", len(explained.Findings)))
 
 	t.Log("searching and sorting")
-	tab.do(chromedp.KeyEvent("/798066722"))
+	tab.press("#search", "798066722")
 	tab.lists("1")
 	tab.shows(reportCells+".request", "^GET leases kube-system/")
 	tab.click(".clear")
@@ -83,6 +83,8 @@ func TestReportOfTheSamples(t *testing.T) {
 	t.Log("a range filters the findings and the startups")
 	tab.shows(".findings header span", "^1 of ")
 	tab.shows(".startups header span", "^0 of 5$")
+	tab.press("canvas", "/")
+	tab.await("document.activeElement.id", "^search$")
 
 	t.Log("a finding filters the rest, and Back undoes it")
 	tab.open(page)

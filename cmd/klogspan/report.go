@@ -50,7 +50,7 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	stderr := cmd.ErrOrStderr()
-	builder := report.NewBuilder()
+	builder := report.NewBuilder(f.logs.slow)
 	summary, err := f.logs.read(cmd, paths, func(t *spans.Trace) error {
 		builder.Add(t)
 		return nil
@@ -68,7 +68,10 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 		fmt.Fprintf(stderr, "Kept the earlier %s, since this run is incomplete.\n", term.Safe(path))
 		path = partialName(path)
 	}
-	page := builder.Page(report.Input{Files: summary.Files, Failed: summary.Failed, Notes: summary.Notes, WhyEmpty: summary.WhyEmpty()})
+	page := builder.Page(report.Input{
+		Files: summary.Files, Failed: summary.Failed, EtcdLog: summary.Stats.EtcdLines > 0,
+		Notes: summary.Notes, WhyEmpty: summary.WhyEmpty(),
+	})
 	if err := savePage(cmd, page, path); err != nil {
 		return err
 	}

@@ -11,13 +11,12 @@ import (
 
 // These types are the page's data; web/data.d.ts declares the same for the
 // page's code. Times are milliseconds since 1970, and lengths are milliseconds.
-// A field named Row, or a list of rows, holds places in index.Rows.
+// Rows are referred to by their places in index.Rows.
 
 // index is what the page needs in order to open. Waterfalls are stored apart,
 // ChunkSize to a chunk, and unpacked when one is asked for.
 type index struct {
 	Verdict   []string     `json:"verdict,omitempty"`
-	Healthy   bool         `json:"healthy"`
 	Notes     []string     `json:"notes,omitempty"`
 	LeftOut   []string     `json:"leftOut,omitempty"`
 	WhyEmpty  string       `json:"whyEmpty"`
@@ -66,14 +65,15 @@ type part struct {
 }
 
 type finding struct {
-	Cause   explain.Cause `json:"cause"`
-	Basis   explain.Basis `json:"basis"`
-	Title   string        `json:"title"`
-	Summary string        `json:"summary"`
-	Details []string      `json:"details,omitempty"`
-	Next    string        `json:"next,omitempty"`
-	Start   float64       `json:"start"`
-	End     float64       `json:"end"`
+	Cause    explain.Cause `json:"cause"`
+	Basis    explain.Basis `json:"basis"`
+	Severity string        `json:"severity"`
+	Title    string        `json:"title"`
+	Summary  string        `json:"summary"`
+	Details  []string      `json:"details,omitempty"`
+	Next     string        `json:"next,omitempty"`
+	Start    float64       `json:"start"`
+	End      float64       `json:"end"`
 	// Held counts the victims, with those that the page left out.
 	Held     int        `json:"held"`
 	Victims  []int      `json:"victims,omitempty"`
@@ -90,8 +90,9 @@ type evidence struct {
 
 // A group is the episodes of one problem, as places in index.Findings.
 type group struct {
-	Summary  string `json:"summary"`
-	Findings []int  `json:"findings"`
+	Summary  string   `json:"summary"`
+	Details  []string `json:"details,omitempty"`
+	Findings []int    `json:"findings"`
 }
 
 type startupTable struct {

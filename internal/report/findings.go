@@ -14,7 +14,7 @@ func (data *index) addFindings(result *explain.Result, rows rowsByTrace) {
 	for i, f := range result.Findings[:min(len(result.Findings), maxFindings)] {
 		places[f] = i
 		out := finding{
-			Cause: f.Cause, Basis: f.Basis,
+			Cause: f.Cause, Basis: f.Basis, Severity: f.Severity.String(),
 			Title: f.Title, Summary: f.Summary, Details: f.Details, Next: f.Next,
 			Start: instant(f.Start), End: instant(f.End),
 			Held: len(f.Victims), Victims: rows.of(f.Victims...), Suspects: rows.of(f.Suspects...),
@@ -25,7 +25,7 @@ func (data *index) addFindings(result *explain.Result, rows rowsByTrace) {
 		data.Findings = append(data.Findings, out)
 	}
 	for _, g := range result.Groups {
-		out := group{Summary: g.Summary}
+		out := group{Summary: g.Summary, Details: g.Details}
 		for _, f := range g.Findings {
 			if place, kept := places[f]; kept {
 				out.Findings = append(out.Findings, place)

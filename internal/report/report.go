@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/meaning"
@@ -31,9 +32,10 @@ type Builder struct {
 	requests, lifecycles, incidents, others worst
 }
 
-// NewBuilder returns an empty Builder.
-func NewBuilder() *Builder {
+// NewBuilder returns an empty Builder. Slow is as in explain.Collector.
+func NewBuilder(slow time.Duration) *Builder {
 	return &Builder{
+		explainer:  explain.Collector{Slow: slow},
 		requests:   worst{limit: MaxRequests, plural: "requests"},
 		lifecycles: worst{limit: maxOthers, plural: "startups and shutdowns"},
 		incidents:  worst{limit: maxOthers, plural: "incidents"},
@@ -60,6 +62,8 @@ func (b *Builder) Add(t *spans.Trace) {
 type Input struct {
 	// Files counts the logs, and Failed the inputs that could not be read in full.
 	Files, Failed int
+	// EtcdLog says that etcd's own log was among them.
+	EtcdLog bool
 	// Notes are the guesses and warnings that came up in reading.
 	Notes []string
 	// WhyEmpty explains an input with no traces.
@@ -78,10 +82,11 @@ func (p *Page) LeftOut() []string { return p.data.LeftOut }
 
 // Page explains the traces and lays them out. Call it once, after the last Add.
 func (b *Builder) Page(in Input) *Page {
+	b.explainer.EtcdLog, b.explainer.Unread = in.EtcdLog, in.Failed
 	result := b.explainer.Result()
 	data := &index{
-		Verdict:   result.Verdict,
-		Healthy:   result.Healthy,
+		Verdict: result.Verdict,
+
 		Notes:     slices.Concat(result.Notes, in.Notes),
 		Files:     in.Files,
 		Failed:    in.Failed,

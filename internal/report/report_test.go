@@ -22,7 +22,7 @@ import (
 )
 
 func TestPolicyAllowsOnlyThePagesOwnScriptAndStyle(t *testing.T) {
-	html := write(t, NewBuilder()).html
+	html := write(t, NewBuilder(0)).html
 	hashOf := func(pattern string) string {
 		sum := sha256.Sum256([]byte(regexp.MustCompile(pattern).FindStringSubmatch(html)[1]))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
@@ -39,7 +39,7 @@ func TestLogTextIsNeverMarkup(t *testing.T) {
 	r := request(0, 0, time.Second)
 	r.Root.Attributes = append(r.Root.Attributes, semconv.UserAgentOriginal(agent))
 	r.Root.Origin = &spans.Origin{File: agent, Line: 7, Text: []string{agent}}
-	page := write(t, NewBuilder(), r)
+	page := write(t, NewBuilder(0), r)
 	if strings.Contains(page.html, "alert(1)") {
 		t.Error("the user agent is in the page as text")
 	}
@@ -57,7 +57,7 @@ func TestKeepsTheWorstInAnyOrder(t *testing.T) {
 
 	var pages []string
 	for range 2 {
-		b := NewBuilder()
+		b := NewBuilder(0)
 		b.requests.limit = 3
 		page := write(t, b, traces...)
 		var lengths []float64
@@ -85,7 +85,7 @@ func TestEachRowHasItsOwnIDAndWaterfall(t *testing.T) {
 		r.ID[7] |= 1 // pairs share an audit ID
 		traces = append(traces, r)
 	}
-	page := write(t, NewBuilder(), traces...)
+	page := write(t, NewBuilder(0), traces...)
 	if len(page.Rows) != len(traces) || len(page.waterfalls) != len(traces) {
 		t.Fatalf("%d rows and %d waterfalls for %d traces", len(page.Rows), len(page.waterfalls), len(traces))
 	}
@@ -173,7 +173,7 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 
 func TestWriteFails(t *testing.T) {
-	b := NewBuilder()
+	b := NewBuilder(0)
 	b.Add(request(0, 0, time.Second))
 	page := b.Page(Input{})
 	if err := page.Write(t.Context(), fullDisk{}); !errors.Is(err, io.ErrShortWrite) {

@@ -2,7 +2,7 @@
 
 interface Index {
   verdict?: string[];
-  healthy: boolean;
+
   notes?: string[];
   leftOut?: string[];
   whyEmpty: string;
@@ -50,6 +50,7 @@ interface Part {
 interface Finding {
   cause: string;
   basis: "measured" | "inferred";
+  severity: "harmless" | "minor" | "degraded" | "failing";
   title: string;
   summary: string;
   details?: string[];
@@ -64,6 +65,7 @@ interface Finding {
 
 interface Group {
   summary: string;
+  details?: string[];
   findings: number[];
 }
 

@@ -77,7 +77,7 @@ function heading(finding, aside, summary) {
       "span",
       { class: "title" },
       swatch(hueOfCause(finding.cause)),
-      h("b", null, finding.title),
+      h("b", null, finding.title, " ", finding.severity === "failing" && h("em", { class: "tag failed" }, "failing")),
       h("small", null, aside),
     ),
     h("span", { class: "summary" }, summary),
@@ -124,6 +124,13 @@ function Recurring({ group, place, episodes, ...page }) {
         group.summary,
       ),
     ),
+    chosen &&
+      group.details &&
+      h(
+        "div",
+        { class: "reasons" },
+        group.details.map((text) => h("p", null, prose(text))),
+      ),
     h(
       "ul",
       { class: "episodes" },

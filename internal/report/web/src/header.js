@@ -6,6 +6,8 @@ import { extent } from "./timeline/scale.js";
 
 /** @typedef {import("./view.js").Page} Page */
 
+const QUIET_RELEASES = "From 1.31, kube-apiserver logs slow requests only with `-v=2` or `--vmodule=trace=2`.";
+
 /** @param {Page & {theme: string}} props */
 export function Masthead({ index, view, update, theme }) {
   const whole = useMemo(() => extent(index.rows), [index]);
@@ -46,20 +48,22 @@ export function Verdict({ index }) {
       `${count(index.failed, "input")} could not be read in full, so this page may be missing something.`,
     );
   }
+  if (!index.rows.some((row) => row.kind === "request") && index.servers.some((s) => s.service === "kube-apiserver")) {
+    warnings.push(
+      `These logs show no slow request, which need not mean that there was none. ${QUIET_RELEASES} An audit log will also do.`,
+    );
+  }
   return h(
     "section",
     { class: "verdict", "aria-label": "Verdict" },
     h("h1", null, first),
     rest.length > 0 && h("p", null, prose(rest.join(" "))),
-    warnings.map((text) => h("p", { class: "warning", role: "note" }, text)),
+    warnings.map((text) => h("p", { class: "warning", role: "note" }, prose(text))),
   );
 }
 
 const SOURCES = [
-  [
-    "kube-apiserver's log",
-    "Slow requests, startups and shutdowns. From 1.31, slow requests need `-v=2` or `--vmodule=trace=2`.",
-  ],
+  ["kube-apiserver's log", `Slow requests, startups and shutdowns. ${QUIET_RELEASES}`],
   ["The audit log", "Slow and failed requests, with their users and status codes."],
   ["etcd's log", "Slow disks, large reads and elections."],
 ];

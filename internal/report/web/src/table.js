@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { clientName, clock, day, duration, serverName, status, userName } from "./format.js";
+import { clientName, clock, date, day, duration, serverName, status, userName } from "./format.js";
 import { bar, causeLabel, percent } from "./parts.js";
 import { chosenFindings } from "./select.js";
 
@@ -37,7 +37,10 @@ function cells({ index, view }, row, longest, suspect) {
   const server = serverName(index.servers[row.server]);
   const tag = suspect ? "suspect" : row.stream && "stream";
   return {
-    start: [[h("small", null, day(row.start, view.zone)), " ", clock(row.start, view.zone)]],
+    start: [
+      [h("small", null, day(row.start, view.zone)), " ", clock(row.start, view.zone)],
+      date(row.start, view.zone),
+    ],
     duration: [
       [
         h("b", null, duration(row.length)),

@@ -1,5 +1,5 @@
 import { h } from "preact";
-import { clock, DAY, day, duration, HOUR, MINUTE, SECOND, zoneOffset } from "../format.js";
+import { clock, DAY, date, day, duration, HOUR, MINUTE, SECOND, zoneOffset } from "../format.js";
 
 /** @typedef {import("./scale.js").Scale} Scale */
 /** @typedef {{x: number, time: string, day: string}} Tick */
@@ -21,13 +21,14 @@ const CHARACTER_WIDTH = 6.4;
  */
 export function makeTicks(scale, zone) {
   const step = STEPS.find((s) => s * scale.speed >= TICK_SPACING) ?? Math.ceil(TICK_SPACING / scale.speed / DAY) * DAY;
+  const dayOf = scale.time(scale.width) - scale.time(0) > 300 * DAY ? date : day;
   /** @type {Tick[]} */
   const ticks = [];
   let [free, lastDay] = [0, ""];
   /** @param {number} time @param {number} length of the label */
   const add = (time, length) => {
-    const [x, today] = [scale.x(time), day(time, zone)];
-    const end = x + Math.max(6, length) * CHARACTER_WIDTH + 8;
+    const [x, today] = [scale.x(time), dayOf(time, zone)];
+    const end = x + Math.max(today.length, length) * CHARACTER_WIDTH + 8;
     if (x < free || end > scale.width + 6) return;
     ticks.push({ x, time: length > 0 ? clock(time, zone, length) : "", day: today === lastDay ? "" : today });
     [free, lastDay] = [end, today];

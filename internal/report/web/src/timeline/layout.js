@@ -61,7 +61,9 @@ export function layOut(rows, scale, room) {
     (row.bar ? lane.bars : lane.marks).push(box);
     if (row.kind === "request") lane.requests++;
   }
-  const lanes = byServer.filter(Boolean);
+  /** @param {Lane} lane */
+  const isDatastore = (lane) => Number(lane.bars[0]?.row.kind === "etcd" && lane.requests === 0);
+  const lanes = byServer.filter(Boolean).sort((a, b) => isDatastore(a) - isDatastore(b));
   const levels = lanes.map((lane) => stack(lane.bars));
 
   const least = Math.min(LEAST_LANE, MOST_HEIGHT / lanes.length);

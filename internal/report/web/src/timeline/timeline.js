@@ -85,7 +85,7 @@ function Legend({ selected, drawn, squeezed }) {
     }),
     [drawn],
   );
-  const visible = Math.max(...hues.values()) / 200;
+  const visible = Math.max(0, ...hues.values()) / 200;
   return h(
     "footer",
     { class: "legend" },
