@@ -111,9 +111,8 @@ func TestReportOfTheSamples(t *testing.T) {
 
 	t.Log("a bar opens its waterfall")
 	tab.open(page + stall)
-	x, y = tab.centre(".lane b")
-	middle, _ := tab.centre("canvas")
-	tab.do(chromedp.MouseClickXY(max(x, middle), y+4))
+	x, y = tab.centre(".flag")
+	tab.do(chromedp.MouseClickXY(x, y+45)) // past the strip of marks, on the first bar
 	tab.shows(".panel h2", "^PATCH pods/status kube-system/cilium-hm5gj$")
 	tab.shows(".span summary", `GuaranteedUpdate etcd3.*Txn call completed.*Time went to the round trip to etcd\.644ms`)
 	tab.shows(".panel pre", regexp.QuoteMeta(`Trace[248394]: [652.704957ms] [652.704957ms] END`))

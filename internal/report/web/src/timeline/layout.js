@@ -57,7 +57,10 @@ export function layOut(rows, scale, room) {
     const left = Math.max(-LEAST_BAR, scale.x(row.start));
     const right = Math.max(left + LEAST_BAR, Math.min(scale.width + LEAST_BAR, scale.x(row.start + row.length)));
     const box = { row, left, right, level: 0, top: 0, height: 0 };
-    if (row.kind === "incident") [box.left, box.right] = [left - INCIDENT_RADIUS, left + INCIDENT_RADIUS];
+    if (row.kind === "incident") {
+      box.left = Math.max(0, left - INCIDENT_RADIUS);
+      box.right = box.left + 2 * INCIDENT_RADIUS;
+    }
     (row.bar ? lane.bars : lane.marks).push(box);
     if (row.kind === "request") lane.requests++;
   }
