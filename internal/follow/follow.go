@@ -126,7 +126,8 @@ func (f *follower) run(ctx, sending context.Context) error {
 
 // round reports whether there is more to read at once.
 func (f *follower) round(ctx context.Context, now time.Time) (more bool, err error) {
-	if now.Sub(f.lastScan) >= scanEvery || f.tailer.Unsettled() {
+	// The lines that a block is waiting for may be in a file that is new.
+	if now.Sub(f.lastScan) >= scanEvery || now.Sub(f.lastText) < busyFor || f.tailer.Unsettled() {
 		f.scan(now)
 	}
 	before := f.tailer.Stats().Read

@@ -19,7 +19,7 @@ func (t *Tailer) sift(left []*spot) (news []*spot) {
 			continue
 		}
 		// Text that goes on from a known file is either a copy, made just after we
-		// looked at the original, or a file with the same banner. The next Scan tells.
+		// looked at the original, or a file with the same banner. The next look tells.
 		s.doubtful = slices.ContainsFunc(t.files, func(f *file) bool { return s.startsWith(f.Print) })
 		news = append(news, s)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/klogspan/klogspan/internal/term"
 )
 
-// missesUntilGone allows for one Scan that races with a rotation, and for one
+// missesUntilGone allows for one look that races with a rotation, and for one
 // that searches the file's whole folder.
 const missesUntilGone = 3
 

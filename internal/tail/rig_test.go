@@ -120,7 +120,7 @@ func (r *rig) feed() (more bool) {
 }
 
 func (r *rig) settle() {
-	for range missesUntilGone + 2 {
+	for range 3 {
 		r.scan()
 		for more := true; more; {
 			more = r.feed()

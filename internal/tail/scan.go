@@ -27,8 +27,9 @@ type view struct {
 // Scan finds new files, and where the known ones have moved to.
 func (t *Tailer) Scan(now time.Time) {
 	defer t.troubles.turn()
-	const attempts = 3
-	for range attempts {
+	// Each look settles something, unless it races with a rotation.
+	const looks = 2 * missesUntilGone
+	for range looks {
 		known := make([]file, len(t.files))
 		for i, f := range t.files {
 			known[i] = *f
@@ -44,26 +45,29 @@ func (t *Tailer) Scan(now time.Time) {
 			t.present[e.log] = true
 		}
 		v := t.view(found, now)
-		if t.unsettled = t.unsettled || changed; !t.unsettled || t.reconcile(v, known) {
+		if t.unsettled = t.unsettled || changed; t.unsettled {
+			t.reconcile(v, known)
+		}
+		if !t.unsettled {
+			t.unsettled = len(v.obscured) > 0 // time alone can change that
 			return
 		}
 	}
 }
 
 // reconcile brings the files into line with v. If the disk changes under its
-// comparisons, it leaves them as they were and returns false.
-func (t *Tailer) reconcile(v view, before []file) bool {
+// comparisons, it leaves them as they were, and unsettled.
+func (t *Tailer) reconcile(v view, before []file) {
 	news := t.sift(t.locate(v))
 	if !t.stillTrue(v, before, news) {
 		for i, f := range t.files {
 			*f = before[i]
 		}
-		return false
+		return
 	}
-	t.unsettled = len(v.obscured) > 0
+	t.unsettled = false
 	t.admit(v, t.account(v, news))
 	t.fresh, t.moved = false, false
-	return true
 }
 
 // stillTrue looks at the disk again before a file is taken for new or missing,

@@ -42,7 +42,7 @@ type spot struct {
 	compressed bool
 	// cut is why a compressed file could not be read to its end.
 	cut error
-	// doubtful is true if this may yet prove to be a copy, and deferred once a Scan
+	// doubtful is true if this may yet prove to be a copy, and deferred once a look
 	// has left it to the next for that reason.
 	doubtful, deferred bool
 	// stale is true once the path was found to hold other text. Nothing that was

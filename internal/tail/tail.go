@@ -77,7 +77,7 @@ type Tailer struct {
 	// fresh and moved hold until the first Scan is through. They say that there
 	// was no Position, or that it was for other globs.
 	fresh, moved bool
-	// unsettled asks for the next Scan to look closely even if nothing changed.
+	// unsettled asks for another close look, even if nothing changed.
 	unsettled bool
 
 	spots    map[string]*spot
@@ -164,7 +164,7 @@ type file struct {
 	Record
 	// at is where the file is on disk. It is nil while that is not known.
 	at *spot
-	// misses counts the Scans in a row that did not find the file.
+	// misses counts the looks in a row that did not find the file.
 	misses int
 	// seen is false until this process has found the file.
 	seen bool
