@@ -32,6 +32,8 @@ type sidecar struct {
 	t            testing.TB
 	dir, metrics string
 	args         []string
+	// said has the stderr of earlier processes, which a failure need not print.
+	said string
 }
 
 func startSidecar(t testing.TB, args ...string) *sidecar {
@@ -46,7 +48,11 @@ func startSidecar(t testing.TB, args ...string) *sidecar {
 }
 
 func (s *sidecar) start() {
-	s.Process = harness.Start(s.t, filepath.Join(s.dir, "stderr"), harness.Klogspan(s.t), s.args...)
+	if s.Process != nil {
+		s.said += harness.ReadFile(s.t, s.Log)
+		_ = os.Remove(s.Log)
+	}
+	s.Process = harness.Start(s.t, filepath.Join(s.dir, fmt.Sprint("stderr-", len(s.said))), harness.Klogspan(s.t), s.args...)
 }
 
 // metric returns the value of a series, or -1 if it is not served.
@@ -76,7 +82,9 @@ func (s *sidecar) stop() {
 func TestFollowRealAPIServerIntoJaeger(t *testing.T) {
 	jaeger := harness.StartJaeger(t)
 	cluster := harness.NewCluster(t, harness.ClusterOptions{Flags: []string{"-v=2"}})
-	follow := startSidecar(t, append(cluster.Logs(), "--endpoint", jaeger.GRPC)...)
+	// Without the flags, only convert could learn year and zone from later lines.
+	args := append(cluster.Logs(), "--year", time.Now().Format("2006"), "--timezone="+time.Now().Format("-07:00"))
+	follow := startSidecar(t, append(args, "--endpoint", jaeger.GRPC)...)
 	cluster.StartEtcd()
 
 	for run := range 2 {
@@ -105,7 +113,7 @@ func TestFollowRealAPIServerIntoJaeger(t *testing.T) {
 	cluster.Etcd.Stop()
 
 	// No further line comes to close the last shutdown.
-	want := harness.Convert(t, cluster.Logs()...)
+	want := harness.Convert(t, args...)
 	otlptest.Equal(t, jaeger.WaitFor(want), want)
 	for _, kind := range []string{"startup", "shutdown"} {
 		ofAPIServer := slices.DeleteFunc(slices.Clone(want), func(s otlptest.Span) bool {
@@ -176,7 +184,7 @@ func TestFollowSurvivesKills(t *testing.T) {
 	otlptest.Equal(t, otlptest.Distinct(receiver.Spans()), want)
 	t.Logf("%d kills, %d rotations, %d outages, %d hangs; %d spans, %d repeats", kills, replay.Rotations,
 		weather.spells[followDown], weather.spells[followHung], len(want), len(receiver.Spans())-len(want))
-	if stderr := harness.ReadFile(t, follow.Log); len(want) < 100 || strings.Contains(stderr, " lost") || strings.Contains(stderr, "DATA RACE") {
+	if stderr := follow.said + harness.ReadFile(t, follow.Log); len(want) < 100 || strings.Contains(stderr, " lost") || strings.Contains(stderr, "DATA RACE") {
 		t.Errorf("%d spans; klogspan said:\n%s", len(want), stderr)
 	}
 }

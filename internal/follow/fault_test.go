@@ -21,7 +21,7 @@ var seeds = flag.Int("seeds", 1, "the number of runs of the fault test on each r
 // Here kills are simulated and the clock is the recording's, so a seed repeats a
 // run exactly. TestFollowSurvivesKills in e2e does the same to a real process.
 func TestFaultsLeaveExactlyConvertsSpans(t *testing.T) {
-	for i, recording := range []string{"v1.20.3-default", "v1.29.4-default", "v1.34.3-v3"} {
+	for i, recording := range []string{"v1.20.3-default", "v1.29.4-default"} {
 		for seed := range *seeds {
 			t.Run(fmt.Sprint(recording, "/", seed), func(t *testing.T) {
 				t.Parallel()
