@@ -7,13 +7,14 @@ MODULES := $(dir $(wildcard ./go.mod */go.mod))
 # Extra flags for go test, as in: make e2e TESTFLAGS='-race -run Jaeger'
 TESTFLAGS :=
 
-.PHONY: build test lint lint-web e2e tools bench
+.PHONY: build test lint lint-web e2e tools otelcol bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/klogspan ./cmd/klogspan
 
 test:
 	go test $(TESTFLAGS) ./...
+	cd collector && go test $(TESTFLAGS) ./...
 
 lint:
 	@! git ls-files '*.go' | xargs gofmt -l | sed 's/^/needs gofmt: /' | grep .
@@ -36,6 +37,11 @@ bench-follow:
 tools:
 	.ci/tools $(TOOLS)
 
+# A Collector with the connector: bin/otelcol/otelcol-klogspan. The first build takes several minutes.
+otelcol:
+	mkdir -p bin
+	go tool -modfile=e2e/tools/otelcol/go.mod builder --config collector/builder.yaml
+
 # Flags go in BENCHFLAGS, as in: make bench BENCHFLAGS='-rows busy,audit -scale 0.1'
-bench: build
+bench: build otelcol
 	go run ./bench $(BENCHFLAGS)

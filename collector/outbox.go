@@ -1,0 +1,122 @@
+package collector
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
+
+	"github.com/klogspan/klogspan/spans"
+)
+
+const (
+	mostTraces = 256
+	// mostBytes stays well clear of gRPC's usual 4 MiB.
+	mostBytes = 1 << 20
+	// retryEvery spares a next consumer that is failing, and the log that it writes.
+	retryEvery = time.Second
+)
+
+// An outbox holds finished traces until the next consumer has taken them.
+type outbox struct {
+	next    consumer.Traces
+	metrics *metrics
+	logger  *zap.Logger
+
+	traces []*spans.Trace
+	// failure is why the last attempt failed, at the time failed, if another may succeed.
+	failure error
+	failed  time.Time
+}
+
+// add never fails, since a Converter does not outlive an error.
+func (o *outbox) add(t *spans.Trace) error {
+	o.traces = append(o.traces, t)
+	o.metrics.add(waitingTraces, 1)
+	return nil
+}
+
+func (o *outbox) empty() bool { return len(o.traces) == 0 }
+
+// deliver sends what it can. If traces are left, its error is one to retry on.
+// Otherwise the error is nil, or a permanent one for which traces were dropped.
+func (o *outbox) deliver(caller context.Context) (dropped error) {
+	if o.empty() {
+		return nil
+	}
+	if o.failure != nil && time.Since(o.failed) < retryEvery {
+		return o.failure
+	}
+	// The traces come from many senders, so they must not carry this one's metadata.
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer context.AfterFunc(caller, cancel)()
+
+	for !o.empty() {
+		batch, n := o.nextBatch()
+		count := int64(batch.SpanCount())
+		switch err := o.next.ConsumeTraces(ctx, batch); {
+		case err == nil:
+			o.metrics.add(sentSpans, count)
+		case consumererror.IsPermanent(err):
+			o.logger.Error("Dropped spans that the traces pipeline refused for good", zap.Int64("spans", count), zap.Error(err))
+			o.metrics.add(droppedSpans, count)
+			dropped = err
+		default:
+			if o.failure == nil {
+				o.logger.Warn("Refusing logs until the traces pipeline takes spans again", zap.Error(err))
+			}
+			o.failure, o.failed = fmt.Errorf("the traces pipeline is not taking spans: %w", err), time.Now()
+			return o.failure
+		}
+		o.remove(n)
+	}
+	if o.failure != nil {
+		o.logger.Info("Taking logs again")
+		o.failure = nil
+	}
+	return dropped
+}
+
+// nextBatch builds the batch anew for each attempt, since the consumer owns what it was given.
+func (o *outbox) nextBatch() (batch ptrace.Traces, traces int) {
+	for n := min(len(o.traces), mostTraces); ; n /= 2 {
+		batch = spans.ToPdata(o.traces[:n]...)
+		if n == 1 || new(ptrace.ProtoMarshaler).TracesSize(batch) <= mostBytes {
+			return batch, n
+		}
+	}
+}
+
+func (o *outbox) remove(n int) {
+	clear(o.traces[:n])
+	o.traces = o.traces[n:]
+	o.metrics.add(waitingTraces, -int64(n))
+}
+
+// drain delivers everything, or gives up on it when ctx ends.
+func (o *outbox) drain(ctx context.Context) error {
+	for {
+		err := o.deliver(ctx)
+		if o.empty() {
+			return err
+		}
+		select {
+		case <-time.After(retryEvery):
+		case <-ctx.Done():
+			lost := 0
+			for _, t := range o.traces {
+				for range t.Root.All() {
+					lost++
+				}
+			}
+			o.metrics.add(droppedSpans, int64(lost))
+			o.remove(len(o.traces))
+			return fmt.Errorf("lost %d spans at shutdown: %w", lost, err)
+		}
+	}
+}
