@@ -19,8 +19,7 @@ type bench struct {
 	klogspan, collector, cache string
 	scale                      float64
 	runs                       int
-	// receiver is the address of the null OTLP receiver.
-	receiver string
+	receiver                   *nullReceiver
 }
 
 func main() {
@@ -67,11 +66,10 @@ func run() error {
 
 // measure goes on after a row fails, since the others take minutes to repeat.
 func (b *bench) measure(rows []row) (err error) {
-	var stop func()
-	if b.receiver, stop, err = startNullReceiver(); err != nil {
+	if b.receiver, err = startNullReceiver(); err != nil {
 		return err
 	}
-	defer stop()
+	defer b.receiver.stop()
 	b.heading()
 	for _, r := range rows {
 		if rowErr := r.run(b); rowErr != nil {

@@ -32,8 +32,9 @@ var rows = []row{
 	{"tenfold", (*bench).tenfold},
 }
 
-func (b *bench) convert(path string) []string {
-	return []string{b.klogspan, "convert", path, "--endpoint", "http://" + b.receiver}
+// convert returns a job that runs klogspan, by way of the command in launcher if any.
+func (b *bench) convert(path string, launcher ...string) job {
+	return b.receiver.fedBy(program(slices.Concat(launcher, []string{b.klogspan, "convert", path, "--endpoint", "http://" + b.receiver.address})...))
 }
 
 // beside measures convert and a peer on one input.
@@ -42,7 +43,7 @@ func (b *bench) beside(in input, peer func(path string) job) (ours, theirs usage
 	if err != nil {
 		return ours, theirs, err
 	}
-	us, err := medians(b.runs, program(b.convert(path)...), peer(path))
+	us, err := medians(b.runs, b.convert(path), peer(path))
 	if err != nil {
 		return ours, theirs, err
 	}
@@ -70,7 +71,7 @@ func (b *bench) againstPlain(in input, target float64) error {
 	if err != nil {
 		return err
 	}
-	ours, plain, err := b.beside(in, func(string) job { return program(b.convert(plainPath)...) })
+	ours, plain, err := b.beside(in, func(string) job { return b.convert(plainPath) })
 	if err == nil {
 		b.line(in.title, cpu(ours), "The plain log: "+cpu(plain), atMost(target, ratio(ours.cpu, plain.cpu), "× its CPU"))
 	}
@@ -89,7 +90,7 @@ func (b *bench) againstJQ() error {
 }
 
 func (b *bench) againstPdata() error {
-	ours, peer, err := b.beside(blockLog, func(path string) job { return pdataAlone(path, b.receiver) })
+	ours, peer, err := b.beside(blockLog, func(path string) job { return b.receiver.fedBy(pdataAlone(path, b.receiver.address)) })
 	if err == nil {
 		b.line(b.title(blockLog), cpu(ours), "pdata alone: "+cpu(peer), atLeast(0.5, ratio(peer.cpu, ours.cpu), "× its rate"))
 	}
@@ -114,7 +115,7 @@ func (b *bench) againstOneCore() error {
 		return cmp.Or(err, fmt.Errorf("needs two cores, and has %d", len(cores)))
 	}
 	one, two := []string{"taskset", "-c", cores[0]}, []string{"taskset", "-c", cores[0] + "," + cores[1]}
-	us, err := medians(b.runs, program(slices.Concat(one, b.convert(path))...), program(slices.Concat(two, b.convert(path))...))
+	us, err := medians(b.runs, b.convert(path, one...), b.convert(path, two...))
 	if err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (b *bench) tenfold() error {
 		if err != nil {
 			return err
 		}
-		once, tenfold, err := b.beside(in, func(string) job { return program(b.convert(large)...) })
+		once, tenfold, err := b.beside(in, func(string) job { return b.convert(large) })
 		// Together the large inputs would take 16 GB.
 		if err := cmp.Or(err, os.RemoveAll(large)); err != nil {
 			return err
