@@ -30,8 +30,9 @@ func writeReport(t testing.TB, args ...string) string {
 // A reportTab is a report in its own Chromium. Its test fails if anything
 // reaches the console, or if the page asks for anything but itself.
 type reportTab struct {
-	t   testing.TB
-	ctx context.Context
+	t     testing.TB
+	ctx   context.Context
+	close context.CancelFunc
 
 	mu         sync.Mutex
 	complaints []string
@@ -56,7 +57,7 @@ func newReportTab(t testing.TB) *reportTab {
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 
-	tab := &reportTab{t: t, ctx: ctx}
+	tab := &reportTab{t: t, ctx: ctx, close: cancel}
 	err := chromedp.Listen(ctx, func(event any) {
 		if e, ok := event.(*network.EventRequestWillBeSent); ok && !strings.HasSuffix(e.Request.URL, "/report.html") {
 			tab.complain("request: " + e.Request.URL)

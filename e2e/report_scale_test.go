@@ -36,8 +36,9 @@ func TestReportPastItsLimit(t *testing.T) {
 	tab.await(`String(document.querySelectorAll("[role=row]").length < 100)`, "true")
 }
 
-// BenchmarkReportPage gives the CPU time of Chromium's renderer process, over
-// all of its threads, for each thing that a reader does with 50,000 requests.
+// BenchmarkReportPage gives the CPU time of each thing that a reader does with
+// 50,000 requests: on the page's main thread, which the reader waits for, and in
+// the whole renderer process, which also paints and collects garbage.
 func BenchmarkReportPage(b *testing.B) {
 	page := crowdedReport(b, 50_000)
 	const painted = `new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`
@@ -51,38 +52,46 @@ func BenchmarkReportPage(b *testing.B) {
 		{"search", `search.value = "operator-" + (window.n = (window.n ?? 0) % 9 + 1); search.dispatchEvent(new Event("input"))`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			tab := newReportTab(b)
-			tab.open(page)
-			var spent time.Duration
+			tab := measuredTab(b, page)
+			var main, all float64
 			for b.Loop() {
+				var before map[string]float64
 				if c.script == "" {
-					tab = newReportTab(b) // a new process, whose whole life is counted
-					tab.open(page)
+					tab.close()
+					tab = measuredTab(b, page) // a new process, whose whole life is counted
 				} else {
-					spent -= rendererTime(tab)
+					before = rendererMetrics(tab)
 				}
 				reportValue[bool](tab, c.script+";"+painted)
-				spent += rendererTime(tab)
+				after := rendererMetrics(tab)
+				main += after["ThreadTime"] - before["ThreadTime"]
+				all += after["ProcessTime"] - before["ProcessTime"]
 			}
-			b.ReportMetric(spent.Seconds()*1000/float64(b.N), "cpu-ms/op")
+			b.ReportMetric(main*1000/float64(b.N), "main-ms/op")
+			b.ReportMetric(all*1000/float64(b.N), "process-ms/op")
 			b.ReportMetric(0, "ns/op")
 		})
 	}
 }
 
-func rendererTime(tab *reportTab) time.Duration {
+func measuredTab(b *testing.B, page string) *reportTab {
+	tab := newReportTab(b)
 	if _, err := chromedp.Call(tab.ctx, performance.Enable, performance.EnableParams{}); err != nil {
-		tab.t.Fatal(err)
+		b.Fatal(err)
 	}
+	tab.open(page)
+	return tab
+}
+
+// rendererMetrics returns Chromium's counters, in which times are seconds.
+func rendererMetrics(tab *reportTab) map[string]float64 {
 	result, err := chromedp.Call(tab.ctx, performance.GetMetrics, cdp.Empty{})
 	if err != nil {
 		tab.t.Fatal(err)
 	}
+	metrics := map[string]float64{}
 	for _, metric := range result.Metrics {
-		if metric.Name == "ProcessTime" {
-			return time.Duration(metric.Value * float64(time.Second))
-		}
+		metrics[metric.Name] = metric.Value
 	}
-	tab.t.Fatal("Chromium does not report ProcessTime")
-	return 0
+	return metrics
 }

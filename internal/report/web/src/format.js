@@ -18,8 +18,8 @@ export function duration(ms) {
   return ms < 2 * DAY ? `${(ms / HOUR).toFixed(1)}h` : `${(ms / DAY).toFixed(0)} days`;
 }
 
-/** @param {number} n */
-export const number = (n) => n.toLocaleString("en-US");
+/** Groups digits. toLocaleString would add a tenth of a second to opening the page. @param {number} n */
+export const number = (n) => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** @param {number} n @param {string} noun */
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
