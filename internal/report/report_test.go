@@ -104,6 +104,7 @@ func TestBar(t *testing.T) {
 		step("Txn call completed", spans.ClassStorage, 300*ms, 700*ms)).Root
 	annotated := func(queue, etcd time.Duration) *spans.Span {
 		root := request(0, 0, 1000*ms).Root
+		root.Kind = spans.KindRequest
 		root.Attributes = append(root.Attributes, meaning.LatencyAttribute("etcd", etcd), meaning.LatencyAttribute(meaning.LayerQueue, queue))
 		return root
 	}
