@@ -45,3 +45,21 @@ otelcol:
 # Flags go in BENCHFLAGS, as in: make bench BENCHFLAGS='-rows busy,audit -scale 0.1'
 bench: build otelcol
 	go run ./bench $(BENCHFLAGS)
+
+.PHONY: api record-release completions fuzz
+api:
+	api/check
+
+record-release: api
+	api/check record
+	go test ./cmd/klogspan -run TestContract -record
+
+completions:
+	mkdir -p bin/completions
+	for shell in bash zsh fish; do go run ./cmd/klogspan completion $$shell >bin/completions/klogspan.$$shell || exit; done
+
+FUZZTIME := 1m
+fuzz:
+	git grep -o '^func Fuzz\w*' -- '*_test.go' | while IFS=: read -r file name; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$${name#func }$$" -fuzztime $(FUZZTIME) || exit; \
+	done
