@@ -3,6 +3,7 @@ package converter_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"regexp"
@@ -244,4 +245,28 @@ func TestAnErrorFromEmitEndsTheRun(t *testing.T) {
 	if !errors.Is(closeErr, refused) || !errors.Is(writeErr, refused) || calls != 1 {
 		t.Errorf("after %d calls to emit, Write gave %v", calls, writeErr)
 	}
+}
+
+func TestALogWrittenSlowlyGivesTheSameSpans(t *testing.T) {
+	for _, recording := range []string{"v1.20.3-default", "v1.33.4-v2"} {
+		log := "Log file created at: 2026/12/25 10:00:00\n" + readTestdata(t, "recordings", recording, "apiserver.log")
+		sources := named("apiserver.log")
+		l := follow(t, sources...)
+		for lines := range slices.Chunk(slices.Collect(strings.Lines(log)), 100) {
+			l.write(0, strings.Join(lines, ""))
+			l.wait(time.Second / 2)
+		}
+		l.check(l.c.Close())
+		expectList(t, recording, l.identities(), convertSources(t, converter.Options{}, sources, []string{log}).identities()...)
+	}
+}
+
+// identities lists the spans' IDs and times.
+func (r result) identities() []string {
+	var all []string
+	for _, s := range r.where(func(*spans.Span) bool { return true }) {
+		all = append(all, fmt.Sprint(s.trace.ID, s.ID, s.Name, s.Start, s.End))
+	}
+	slices.Sort(all)
+	return all
 }
