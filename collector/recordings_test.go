@@ -91,6 +91,7 @@ func TestLiveLogsGiveConvertsSpans(t *testing.T) {
 	for recording, cut := range map[string]func(resource, record attrs, text string) plog.Logs{
 		"v1.29.4-default": lines,
 		"v1.25.3-default": func(resource, record attrs, text string) plog.Logs { return records(resource, record, text) },
+		"v1.33.4-v2":      lines,
 		"v1.34.3-v3":      lines,
 	} {
 		t.Run(recording, func(t *testing.T) {

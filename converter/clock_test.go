@@ -121,6 +121,10 @@ func TestAuditIDsShowTheZone(t *testing.T) {
 		expectList(t, "roots", r.rootNames(), "GET pods")
 		expectTime(t, "the block's start", r.one(t, "Get pods").Start, "2024-12-31T22:00:00Z")
 		expectList(t, "guesses", r.said)
+		r = convertLogs(t, converter.Options{Slow: time.Minute},
+			requestBlock(1, uuid(1), "/api/v1/pods/p", start, time.Second), auditEvent(uuid(1), "/api/v1/pods/p", start, time.Second, 200, ""))
+		expectList(t, "roots with a higher threshold", r.rootNames(), "Get pods")
+		expectTime(t, "the block's start then", r.one(t, "Get pods").Start, "2024-12-31T22:00:00Z")
 	}
 }
 

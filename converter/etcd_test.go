@@ -84,3 +84,16 @@ func TestRecordedEtcdOperationsAreNotCountedTwice(t *testing.T) {
 		}
 	}
 }
+
+func TestEachMemberHasItsElection(t *testing.T) {
+	var logs []string
+	for _, member := range []string{"69b38ac7138de88d", "8e9e05c52164694d"} {
+		logs = append(logs, "raft2020/03/14 09:00:05 INFO: raft.node: "+member+" lost leader aaaa at term 4\n")
+	}
+	expect(t, "elections", len(convertLogs(t, converter.Options{}, logs...).named("etcd election")), 2)
+}
+
+func TestKineOnATerminal(t *testing.T) {
+	r := convertLogs(t, converter.Options{}, "INFO[0812] Slow SQL (started: 2024-02-19 16:03:17.5 +0000 UTC m=+812.4) (total time: 2s): INSERT INTO kine\n")
+	expectTime(t, "end", r.one(t, "kine slow SQL").End, "2024-02-19T16:03:19.5Z")
+}

@@ -170,3 +170,72 @@ panic: runtime error: index out of range
 	expect(t, "its later line", len(timeout.Events), 1)
 	expect(t, "the check's reason", r.one(t, "health check failed").Events[1].Name, "[-]etcd failed: error getting data from etcd")
 }
+
+func TestRepeatedTextMakesNoNewStartups(t *testing.T) {
+	log := readTestdata(t, "recordings", "v1.29.4-default", "apiserver.log")
+	want, lines := convertLogs(t, in2025, log).identities(), strings.SplitAfter(log, "\n")
+	var doubled strings.Builder
+	for _, line := range lines {
+		doubled.WriteString(line + line)
+	}
+	for name, texts := range map[string][]string{
+		"every line twice":               {doubled.String()},
+		"a copy that ends in a startup":  {strings.Join(lines[:40], ""), log},
+		"a copy that begins in the same": {strings.Join(lines[6:], ""), log},
+	} {
+		expectList(t, name, convertLogs(t, in2025, texts...).identities(), want...)
+	}
+}
+
+func TestK3sIsKnownWithoutAWrapper(t *testing.T) {
+	r := convertLogs(t, converter.Options{}, `time="2021-03-14T09:00:00Z" level=info msg="Starting k3s v1.21.1+k3s1"`+"\n"+
+		klogLines(untilPriorityClasses+"I0314 09:00:06 Version: v1.21.1+k3s1\nI0314 09:00:07 Version: v1.21.1+k3s1\n"))
+	s := r.one(t, "startup")
+	expectTime(t, "end", s.End, "2021-03-14T09:00:05Z")
+	expect(t, "incomplete", s.Incomplete, false)
+}
+
+func TestFirstMarkersInEitherOrder(t *testing.T) {
+	lines := strings.SplitAfter(klogLines(untilPriorityClasses), "\n")
+	lines[0], lines[1] = lines[1], lines[0]
+	expect(t, "incomplete", convertLogs(t, in2025, strings.Join(lines, "")).one(t, "startup").Incomplete, false)
+}
+
+func TestValuesOfSeveralLines(t *testing.T) {
+	r := convertLogs(t, in2025, klogLines(untilReconciler+"E0314 09:00:02 \"Unhandled Error\" err=<\n\tfirst\n\tsecond\n > logger=\"x\"\n"+
+		"E0314 09:00:03 \"command failed\" err=<\n\tno etcd\n"))
+	s := r.one(t, "startup")
+	expect(t, "event", s.Events[0].Name, "first second")
+	expect(t, "error", s.Error, `command failed err="no etcd"`)
+}
+
+func TestLostLeasesInOtherLoggers(t *testing.T) {
+	for _, log := range []string{
+		`{"level":"error","ts":"2025-03-14T09:00:10Z","logger":"setup","msg":"problem running manager","error":"leader election lost"}`,
+		`time="2025-03-14T09:00:10Z" level=info msg="Leader election lost" subsys=operator`,
+		"2025-03-14T09:00:10Z\tERROR\tsetup\tproblem running manager\t{\"error\": \"leader election lost\"}",
+	} {
+		expectTime(t, log, convertLogs(t, converter.Options{}, log+"\n").one(t, "leader election lost").Start, "2025-03-14T09:00:10Z")
+	}
+	expectList(t, "prose", convertLogs(t, converter.Options{}, "What does leader election lost mean?\n").rootNames())
+}
+
+func TestAPanicHasTheNearestTime(t *testing.T) {
+	lines := klogLines("F0314 09:00:00 first\nI0314 09:00:50 dull\n")
+	expectTime(t, "the line before", convertLogs(t, in2025, lines+"panic: x\n").one(t, "panic").Start, "2025-03-14T09:00:50Z")
+	stamped := "2025-03-14T09:00:00Z stderr F " + klogLines("I0314 09:00:00 dull\n") + "2025-03-14T09:01:20Z stderr F panic: x\n"
+	expectTime(t, "its stamp", convertLogs(t, converter.Options{}, stamped).one(t, "panic").Start, "2025-03-14T09:01:20Z")
+}
+
+func TestALaterLineNamesTheService(t *testing.T) {
+	reflector := separateBlock(1, "Reflector ListAndWatch", "name:x", "09:00:00.000", 10_000)
+	for want, later := range map[string]string{
+		"kube-apiserver":  separateBlock(2, "Get", "url:/", "09:01:00.000", 900),
+		"kube-scheduler":  klogLines("I0314 09:01:00 failed to renew lease kube-system/kube-scheduler: timed out\n"),
+		"unknown_service": `Trace[3]: ---"Objects listed" error:<nil> 11000ms (09:01:00.100)` + "\n",
+	} {
+		for _, trace := range convertLogs(t, in2025, reflector+later).traces {
+			expect(t, trace.Root.Name, found{trace.Root, trace}.text("service.name"), want)
+		}
+	}
+}

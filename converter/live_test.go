@@ -249,11 +249,13 @@ func TestAnErrorFromEmitEndsTheRun(t *testing.T) {
 
 func TestALogWrittenSlowlyGivesTheSameSpans(t *testing.T) {
 	for _, recording := range []string{"v1.20.3-default", "v1.33.4-v2"} {
-		log := "Log file created at: 2026/12/25 10:00:00\n" + readTestdata(t, "recordings", recording, "apiserver.log")
+		log := readTestdata(t, "recordings", recording, "apiserver.log")
 		sources := named("apiserver.log")
 		l := follow(t, sources...)
 		for lines := range slices.Chunk(slices.Collect(strings.Lines(log)), 100) {
-			l.write(0, strings.Join(lines, ""))
+			for _, line := range lines {
+				l.check(l.inputs[0].WriteRecord([]byte(line), time.Time{}))
+			}
 			l.wait(time.Second / 2)
 		}
 		l.check(l.c.Close())

@@ -27,6 +27,7 @@ func TestWhichRequestsBecomeSpans(t *testing.T) {
 		{"/api/v1/missing/a", time.Millisecond, 404}, {"/api/v1/throttled/a", time.Millisecond, 429}, {"/api/v1/broken/a", time.Microsecond, 503},
 		{"/api/v1/watched?watch=true", time.Hour, 200}, {podPath + "/exec?command=sh", time.Hour, 101},
 		{podPath + "/log?follow=true", time.Hour, 200}, {podPath + "/log", time.Second, 200},
+		{"/apis/vms.example.com/v1/vms/a/console", time.Hour, 101}, {"/api/v1/proxy/nodes/n/logs", time.Hour, 200},
 	} {
 		audit += auditEvent(uuid(i), c.uri, began.Add(-c.took), c.took, c.status, "")
 		httplog += klogLines(fmt.Sprintf(`I0314 09:00:00 "HTTP" verb="GET" URI=%q latency="%v" userAgent="kubectl" audit-ID=%q srcIP="192.0.2.1:5" resp=%d`+"\n",
@@ -38,7 +39,7 @@ func TestWhichRequestsBecomeSpans(t *testing.T) {
 		expect(t, "a 503", r.one(t, "GET broken").Error, "503 Service Unavailable")
 		expect(t, "a 429", r.one(t, "GET throttled").Error, "")
 		expect(t, "trace ID", r.one(t, "GET slow").trace.ID.String(), strings.ReplaceAll(uuid(1), "-", ""))
-		expect(t, "all", len(convertLogs(t, converter.Options{Slow: -1, Year: 2025}, logs...).traces), 9)
+		expect(t, "all", len(convertLogs(t, converter.Options{Slow: -1, Year: 2025}, logs...).traces), 11)
 		expect(t, "at 400 ms", len(convertLogs(t, converter.Options{Slow: 400 * time.Millisecond, Year: 2025}, logs...).traces), 5)
 	}
 }
@@ -133,7 +134,7 @@ func TestBlocksPrintedApart(t *testing.T) {
 	r := convertLogs(t, in2025,
 		// 1.25: the audit ID says so.
 		separateBlock(1, "Create etcd3", "audit-id:"+uuid(1)+",key:/pods/shop/p,type:*core.Pod", "09:00:00.001", 900)+
-			separateBlock(2, "Create", "url:/api/v1/namespaces/shop/pods,user-agent:k,audit-id:"+uuid(1), "09:00:00.000", 9000)+
+			separateBlock(2, "Create", "url:/api/v1/namespaces/shop/pods,user-agent:k,audit-id:"+uuid(1), "09:00:00.000", 59000)+
 			// Earlier: one request fits.
 			separateBlock(3, "GuaranteedUpdate etcd3", "type:*core.Node", "09:01:00.001", 900)+
 			separateBlock(4, "Update", leases+"x", "09:01:00.000", 902)+
@@ -203,4 +204,15 @@ func TestDamagedAuditEventsAreCounted(t *testing.T) {
 	expect(t, "traces", len(r.traces), 1)
 	expect(t, "unreadable", r.stats.Unreadable, 1)
 	expect(t, "said where", len(r.said) == 1 && strings.HasPrefix(r.said[0], "input0.log:2: "), true)
+}
+
+func TestAuditBatchesOutOfOrder(t *testing.T) {
+	var log string
+	events := make([]string, 40)
+	for i := range events {
+		at := began.Add(time.Duration(i) * time.Second)
+		log += requestBlock(i, uuid(i), podPath, at, time.Second)
+		events[(i+20)%40] = auditEvent(uuid(i), podPath, at, time.Second, 200, "")
+	}
+	expect(t, "traces", len(convertLogs(t, converter.Options{}, log, strings.Join(events, "")).traces), 40)
 }

@@ -10,7 +10,8 @@ import (
 type order struct {
 	lastKey  int64
 	lastWall time.Duration
-	stamped  bool
+	// stamped is true if there are keys, and audit if each line is an event of its own.
+	stamped, audit bool
 	// leaps counts the falls that are no mere jitter.
 	rises, falls, leaps int
 }
@@ -21,6 +22,7 @@ const jitter = 2 * time.Second
 // observe goes by stamps, and by the lines' own times where stamps are missing
 // or alike, as whole seconds are.
 func (o *order) observe(r *record.Record) {
+	o.audit = r.Kind == record.Audit
 	var step time.Duration
 	if key := sortKey(r); key != 0 {
 		if o.stamped {
@@ -51,7 +53,7 @@ func (o *order) newestFirst() bool { return o.falls >= 2 && o.falls > 2*o.rises 
 // shuffled tells rows in no order from a few logs pasted one after another,
 // which must stay apart.
 func (o *order) shuffled(unordered bool) bool {
-	return o.stamped && (unordered && o.falls > 0 || o.leaps >= 3 && o.leaps*10 > o.rises)
+	return o.stamped && (unordered && o.falls > 0 || o.audit && o.leaps > 0 || o.leaps >= 3 && o.leaps*10 > o.rises)
 }
 
 // sortKey returns the instant by which a record can be sorted, or 0. A block's

@@ -12,7 +12,7 @@ import (
 
 // leastPrinted is a little under the threshold of the apiserver's nested
 // traces. Below -v=4, one that was printed lasted at least that long.
-const leastPrinted = 490 * time.Millisecond
+const leastPrinted = meaning.BlockThreshold - 10*time.Millisecond
 
 // endNested works out when the traces nested in parent really ended. Each
 // starts out with its printed length, which runs to the moment of printing and

@@ -2,6 +2,7 @@ package block
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,11 +29,19 @@ func (b *block) piece() *record.Piece {
 	first.Guessed, first.Mark = f.guessed, b.mark
 	p := record.NewPiece(root, &first, b.identity()...)
 	for i, text := range b.text {
-		b.text[i] = redact.Text(text)
+		if root.Error != "" || strings.IndexByte(text, '?') >= 0 {
+			b.text[i] = redact.Text(text)
+		}
 	}
 	root.Origin = first.Origin(b.text...)
 	p.SetAuditID(auditID(root))
 	p.Role, p.Service = roleOf(root)
+	p.CutTop, p.CutBottom = b.header.kind == 0, b.header.kind != 0 && root.Incomplete
+	if b.end.kind != 0 {
+		// Cheaper than a hash, and unlike a span's ID it is never seen.
+		number, _ := strconv.ParseUint(b.id, 10, 64)
+		p.Alias = number<<33 ^ uint64(b.end.length)
+	}
 	if first.Borrowed {
 		p.Logged = root.End
 	}
@@ -117,16 +126,30 @@ func auditID(root *spans.Span) string {
 func roleOf(root *spans.Span) (record.Role, string) {
 	name := meaning.Printed(root)
 	switch {
-	case name == "" || meaning.IsRequest(root):
+	case name == "" && slices.ContainsFunc(root.Children, func(s *spans.Span) bool { return isAPIServers(s.Class) }):
 		return record.RequestBlock, meaning.ServiceAPIServer
-	case strings.HasPrefix(name, "Scheduling"):
-		return record.Alone, "kube-scheduler"
-	case root.Class == "" || root.Class == spans.ClassCall || root.Class == spans.ClassOther:
-		return record.Alone, ""
-	case hasEmptyAuditID(root): // the apiserver's own work, such as renewing its lease
-		return record.Alone, meaning.ServiceAPIServer
+	case meaning.IsRequest(root):
+		return record.RequestBlock, meaning.ServiceAPIServer
+	case isAPIServers(root.Class) && !hasEmptyAuditID(root): // with none, it is the server's own work
+		return record.InnerBlock, meaning.ServiceAPIServer
 	}
-	return record.InnerBlock, meaning.ServiceAPIServer
+	return record.Alone, ServiceOf(name)
+}
+
+// ServiceOf returns the program that prints blocks of this name, or "" if many do.
+func ServiceOf(name string) string {
+	switch {
+	case meaning.RequestVerb(name) != "" || isAPIServers(meaning.OfTrace(name).Class):
+		return meaning.ServiceAPIServer
+	case strings.HasPrefix(name, "Scheduling"):
+		return "kube-scheduler"
+	}
+	return ""
+}
+
+// isAPIServers reports whether only an apiserver spends time that way.
+func isAPIServers(class spans.Class) bool {
+	return class != "" && class != spans.ClassCall && class != spans.ClassOther
 }
 
 func hasEmptyAuditID(s *spans.Span) bool {

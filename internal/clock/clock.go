@@ -122,7 +122,11 @@ func (c *Clock) borrow(r *record.Record) record.Moment {
 			m.Guessed |= spans.InferredZone
 		}
 	}
-	if stamp := time.Unix(0, r.Stamp).UTC().Add(-c.lag); r.Stamp != 0 && stamp.Sub(m.Time).Abs() > latestStamp {
+	near := latestStamp
+	if r.Kind == record.Bare && !c.Learnt.Latest.IsZero() {
+		near = 2 * time.Second // unlike a block's line, a panic comes when it likes
+	}
+	if stamp := time.Unix(0, r.Stamp).UTC().Add(-c.lag); r.Stamp != 0 && stamp.Sub(m.Time).Abs() > near {
 		if m.Time = stamp; c.lag == 0 {
 			m.Guessed &^= spans.InferredYear
 		}

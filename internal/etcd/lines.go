@@ -141,6 +141,7 @@ var (
 	writeInHeader = regexp.MustCompile(`[>}] +(\w+):`)
 	numberOf      = regexp.MustCompile(`(range_response_count|response_count|size):(\d+)`)
 	stepInTrace   = regexp.MustCompile(`^trace\[\d+\] '(.*?)' .*\(duration: ([^)]+)\)$`)
+	memberID      = regexp.MustCompile(`\b[0-9a-f]{4,16}\b`)
 	raftMessage   = regexp.MustCompile(`(?:(` + campaignWords + `|lost leader \w+ at term )|(?:elected leader|changed leader from \w+ to) (\w+) at term )(\d+)`)
 )
 
@@ -201,6 +202,7 @@ func raft(msg string) Line {
 	if found[1] == "" {
 		l = Line{What: elected, Detail: found[2]}
 	}
+	l.Name = memberID.FindString(msg) // which tells apart the members' lines of one second
 	l.Term, _ = strconv.ParseInt(found[3], 10, 64)
 	return l
 }

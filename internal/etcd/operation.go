@@ -22,6 +22,9 @@ type operation struct {
 	marks      []record.Mark
 	start, end time.Time
 	name, key  string
+	// lead is the line that IDs are hashed from, whichever came first, and printed its time.
+	lead    int
+	printed string
 }
 
 // How far the lines of one operation can disagree.
@@ -38,6 +41,9 @@ func (o *operation) add(e *record.Entry, l *Line) {
 		o.first, o.name, o.start, o.end = *e, l.Name, start, end
 	}
 	o.start, o.end = record.Earlier(o.start, start), record.Later(o.end, end)
+	if len(o.lines) == 0 || l.What < o.lines[o.lead].What {
+		o.lead, o.printed = len(o.lines), e.PrintedTime()
+	}
 	o.key = cmp.Or(o.key, l.Key)
 	o.lines, o.marks = append(o.lines, *l), append(o.marks, e.Mark)
 }
@@ -76,8 +82,8 @@ func (o *operation) piece() *record.Piece {
 	for i := range o.lines {
 		describe(s, &o.lines[i])
 	}
-	lead := o.lines[0]
-	p := record.NewPiece(s, &o.first, o.name, o.first.PrintedTime(), lead.Key, lead.Detail, strconv.FormatInt(int64(lead.Took), 10))
+	lead := o.lines[o.lead]
+	p := record.NewPiece(s, &o.first, o.name, o.printed, lead.Key, lead.Detail, strconv.FormatInt(int64(lead.Took), 10))
 	p.Role, p.Service, p.Marks = record.EtcdOperation, service, o.marks
 	return p
 }

@@ -65,8 +65,11 @@ func parseTextMessage(text string) Line {
 	return raft(text)
 }
 
-// IsSlowSQL reports whether a logfmt line is kine's report of a slow query.
-func IsSlowSQL(line []byte) bool { return bytes.Contains(line, []byte(` msg="Slow SQL`)) }
+// IsSlowSQL reports whether a line is kine's report of a slow query.
+func IsSlowSQL(line []byte) bool {
+	rest := klog.After(line, "Slow SQL")
+	return bytes.HasPrefix(rest, []byte(" (started: ")) || bytes.HasPrefix(rest, []byte(": "))
+}
 
 var (
 	// A pager may have cut the line anywhere after its times.

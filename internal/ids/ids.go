@@ -29,6 +29,12 @@ func FromText(parts ...string) (trace.TraceID, trace.SpanID) {
 	return trace.TraceID(sum[:16]), trace.SpanID(sum[16:24])
 }
 
+// Alias hashes printed text into a key for recognising repeats.
+func Alias(parts ...string) uint64 {
+	_, id := FromText(parts...)
+	return binary.BigEndian.Uint64(id[:])
+}
+
 // FromAuditID returns the 16 bytes of an audit ID, if it is a non-zero UUID.
 func FromAuditID(text string) (trace.TraceID, bool) {
 	var id trace.TraceID

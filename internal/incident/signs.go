@@ -5,6 +5,7 @@ package incident
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"github.com/klogspan/klogspan/internal/klog"
@@ -47,6 +48,7 @@ var Signs = klog.NewTable(map[string]sign{
 	"leaderelection lost":   leaseLost,
 	"Leaderelection lost":   leaseLost,
 	"leader election lost":  leaseLost,
+	"Leader election lost":  leaseLost,
 
 	"apiserver was unable to write a ":                         requestError,
 	"apiserver received an error that is not an metav1.Status": requestError,
@@ -65,14 +67,24 @@ var BareSigns = klog.NewTable(map[string]sign{
 	// A program with another logger passes these on without their header.
 	"failed to renew lease": leaseFailed,
 	"leaderelection lost":   leaseLost,
+	"Leaderelection lost":   leaseLost,
 	"leader election lost":  leaseLost,
+	"Leader election lost":  leaseLost,
 })
 
-// IsLeaseLost reports whether a line of another logger says that its program
-// lost its lease: k3s's and controller-runtime's last words.
-func IsLeaseLost(line []byte) bool {
-	return bytes.Contains(line, []byte("election lost"))
+// AboutLease returns another logger's line from the words on that say that its
+// program failed to keep its lease, or nil. BareSigns has those words.
+func AboutLease(line []byte) []byte {
+	if !bytes.Contains(line, []byte("election lost")) && !bytes.Contains(line, []byte("renew lease")) {
+		return nil
+	}
+	if found := leaseWords.FindIndex(line); found != nil {
+		return line[found[0]:]
+	}
+	return nil
 }
+
+var leaseWords = regexp.MustCompile(`[Ll]eader ?election lost|failed to renew lease`)
 
 func signOf(m klog.Message) (sign, string) {
 	s, rest := Signs.Find(m.Text)

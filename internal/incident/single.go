@@ -88,11 +88,27 @@ func panicked(e *record.Entry, text string) *record.Piece {
 //	failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition
 func failedLease(e *record.Entry, m klog.Message, rest string) *record.Piece {
 	p := single(meaning.LeaseRenewalFailed, e, m.String())
-	lease := cmp.Or(m.Value("lock", "lease"), between(rest, " ", ":"))
-	record.Add(p.Root, meaning.KeyLease, lease)
+	record.Add(p.Root, meaning.KeyLease, leaseIn(m, rest))
+	p.Service = holderOf(leaseIn(m, rest))
+	return p
+}
+
+func leaseIn(m klog.Message, rest string) string {
+	return cmp.Or(m.Value("lock", "lease"), between(rest, " ", ":"))
+}
+
+// ServiceOf returns the program that a message shows to have logged it, or "".
+func ServiceOf(m klog.Message) string {
+	if s, rest := signOf(m); s == leaseFailed {
+		return holderOf(leaseIn(m, rest))
+	}
+	return ""
+}
+
+func holderOf(lease string) string {
 	switch name := strings.TrimPrefix(lease, "kube-system/"); name {
 	case "kube-controller-manager", "kube-scheduler", "cloud-controller-manager":
-		p.Service = name
+		return name
 	}
-	return p
+	return ""
 }

@@ -59,7 +59,7 @@ func (g *group) nestBlocks() []*record.Piece {
 		switch {
 		case p.Role == record.InnerBlock && g.block != nil && shiftInto(g.block.Root, p.Root):
 			addChild(g.block.Root, p.Root)
-		case p.Root.Kind == spans.KindBlock || p.Role == record.EtcdOperation:
+		case p.Root.Kind != spans.KindRequest && p.Role != record.RequestTrouble:
 			top = append(top, p)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	// etcd can finish an operation long after the apiserver gave up on it.
-	callMemory = requestWait + PartnerWait
+	callMemory = 40 * time.Second
 	mostCalls  = 20_000
 	// clockSkew allows for etcd running on another machine.
 	clockSkew = 100 * time.Millisecond

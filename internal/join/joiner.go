@@ -8,6 +8,7 @@ import (
 	"container/heap"
 	"time"
 
+	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/internal/record"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -18,8 +19,13 @@ const (
 	briefWait = 250 * time.Millisecond
 	// PartnerWait is for what another log has to say.
 	PartnerWait = 5 * time.Second
-	// requestWait is for a request that is still running. A write has 34 s.
-	requestWait = 35 * time.Second
+	// requestWait is for a request that is still running, and has a minute in all.
+	requestWait = 65 * time.Second
+	// guessWait is the same for a block with no audit ID, which may have no request.
+	guessWait = 35 * time.Second
+	// wholeCopyWait is for another file's copy of a startup, shutdown or burst in
+	// which a log ended. It counts in the logs' time only.
+	wholeCopyWait = 20 * time.Minute
 
 	mostWaiting = 10_000
 )
@@ -55,7 +61,7 @@ func (j *Joiner) Add(p *record.Piece) {
 	switch {
 	case p.Replayed():
 		return
-	case p.Role == record.Alone && p.Root.Kind != spans.KindBlock:
+	case p.Role == record.Alone && p.Root.Kind != spans.KindBlock && !p.CutBottom && !p.CutTop:
 		j.Emit(&p.Trace)
 		return
 	}
@@ -108,7 +114,9 @@ func (j *Joiner) groupFor(p *record.Piece) *group {
 
 func (j *Joiner) schedule(g *group) {
 	g.wait, g.arrived = j.waitOf(g), time.Time{}
-	g.due = g.logged.Add(g.wait)
+	if g.due = g.logged.Add(g.wait); g.pieces[0].CutBottom && g.pieces[0].Root.Kind != spans.KindBlock {
+		g.due = g.logged.Add(wholeCopyWait)
+	}
 	if g.index < 0 {
 		heap.Push(&j.waiting, g)
 	} else {
@@ -124,17 +132,16 @@ func (j *Joiner) waitOf(g *group) time.Duration {
 		return briefWait
 	case first.Role == record.EtcdOperation:
 		return PartnerWait
-	case g.block == nil && g.has(record.InnerBlock), g.block == nil && g.auditID != "" && g.timedOut():
+	case first.Role == record.InnerBlock && g.auditID == "":
+		return guessWait
+	case g.block == nil && g.auditID != "" && (g.has(record.InnerBlock) || g.timedOut()):
 		return requestWait
 	case j.HasAudit && g.audit == nil, first.AwaitsHTTP && g.http == nil,
-		g.block == nil && first.Root.Duration() >= leastWithBlock:
+		g.block == nil && first.Root.Duration() >= meaning.BlockThreshold:
 		return PartnerWait
 	}
 	return briefWait
 }
-
-// leastWithBlock is a little under the threshold at which a request prints a block.
-const leastWithBlock = 490 * time.Millisecond
 
 // Due returns the logs' time at which the next piece has waited enough, or zero.
 func (j *Joiner) Due() time.Time {
@@ -200,7 +207,11 @@ func (j *Joiner) release(g *group) {
 	if g.auditID != "" && g.request() == nil && (g.block == nil && g.has(record.InnerBlock) || g.block != nil && j.HasAudit) {
 		j.Counts.Unjoined++
 	}
-	g.build(j.Emit)
+	if len(g.pieces) == 1 && j.repeats.isEndOfAnother(g.pieces[0]) {
+		j.Counts.Duplicates++
+	} else {
+		g.build(j.Emit)
+	}
 	// They go out together, so that a restart finds both or neither still to do.
 	for _, other := range linked {
 		j.release(other)

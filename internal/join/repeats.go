@@ -2,9 +2,8 @@ package join
 
 import (
 	"encoding/binary"
-	"strconv"
+	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/internal/record"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -18,42 +17,47 @@ const generation = 50_000
 type repeats struct {
 	recent, older map[uint64]struct{}
 	pieces        int
-	// cut holds the waiting blocks that lack their bottom: another file may have them whole.
+	// cut holds the waiting pieces that lack their bottom: another file may have them whole.
 	cut map[uint64]*record.Piece
 }
 
-// drop reports whether p is a repeat. A whole block takes the place of a cut one.
+// drop reports whether p is a repeat. If it goes further than a copy that was
+// cut and still waits, it takes that copy's place.
 func (r *repeats) drop(p *record.Piece) bool {
-	root := p.Root
-	id := binary.BigEndian.Uint64(root.ID[:])
-	if earlier := r.cut[id]; earlier != nil && !root.Incomplete {
-		earlier.Root, earlier.Marks = root, append(earlier.Marks, p.Marks...)
-		delete(r.cut, id)
+	id := binary.BigEndian.Uint64(p.Root.ID[:])
+	if earlier := r.cut[id]; earlier != nil && (!p.CutBottom || size(p.Root) > size(earlier.Root)) {
+		earlier.Root, earlier.Resource, earlier.Marks = p.Root, p.Resource, append(earlier.Marks, p.Marks...)
+		earlier.CutBottom = p.CutBottom
 	}
-	if r.has(id) {
+	if p.Alias != 0 && !p.CutTop {
+		r.remember(p.Alias)
+	}
+	if r.has(id) || r.isEndOfAnother(p) {
 		return true
 	}
-	if r.pieces++; r.recent == nil || r.pieces > generation {
-		r.older, r.recent, r.pieces = r.recent, map[uint64]struct{}{}, 0
+	if r.pieces++; r.pieces > generation {
+		r.older, r.recent, r.pieces = r.recent, nil, 0
 	}
-	r.recent[id] = struct{}{}
-	if root.Kind != spans.KindBlock {
-		return false
-	}
-	// A block that lost its top has other IDs, but its number and its END still match.
-	number, _ := strconv.ParseUint(root.Value(spans.KeyBlockID).AsString(), 10, 64)
-	bottom := number<<33 ^ uint64(root.Duration())
-	switch {
-	case meaning.Printed(root) == "":
-		return r.has(bottom)
-	case root.Incomplete:
+	if r.remember(id); p.CutBottom {
 		if r.cut == nil {
 			r.cut = map[uint64]*record.Piece{}
 		}
 		r.cut[id] = p
 	}
-	r.recent[bottom] = struct{}{}
 	return false
+}
+
+// size tells which of two copies that were both cut has more.
+func size(root *spans.Span) time.Duration { return root.Duration() + time.Duration(len(root.Children)) }
+
+// isEndOfAnother reports whether p lost its top, and was seen whole elsewhere.
+func (r *repeats) isEndOfAnother(p *record.Piece) bool { return p.CutTop && r.has(p.Alias) }
+
+func (r *repeats) remember(key uint64) {
+	if r.recent == nil {
+		r.recent = map[uint64]struct{}{}
+	}
+	r.recent[key] = struct{}{}
 }
 
 func (r *repeats) has(key uint64) bool {

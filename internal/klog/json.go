@@ -86,4 +86,3 @@ func ParseTimestamp(text string) time.Time {
 	// A float holds no more than microseconds here.
 	return time.UnixMicro(int64(math.Round(n * 1e3))).UTC()
 }
-

@@ -34,6 +34,11 @@ func ParseMessage(text string) Message {
 	return m
 }
 
+// ValueGoesOn reports whether a message's last value is in the lines that follow it.
+func ValueGoesOn[T string | []byte](text T) bool {
+	return len(text) > 2 && string(text[len(text)-2:]) == "=<"
+}
+
 // Value returns the value of the first of keys that m has.
 func (m Message) Value(keys ...string) string {
 	for _, key := range keys {

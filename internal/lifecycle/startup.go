@@ -29,8 +29,9 @@ const (
 // startup gathers the lines of one start.
 type startup struct {
 	first record.Entry
-	// reached is the last of Flag, ExternalHost and Version so far, or a later marker.
+	// reached is the latest marker so far in their usual order, and seen has the first ones.
 	reached Marker
+	seen    [Version + 1]bool
 	// cutTop is true if the log begins after the process did.
 	cutTop bool
 	// confirmed is true once a line shows that this is a kube-apiserver.
@@ -67,6 +68,9 @@ func newStartup(e *record.Entry, l Line) *startup {
 func (s *startup) add(e *record.Entry, l Line, shared bool) {
 	s.last = record.Later(s.last, e.Time)
 	s.confirmed = s.confirmed || l.OnlyAPIServer()
+	if l.Marker <= Version {
+		s.seen[l.Marker] = true
+	}
 	if checks := l.FailedChecks(); checks != nil {
 		s.failing, s.checks = e.Time, checks
 		s.events.AddAs("checks", e, l.String())

@@ -47,6 +47,9 @@ func (s *startup) piece(now time.Time) *record.Piece {
 		slices.SortStableFunc(span.Children, func(a, b *spans.Span) int { return a.Start.Compare(b.Start) })
 	}
 	p := record.NewPiece(root, &s.first, s.identity()...)
+	if p.CutTop = s.cutTop; !s.serving.IsZero() {
+		p.Alias = ids.Alias(meaning.Startup, s.serving.String())
+	}
 	if s.confirmed {
 		p.Service = meaning.ServiceAPIServer
 	}

@@ -36,7 +36,7 @@ type Started struct {
 }
 
 // Begins reports whether l is the first line of a new process. In a container
-// the PID is always 1, so the order of the first markers has to tell.
+// the PID is always 1, so a first marker that comes again has to tell.
 func (t *Tracker) Begins(l Line) bool {
 	switch {
 	case l.Marker == 0 || l.Marker > Version:
@@ -46,7 +46,8 @@ func (t *Tracker) Begins(l Line) bool {
 	case t.startup == nil:
 		return true
 	}
-	return l.Marker < t.startup.reached || l.Marker == t.startup.reached && l.Marker != Flag
+	s := t.startup
+	return s.reached > Version || l.Marker == Flag && s.reached > Flag || l.Marker != Flag && s.seen[l.Marker]
 }
 
 // Add takes a message, and reports whether it fell inside a startup or a shutdown.

@@ -2,9 +2,13 @@ package meaning
 
 import (
 	"strings"
+	"time"
 
 	"github.com/klogspan/klogspan/spans"
 )
+
+// BlockThreshold is the least length of a request, or of a call inside it, that prints a block.
+const BlockThreshold = 500 * time.Millisecond
 
 // A Meaning says what the time under a printed name really went to. A step is
 // named for the instant at which it ends, so "About to X" measures what came

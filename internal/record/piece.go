@@ -35,6 +35,11 @@ type Piece struct {
 	Logged time.Time
 	// AwaitsHTTP is true if its log has an httplog line for every request.
 	AwaitsHTTP bool
+	// CutBottom is true if the log ended inside it, and CutTop if it began there.
+	// Another file may have it whole. A piece that lost its top has other IDs, so
+	// Alias, if not zero, is a hash of something printed near its end.
+	CutBottom, CutTop bool
+	Alias             uint64
 	// Marks has the first line of the piece, or of each of its parts.
 	Marks []Mark
 }

@@ -1,5 +1,5 @@
-// Package redact withholds the parts of URLs that may be secret, such as the
-// command of an exec request.
+// Package redact withholds the parts of URLs and errors that may be secret,
+// such as the command of an exec request.
 package redact
 
 import (
@@ -30,14 +30,24 @@ func Query(query string) string {
 }
 
 var (
-	// A query ends at a space or a quote, which may be escaped. The colon of
-	// "URL: cause" is not part of it.
-	queryInText    = regexp.MustCompile(`\?[^\s"\\=]+=(?:[^\s"\\]|\\[^"\\])*[^\s"\\:]`)
+	// A query ends at a space, or at a quote (which may be escaped) that closes
+	// something. The colon of "URL: cause" is not part of it.
+	queryInText    = regexp.MustCompile(`\?[^\s"\\=]+=(?:(?:[^\s"\\]|\\[^"\\]|\\*"[^\s"\\:,)\]}])*(?:[^\s"\\:]|\\*"[^\s"\\:,)\]}]))`)
 	passwordInText = regexp.MustCompile(`://[^\s"/@]+@`)
 )
 
-// Text returns free text, such as an error, with the URLs in it made harmless.
+// quoting lists the words after which an error of Kubernetes quotes a part of an
+// object, or a command that it ran.
+var quoting = []string{" is invalid:", "Invalid value:", ", got &", "ExecSync", " cmd=", " command=["}
+
+// Text returns free text, such as an error, without what it quotes and with the
+// URLs in it made harmless.
 func Text(text string) string {
+	for _, words := range quoting {
+		if i := strings.Index(text, words); i >= 0 {
+			text = text[:i+len(words)] + " (the rest is withheld)"
+		}
+	}
 	if strings.IndexByte(text, '?') >= 0 {
 		text = queryInText.ReplaceAllStringFunc(text, func(query string) string {
 			if kept := Query(strings.ReplaceAll(query[1:], `\u0026`, "&")); kept != "" {

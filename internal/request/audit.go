@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -114,7 +115,7 @@ func (f Filter) ReadAudit(line []byte) (*Event, error) {
 	if e.Received.IsZero() || e.Ended.IsZero() || e.Verb == "" {
 		return nil, errors.New("it lacks its verb or one of its times")
 	}
-	if r := e.request(); !f.keeps(&r) && e.Stage != stagePanic {
+	if !f.Keeps(&e) {
 		return nil, nil
 	}
 	path, query, _ := strings.Cut(e.RequestURI, "?")
@@ -128,6 +129,12 @@ func (f Filter) ReadAudit(line []byte) (*Event, error) {
 			!strings.HasPrefix(key, failedOpenAnnotation)
 	})
 	return &e, nil
+}
+
+// Keeps reports whether the event's request becomes a span.
+func (f Filter) Keeps(e *Event) bool {
+	r := e.request()
+	return f.keeps(&r) || e.Stage == stagePanic
 }
 
 // Marshal returns the event as the text of a record, for FromAudit.
@@ -146,6 +153,7 @@ func (e *Event) request() request {
 		auditID: e.AuditID, userAgent: e.UserAgent, target: ParseURI(e.RequestURI),
 		start: e.Received.UTC(), end: e.Ended.UTC(),
 		status: int(e.ResponseStatus.Code), cause: e.ResponseStatus.Message,
+		upgraded: e.ResponseStatus.Code == http.StatusSwitchingProtocols,
 	}
 	r.verb = r.target.Verb(e.Verb)
 	if len(e.SourceIPs) > 0 {

@@ -112,7 +112,7 @@ func (f Filter) FromHTTPLog(e *record.Entry) (*record.Piece, bool) {
 	r := request{
 		auditID: m.Value("audit-ID", "auditID"), userAgent: m.Value("userAgent", "UserAgent"),
 		target: ParseURI(uri), start: e.Time.Add(-took), end: e.Time,
-		status: status([]byte(m.Value("resp"))), upgraded: m.Value("hijacked") != "",
+		status: status([]byte(m.Value("resp"))), upgraded: m.Value("hijacked") != "" || m.Value("resp") == "101",
 	}
 	if r.verb = r.target.Verb(m.Value("verb")); r.verb == "" {
 		return nil, false

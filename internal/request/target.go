@@ -54,13 +54,17 @@ func ParsePath(path string) Target {
 	}
 	next()
 	t.version = path[:len(path)-len(rest)]
-	if t.Resource = next(); t.Resource == "watch" {
-		t.watch, t.Resource = true, next()
+	var prefix string // old paths name these two verbs
+	if t.Resource = next(); t.Resource == "watch" || t.Resource == "proxy" {
+		prefix, t.Resource = t.Resource, next()
 	}
 	t.Name, t.Subresource = next(), next()
 	if t.Resource == "namespaces" && t.Subresource != "" && t.Subresource != "status" && t.Subresource != "finalize" {
 		t.Namespace, t.Resource = t.Name, t.Subresource
 		t.Name, t.Subresource = next(), next()
+	}
+	if t.watch = prefix == "watch"; prefix == "proxy" {
+		t.Subresource = prefix
 	}
 	return t
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/klogspan/klogspan/internal/etcd"
 	"github.com/klogspan/klogspan/internal/incident"
 	"github.com/klogspan/klogspan/internal/klog"
+	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/internal/record"
 	"github.com/klogspan/klogspan/internal/request"
 )
@@ -45,8 +46,10 @@ func (s *Sifter) addJSON(line []byte) {
 		if s.part(Klog).HTTPLog = true; s.Filter.MayKeepHTTPJSON(line) {
 			s.addJSONMessage(line)
 		}
-	case klog.BlockTokenLen(msg) > 0 || isKlog && (isMarked(msg) || klog.After(line, `"v":`) == nil),
-		incident.Signs.Has(msg) || !isKlog && incident.IsLeaseLost(line):
+	case isKlog && (klog.BlockTokenLen(msg) > 0 || isMarked(msg) || klog.After(line, `"v":`) == nil):
+		s.addJSONMessage(line)
+	case !isKlog && (klog.BlockTokenLen(msg) > 0 || incident.Signs.Has(msg) || incident.AboutLease(line) != nil):
+		s.Counts.Klog++ // it is klog's, passed on to another logger
 		s.addJSONMessage(line)
 	}
 }
@@ -82,10 +85,12 @@ func (s *Sifter) addJSONMessage(line []byte) {
 func (s *Sifter) addAudit(line []byte) {
 	p := s.part(Audit)
 	s.Counts.Audit++
-	if !s.Filter.MayKeepAudit(line) {
+	// A request that printed a block shows the block's zone, even if it is not wanted.
+	wide := request.Filter{Slow: min(s.Filter.Slow, meaning.BlockThreshold)}
+	if !wide.MayKeepAudit(line) {
 		return
 	}
-	e, err := s.Filter.ReadAudit(line)
+	e, err := wide.ReadAudit(line)
 	if err != nil {
 		s.Unreadable(s.line.Number, "an audit event is damaged: "+err.Error())
 	}
@@ -95,10 +100,12 @@ func (s *Sifter) addAudit(line []byte) {
 	r := s.record(record.Audit, s.line.Stamp.Read())
 	r.Instant = e.Ended.UnixNano()
 	// The apiserver's own log may have nothing on a quick failure.
-	if e.Ended.Sub(e.Received.Time) >= s.Filter.Slow {
+	if e.Ended.Sub(e.Received.Time) >= wide.Slow {
 		p.Sightings.add([]byte(e.AuditID), sighting{at: e.Ended.Time})
 	}
-	p.Queue.Push(&r, e.Marshal())
+	if s.Filter.Keeps(e) {
+		p.Queue.Push(&r, e.Marshal())
+	}
 }
 
 func (s *Sifter) addEtcd(l etcd.Line, ok bool) {

@@ -95,13 +95,17 @@ func (s *Sifter) switchTo(w *envelope.Writer) {
 // moves on while it has nothing of interest.
 func (s *Sifter) Pause() {
 	for _, w := range s.writers {
-		if !w.hasSkipped {
-			continue
-		}
-		w.hasSkipped = false
-		if wall := klog.ParseWall(w.skipped[:]); !wall.IsZero() && !w.Unordered {
-			w.klog.Queue.Push(&record.Record{Kind: record.Tick, Wall: wall, Stretch: w.klog.Timeline.Current(), Place: s.place}, nil)
-		}
+		s.tick(w)
+	}
+}
+
+func (s *Sifter) tick(w *writer) {
+	if !w.hasSkipped {
+		return
+	}
+	w.hasSkipped = false
+	if wall := klog.ParseWall(w.skipped[:]); !wall.IsZero() && !w.Unordered {
+		w.klog.Queue.Push(&record.Record{Kind: record.Tick, Wall: wall, Stretch: w.klog.Timeline.Current(), Place: s.place}, nil)
 	}
 }
 
@@ -113,7 +117,7 @@ func (s *Sifter) Close() {
 
 // Dull reports whether no line was of interest.
 func (s *Sifter) Dull() bool {
-	return !slices.ContainsFunc(s.Parts, func(p *Part) bool { return !p.Queue.OnlyTicks() })
+	return !slices.ContainsFunc(s.Parts, func(p *Part) bool { return !p.Queue.OnlyTicks() || !p.Sightings.Empty() })
 }
 
 // Discard drops what was queued.

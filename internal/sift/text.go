@@ -2,7 +2,6 @@ package sift
 
 import (
 	"bytes"
-	"cmp"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/block"
@@ -113,7 +112,9 @@ func (s *Sifter) recordByStamp(kind record.Kind) record.Record {
 func (s *Sifter) keep(r *record.Record, text []byte) {
 	p := s.w.klog
 	// A tick must never follow a later line.
-	s.w.hasSkipped = s.w.hasSkipped && r.Wall.IsZero()
+	if s.w.hasSkipped = s.w.hasSkipped && r.Wall.IsZero(); r.Kind == record.Bare {
+		s.tick(s.w) // it will borrow that line's time
+	}
 	switch r.Kind {
 	case record.Tick:
 		p.Queue.Push(r, nil)
@@ -121,12 +122,12 @@ func (s *Sifter) keep(r *record.Record, text []byte) {
 	case record.BlockLine:
 		s.w.continuing = mostContinuations
 	case record.Message:
-		if lifecycle.IsFailedCheck(text) {
+		if lifecycle.IsFailedCheck(text) || klog.ValueGoesOn(text) {
 			s.w.continuing = mostContinuations
-		} else if r.Severity == 'I' && (p.Address == "" || !p.APIServer) {
-			l := lifecycle.Read(klog.Message{Text: string(text)})
-			p.APIServer, p.Address = p.APIServer || l.OnlyAPIServer(), cmp.Or(p.Address, l.Address())
 		}
+	}
+	if r.Kind != record.Bare && (p.Service == "" || p.Address == "" || !p.APIServer) {
+		p.identify(r, text)
 	}
 	if r.Kind != record.Bare && (r.Instant != 0 || !r.Wall.IsZero()) {
 		seen := sighting{wall: r.Wall}
@@ -153,9 +154,7 @@ func (s *Sifter) addBare(text []byte) {
 	switch {
 	case etcd.IsText(text):
 		s.addEtcd(etcd.ParseText(string(text)))
-	case bytes.HasPrefix(text, []byte(`time="`)):
-		s.addLogfmt(text)
-	case s.addFileHeader(text):
+	case s.addForeign(text), s.addFileHeader(text):
 	case incident.BareSigns.Has(text) || s.w.continuing > 0 && (s.w.klog != nil || s.place.Offset == 0):
 		s.w.continuing = max(0, s.w.continuing-1)
 		// The date may be in the last piece of a wrapped header.
@@ -170,29 +169,6 @@ func (s *Sifter) addBare(text []byte) {
 		s.Counts.Audit++
 		s.Unreadable(s.line.Number, "the legacy audit format has no end times; set --audit-log-format=json on the apiserver")
 	}
-}
-
-// addLogfmt takes a line that k3s wrote itself, between its components' lines.
-func (s *Sifter) addLogfmt(text []byte) {
-	at := klog.ParseTimestamp(string(klog.UpTo(text[len(`time="`):], '"')))
-	if !at.IsZero() && s.w.Shared {
-		s.part(Klog).Timeline.Hint(at, true)
-	}
-	if etcd.IsSlowSQL(text) {
-		s.addEtcd(etcd.ParseSlowSQL(string(text)))
-	} else if msg := klog.After(text, ` level=fatal msg="`); !at.IsZero() && incident.IsLeaseLost(msg) {
-		r := s.record(record.Bare, s.line.Stamp.Read())
-		s.dateAsNeighbours(&r, at)
-		s.keep(&r, klog.UpTo(msg, '"'))
-	}
-}
-
-// dateAsNeighbours dates a line that another logger of the same process wrote.
-// It goes by its local time, so that it stays in step with the klog lines
-// around it whatever year and zone the user gives those.
-func (s *Sifter) dateAsNeighbours(r *record.Record, at time.Time) {
-	r.Wall = klog.WallOf(at)
-	r.Stretch = s.part(Klog).Timeline.Observe(r.Wall, clock.Dated(r.Wall, at, clock.FromNeighbour).InZoneOf(at))
 }
 
 // addFileHeader reads the lines with which klog starts a file of its own.

@@ -73,7 +73,7 @@ func (s *Stream) facts(shown string) facts {
 	case shown == meaning.ServiceEtcd || shown == meaning.ServiceKine:
 		f.service, f.version = shown, member.Version
 	case s.life.Shared:
-		f.service = cmp.Or(shown, f.service)
+		f.service = cmp.Or(shown, f.service, s.service)
 	case f.service == "" && s.life.APIServer:
 		f.service = meaning.ServiceAPIServer
 	case f.service == "":

@@ -11,6 +11,7 @@ import (
 type Learnt struct {
 	Clock           clock.Learnt      `json:"clock,omitzero"`
 	APIServer       bool              `json:"apiserver,omitempty"`
+	Shared          bool              `json:"shared,omitempty"`
 	HTTPLog         bool              `json:"httplog,omitempty"`
 	WarnsOfWebhooks bool              `json:"warns_of_webhooks,omitempty"`
 	Service         string            `json:"service,omitempty"`
@@ -24,13 +25,15 @@ type Learnt struct {
 // Learnt returns what the stream has learnt so far.
 func (s *Stream) Learnt() Learnt {
 	return Learnt{
-		Clock: s.Clock.Learnt, APIServer: s.life.APIServer, HTTPLog: s.httpLog, WarnsOfWebhooks: s.incidents.WarnsOfWebhooks,
+		Clock: s.Clock.Learnt, APIServer: s.life.APIServer, Shared: s.life.Shared,
+		HTTPLog: s.httpLog, WarnsOfWebhooks: s.incidents.WarnsOfWebhooks,
 		Service: s.service, Version: s.version, Address: s.address, Host: s.host, Startup: s.life.Last, Etcd: s.etcd.Member,
 	}
 }
 
 // Recall restores what an earlier run had learnt.
 func (s *Stream) Recall(l Learnt) {
+	s.life.Shared = s.life.Shared || l.Shared
 	s.Clock.Learnt, s.life.APIServer, s.httpLog, s.incidents.WarnsOfWebhooks = l.Clock, l.APIServer, l.HTTPLog, l.WarnsOfWebhooks
 	s.service, s.version, s.address, s.host, s.life.Last, s.etcd.Member = l.Service, l.Version, l.Address, l.Host, l.Startup, l.Etcd
 }

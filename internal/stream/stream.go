@@ -46,8 +46,11 @@ type Stream struct {
 	incidents incident.Tracker
 	etcd      etcd.Tracker
 
-	now                             time.Time
-	httpLog                         bool
+	now time.Time
+	// last is the latest message. long is one whose last value goes on in the next lines.
+	last                            record.Record
+	long                            *longMessage
+	ended, httpLog                  bool
 	service, version, address, host string
 	cachedFacts                     facts
 	cachedResource                  attribute.Set
@@ -65,7 +68,8 @@ func New(id Identity, filter request.Filter, out Output) *Stream {
 // Foresee takes what lines that are still queued show about the process.
 func (s *Stream) Foresee(p *sift.Part) {
 	s.life.APIServer = s.life.APIServer || p.APIServer
-	s.httpLog = s.httpLog || p.HTTPLog
+	s.life.Shared, s.httpLog = s.life.Shared || p.Shared, s.httpLog || p.HTTPLog
+	s.service = cmp.Or(s.service, p.Service)
 	s.address, s.host = cmp.Or(s.address, p.Address), cmp.Or(s.host, p.Host)
 }
 
@@ -77,6 +81,11 @@ func (s *Stream) Now() time.Time { return s.now }
 
 // Add takes the log's next line.
 func (s *Stream) Add(e *record.Entry) {
+	if s.long != nil && e.Kind == record.Bare {
+		s.continueMessage(e.Text)
+		return
+	}
+	s.finishMessage()
 	const anotherLog = 10 * time.Minute
 	if s.now.Sub(e.Time) > anotherLog && !s.id.Writer.Unordered {
 		// Blocks stay open: two logs may be interleaved line by line.
@@ -92,7 +101,7 @@ func (s *Stream) Add(e *record.Entry) {
 	case record.BlockLine:
 		s.blocks.Add(e)
 	case record.Message:
-		s.addMessage(e)
+		s.takeMessage(e)
 	case record.Bare:
 		s.addBare(e)
 	case record.HTTP:
@@ -153,6 +162,9 @@ func (s *Stream) emit(p *record.Piece) {
 	if p.Root.Kind == spans.KindBlock || p.Root.Kind == spans.KindRequest {
 		cmp.Or(s.Server, s).life.LinkToStartup(p.Root)
 	}
+	if p.Role == record.Alone && p.Root.Kind != spans.KindBlock {
+		p.Logged, p.CutBottom = s.now, s.ended
+	}
 	p.AwaitsHTTP = cmp.Or(s.Server, s).httpLog
 	p.Resource = s.resource(p.Service)
 	makeValidText(p.Root)
@@ -161,15 +173,20 @@ func (s *Stream) emit(p *record.Piece) {
 
 // Advance finishes what has waited long enough by the time now.
 func (s *Stream) Advance(now time.Time) {
+	if s.long != nil && now.Sub(s.long.Time) > longMessageWait {
+		s.finishMessage()
+	}
 	s.blocks.Advance(now)
 	s.life.Advance(now)
 	s.incidents.Advance(now)
 	s.etcd.Advance(now)
 }
 
-// Close finishes everything that is open.
+// Close ends the log, and finishes everything that is open.
 func (s *Stream) Close() {
+	s.finishMessage()
 	s.blocks.Close()
+	s.ended = true
 	s.life.Close(s.now)
 	s.incidents.Close()
 	s.etcd.Close()
@@ -186,6 +203,9 @@ func (s *Stream) Oldest() time.Time {
 
 // Held passes the mark of everything unfinished to visit.
 func (s *Stream) Held(visit func(record.Mark)) {
+	if s.long != nil {
+		visit(s.long.Mark)
+	}
 	s.blocks.Held(visit)
 	s.life.Held(visit)
 	s.incidents.Held(visit)
