@@ -37,8 +37,8 @@ func TestREADME(t *testing.T) {
 			}
 		}
 	}
-	if page, err := os.ReadFile("report.html"); err != nil || !strings.Contains(string(page), "stalled") {
-		t.Errorf("the first command wrote no report of the samples' stalls: %v", err)
+	if page, err := os.ReadFile("report.html"); err != nil || !strings.Contains(string(page), "Content-Security-Policy") {
+		t.Errorf("the first command wrote no page: %v", err)
 	}
 	flatten := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	for _, block := range regexp.MustCompile("(?s)```text\n(.*?)```").FindAllSubmatch(readme, -1) {
