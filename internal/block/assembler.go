@@ -34,6 +34,8 @@ type Assembler struct {
 	Unordered bool
 
 	open []*block
+	// spare is a finished block, whose memory the next can use.
+	spare *block
 	// broken is a line that may go on in the next: a terminal wrapped it, a field
 	// holds a newline, or the log was rotated there.
 	broken *brokenLine
@@ -144,7 +146,11 @@ func (a *Assembler) add(e *record.Entry, l line) {
 		if len(a.open) == mostOpen {
 			a.finish(a.open[0])
 		}
-		b = &block{id: id, first: *e, mark: e.Mark, items: make([]line, 0, 3), text: make([]string, 0, 5)}
+		b, a.spare = a.spare, nil
+		if b == nil {
+			b = new(block)
+		}
+		*b = block{id: id, first: *e, mark: e.Mark, items: b.items[:0], text: make([]string, 0, 4)}
 		a.open = append(a.open, b)
 	}
 	b.take(e, l)
@@ -184,6 +190,7 @@ func (b *block) take(e *record.Entry, l line) {
 func (a *Assembler) finish(b *block) {
 	a.open = slices.DeleteFunc(a.open, func(other *block) bool { return other == b })
 	a.Emit(b.piece())
+	a.spare = b
 }
 
 // Advance finishes the blocks that have waited long enough by the time now.

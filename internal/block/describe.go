@@ -22,8 +22,11 @@ func describeBlock(s *spans.Span, b *block) {
 		record.Add(s, spans.KeyBlockID, b.id)
 		return
 	}
-	const derived = 8 // the block's ID, and what a request's URL shows
 	name := b.header.name
+	derived := 8 // the block's ID, and what a request's URL shows
+	if strings.Contains(b.header.fields, ",api-group:") {
+		derived = 3 // from 1.29 most of that is printed
+	}
 	describe(s, b.header, derived)
 	s.Attributes = append(s.Attributes, spans.KeyBlockID.String(b.id))
 

@@ -63,13 +63,16 @@ func (m Message) String() string {
 // AppendPair appends a pair as klog prints it.
 func AppendPair(text []byte, key, value string) []byte {
 	text = append(append(append(text, ' '), key...), '=')
+	if strconv.CanBackquote(value) && !strings.ContainsAny(value, "\"\\\t") {
+		return append(append(append(text, '"'), value...), '"') // several times quicker
+	}
 	return strconv.AppendQuote(text, value)
 }
 
 // ParsePairs reads key=value pairs. Maps and structs are printed bare and may
 // hold spaces, so a bare value runs to the next key.
 func ParsePairs(text string) []Pair {
-	var pairs []Pair
+	pairs := make([]Pair, 0, min(32, strings.Count(text, "=")))
 	for {
 		key, rest, ok := strings.Cut(strings.TrimLeft(text, " "), "=")
 		if !ok {

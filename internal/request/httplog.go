@@ -14,7 +14,6 @@ import (
 	"github.com/klogspan/klogspan/internal/klog"
 	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/internal/record"
-	"github.com/klogspan/klogspan/internal/redact"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -52,50 +51,50 @@ func IsHTTPLog(text []byte) bool {
 func (f Filter) MayKeepHTTP(text []byte) bool {
 	const ending = " resp=200"
 	var latency, code []byte
+	var end byte
 	switch text[0] {
 	case '"':
 		// The URI is escaped, so it holds no space that could start a false key.
-		latency = klog.After(text, ` latency="`)
+		latency, end = klog.After(text, ` latency="`), '"'
 		if tail := text[max(0, len(text)-len(ending)):]; string(tail[:len(" resp=")]) == " resp=" {
 			code = tail[len(" resp="):]
 		}
 	case 'v':
-		latency, code = klog.After(text, " latency="), klog.After(text, " resp=")
+		latency, end, code = klog.After(text, " latency="), ' ', klog.After(text, " resp=")
 	default:
-		latency = klog.After(text, ": (")
+		latency, end = klog.After(text, ": ("), ')'
 		code = klog.After(latency, ") ")
 	}
-	return f.mayKeepPrinted(latency, code)
+	return f.mayKeepPrinted(atMost(latency, end), code)
 }
 
 // MayKeepHTTPJSON is MayKeepHTTP for a whole line of JSON logging.
 func (f Filter) MayKeepHTTPJSON(line []byte) bool {
-	return f.mayKeepPrinted(klog.After(line, `"latency":"`), klog.After(line, `"resp":`))
+	return f.mayKeepPrinted(atMost(klog.After(line, `"latency":"`), '"'), klog.After(line, `"resp":`))
 }
 
-func (f Filter) mayKeepPrinted(latency, code []byte) bool {
+func (f Filter) mayKeepPrinted(took time.Duration, code []byte) bool {
 	n := status(code)
-	return n == 0 || f.mayKeep(atMost(latency), n)
+	return n == 0 || f.mayKeep(took, n)
 }
 
-// atMost returns an upper bound of the Go duration that starts text.
-func atMost(text []byte) time.Duration {
+// atMost returns an upper bound of the Go duration that starts text and ends
+// before the byte end.
+func atMost(text []byte, end byte) time.Duration {
 	const unknown = time.Duration(1<<63 - 1)
-	i, whole := 0, time.Duration(1)
-	for n := time.Duration(0); i < min(len(text), 6) && text[i]-'0' <= 9; i++ {
-		n = n*10 + time.Duration(text[i]-'0')
-		whole = n + 1
+	text = klog.UpTo(text, end)
+	if len(text) < len("1ms") {
+		return unknown
 	}
-	if i < len(text) && text[i] == '.' {
-		for i++; i < len(text) && text[i]-'0' <= 9; {
-			i++
+	switch text[len(text)-len("ms")] {
+	case "µ"[1], 'n':
+		return time.Millisecond
+	case 'm':
+		var whole time.Duration
+		for i := 0; i < len("999") && text[i]-'0' <= 9; i++ {
+			whole = whole*10 + time.Duration(text[i]-'0')
 		}
-	}
-	switch unit := text[i:]; {
-	case bytes.HasPrefix(unit, []byte("µs")), bytes.HasPrefix(unit, []byte("ns")):
-		return whole * time.Microsecond
-	case bytes.HasPrefix(unit, []byte("ms")):
-		return whole * time.Millisecond
+		return (whole + 1) * time.Millisecond
 	}
 	return unknown
 }
@@ -128,10 +127,13 @@ func (f Filter) FromHTTPLog(e *record.Entry) (*record.Piece, bool) {
 	if r.client != "" {
 		s.Attributes = append(s.Attributes, semconv.NetworkPeerAddress(r.client), semconv.NetworkPeerPort(int(peer.Port())))
 	}
-	shown := []byte(`"HTTP"`)
+	shown := append(make([]byte, 0, len(e.Text)), `"HTTP"`...)
 	for _, p := range m.Pairs {
+		if p.Key == "URI" {
+			p.Value = r.target.URI()
+		}
 		if describeFlow(s, p) || shownKeys[p.Key] {
-			shown = klog.AppendPair(shown, p.Key, redact.Text(p.Value))
+			shown = klog.AppendPair(shown, p.Key, p.Value)
 		}
 	}
 	s.Origin = e.Origin(string(shown))

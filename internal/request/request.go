@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/internal/meaning"
@@ -38,6 +39,8 @@ type request struct {
 
 func (r *request) span() *spans.Span {
 	s := &spans.Span{Kind: spans.KindRequest, Name: r.target.Title(r.verb), Start: r.start, End: r.end}
+	const usualAttributes = 24
+	s.Attributes = make([]attribute.KeyValue, 0, usualAttributes)
 	record.Add(s, spans.KeyAuditID, r.auditID)
 	r.target.Describe(s, r.verb)
 	record.Add(s, semconv.UserAgentOriginalKey, r.userAgent)

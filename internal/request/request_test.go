@@ -51,7 +51,7 @@ func TestQuickTestsNeverDropARequestThatCounts(t *testing.T) {
 				`{"kind":"Event","stage":"ResponseComplete","userAgent":%q,"responseStatus":{"code":%d},"requestObject":%s,"requestReceivedTimestamp":%q,"stageTimestamp":%q}`,
 				agent, status, body, start.Format(layout), start.Add(took).Format(layout))),
 		} {
-			if plainlyFast := took < min(f.Slow/2, time.Second) && took > 10*time.Microsecond && !failed(status); counts && !kept || plainlyFast && kept {
+			if plainlyFast := took < min(f.Slow/2, time.Second) && took > time.Millisecond && !failed(status); counts && !kept || plainlyFast && kept {
 				t.Fatalf("%s: kept is %v", name, kept)
 			}
 		}

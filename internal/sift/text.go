@@ -201,7 +201,7 @@ func isBlockHeader(text []byte) bool {
 }
 
 func startedIn(text []byte) (block.Started, bool) {
-	const longestTimes = 160
+	const longestTimes = 128
 	if !isBlockHeader(text) {
 		return block.Started{}, false
 	}
