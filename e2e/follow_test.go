@@ -150,7 +150,11 @@ func TestFollowSurvivesKills(t *testing.T) {
 		kills++
 		weather.change(random)
 		follow.start()
-		for random.IntN(8) > 0 && follow.metric("klogspan_files") <= 0 {
+		// Some kills strike during the start, and the others once it is over.
+		for range 100 * min(1, random.IntN(8)) {
+			if follow.metric("klogspan_files") > 0 {
+				break
+			}
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
