@@ -14,7 +14,8 @@ const (
 	MaxBacklog = 1 << 20
 	// logBudget bounds what one Feed reads of one log, and so the time it takes.
 	logBudget = 32 << 20
-	// logFiles bounds the files that one Feed begins in one log.
+	// logFiles bounds the files that one Feed begins to read in one log. The next
+	// gets a Sink but no text, so that the log does not seem to have caught up.
 	logFiles = 8
 	// linger is how long a file with no future is kept open after its last line.
 	linger = time.Minute
@@ -44,9 +45,7 @@ func (t *Tailer) Feed(now time.Time) (more bool, err error) {
 			turns[f.Log] = log
 		}
 		if f.sink == nil {
-			if !f.started() && (log.behind || log.files == logFiles) {
-				more = more || !log.behind
-				log.behind = true
+			if !f.started() && log.behind {
 				continue
 			}
 			if err := t.begin(f, now); err != nil {
@@ -121,7 +120,7 @@ const (
 )
 
 func (t *Tailer) pour(f *file, log *turn, now time.Time) (outcome, error) {
-	for f.sink.Backlog() < MaxBacklog && log.bytes < logBudget {
+	for f.sink.Backlog() < MaxBacklog && log.bytes < logBudget && log.files <= logFiles {
 		text, err := t.read(f)
 		switch {
 		case err != nil:

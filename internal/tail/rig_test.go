@@ -25,22 +25,24 @@ type rig struct {
 }
 
 type sink struct {
-	source  converter.Source
-	text    []byte
-	backlog int
-	closed  bool
+	source   converter.Source
+	text     []byte
+	backlog  int
+	closed   bool
+	caughtUp bool
 }
 
 func (s *sink) Write(p []byte) (int, error) {
 	if s.closed {
 		return 0, os.ErrClosed
 	}
+	s.caughtUp = false
 	s.text, s.backlog = append(s.text, p...), s.backlog+len(p)
 	return len(p), nil
 }
 func (s *sink) Close() error { s.closed = true; return nil }
 func (s *sink) Backlog() int { return s.backlog }
-func (s *sink) CaughtUp()    {}
+func (s *sink) CaughtUp()    { s.caughtUp = true }
 
 func (s *sink) Checkpoint() converter.Checkpoint {
 	reached := converter.Checkpoint{Offset: int64(len(s.text)), Done: s.closed}

@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -260,6 +261,21 @@ func TestReadAheadIsBounded(t *testing.T) {
 		t.Errorf("more %v after %d of %d bytes; %+v", more, read, len(text), r.tailer.Stats())
 	}
 	r.expect(text)
+}
+
+// Other logs would be converted ahead of it, and their spans not joined with its own.
+func TestLogWithFilesWaitingHasNotCaughtUp(t *testing.T) {
+	r := newRig(t, "app.log*")
+	var want string
+	for age := 2 * logFiles; age > 0; age-- {
+		want += lines(fmt.Sprint(age), 1)
+		r.write(fmt.Sprint("app.log.", age), lines(fmt.Sprint(age), 1))
+	}
+	more := r.feed()
+	if last := r.sinks[len(r.sinks)-1]; !more || last.caughtUp || last.closed {
+		t.Errorf("more %v, last sink %+v", more, last)
+	}
+	r.expect(want)
 }
 
 func TestMovedFolderIsNotReadAgain(t *testing.T) {
