@@ -113,3 +113,22 @@ func TestLiveLogsGiveConvertsSpans(t *testing.T) {
 		})
 	}
 }
+
+func TestABacklogReadSlowlyKeepsItsSpans(t *testing.T) {
+	path := logsOf(t, "v1.33.4-v2")[0]
+	keys := func(all []otlptest.Span) (keys []string) {
+		for _, s := range all {
+			keys = append(keys, s.Name()+" "+s.Key())
+		}
+		return keys
+	}
+	want := keys(convert(t, path))
+	withRig(t, nil, func(t *testing.T, r *rig) {
+		for some := range slices.Chunk(strings.Split(envelopetest.Gunzip(t, path), "\n"), 100) {
+			r.send(records(nil, file(path), some...))
+			time.Sleep(time.Second / 2)
+		}
+		time.Sleep(5 * time.Minute)
+		require.ElementsMatch(t, want, keys(r.spans()))
+	})
+}

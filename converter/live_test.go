@@ -272,3 +272,17 @@ func (r result) identities() []string {
 	slices.Sort(all)
 	return all
 }
+
+func TestEvidenceDuringALiveStartupCorrectsIt(t *testing.T) {
+	before, after := klogLines(untilServing), klogLines(strings.TrimPrefix(untilPriorityClasses, untilServing))
+	evidence := `{"level":"warn","ts":"2021-03-14T09:00:03.500+0530","caller":"v3/retry.go:1","msg":"retrying of unary invoker failed"}` + "\n"
+	sources := named("apiserver.log")
+	l := follow(t, sources...)
+	for _, text := range []string{before, evidence + after} {
+		l.write(0, text)
+		l.wait(time.Second)
+	}
+	l.wait(2 * time.Minute)
+	expectTime(t, "start", l.one(t, "startup").Start, "2021-03-14T03:30:00Z")
+	expectList(t, "spans", l.exported(), convertSources(t, converter.Options{}, sources, []string{before + evidence + after}).exported()...)
+}

@@ -34,6 +34,16 @@ type Learnt struct {
 
 func (l Learnt) offset() time.Duration { return time.Duration(l.OffsetSeconds) * time.Second }
 
+func (l Learnt) guessed() (guessed spans.Inferred) {
+	if l.YearGuessed {
+		guessed |= spans.InferredYear
+	}
+	if l.ZoneGuessed {
+		guessed |= spans.InferredZone
+	}
+	return guessed
+}
+
 // Tell returns the time of the log's next record, which is from timeline t.
 func (c *Clock) Tell(r *record.Record, t *Timeline) record.Moment {
 	var m record.Moment
@@ -53,6 +63,18 @@ func (c *Clock) Tell(r *record.Record, t *Timeline) record.Moment {
 		m.Forced |= spans.InferredZone
 	}
 	return m
+}
+
+// Correction reports whether a line shows a year or a zone that was a guess for
+// the lines before it, and how far that moves them. It happens only in live logs,
+// which cannot be read ahead.
+func (c *Clock) Correction(e *record.Entry) (record.Correction, bool) {
+	l := c.Learnt
+	if e.Borrowed || e.Instant != 0 || l.guessed()&^e.Guessed == 0 {
+		return record.Correction{}, false
+	}
+	asGuessed := e.Wall.Near(l.Latest.Add(l.offset())).Add(-l.offset())
+	return record.Correction{By: e.Time.Sub(asGuessed), Guessed: e.Guessed}, true
 }
 
 // Pass records that a line has been converted.
@@ -102,13 +124,7 @@ func (c *Clock) borrow(r *record.Record) record.Moment {
 	var m record.Moment
 	switch {
 	case !c.Learnt.Latest.IsZero():
-		m = record.Moment{Time: c.Learnt.Latest, Offset: c.Learnt.offset()}
-		if c.Learnt.YearGuessed {
-			m.Guessed |= spans.InferredYear
-		}
-		if c.Learnt.ZoneGuessed {
-			m.Guessed |= spans.InferredZone
-		}
+		m = record.Moment{Time: c.Learnt.Latest, Offset: c.Learnt.offset(), Guessed: c.Learnt.guessed()}
 	case c.first != nil:
 		m = c.local(c.first.first.In(c.first.year), c.first)
 	default:

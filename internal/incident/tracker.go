@@ -154,6 +154,14 @@ func (t *Tracker) join(name string, e *record.Entry) *burst {
 	return b
 }
 
+// Correct moves the open bursts.
+func (t *Tracker) Correct(c record.Correction) {
+	for _, b := range t.bursts {
+		c.Gathered(&b.first, &b.events, b.groups...)
+		c.Times(&b.last)
+	}
+}
+
 // Advance finishes the bursts that are over by the time now.
 func (t *Tracker) Advance(now time.Time) {
 	t.finish(func(b *burst) bool { return b.overBy(now) })

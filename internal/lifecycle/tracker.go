@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -98,6 +99,18 @@ func (t *Tracker) Died(e *record.Entry, cause string) {
 		}
 	}
 	t.Close(e.Time)
+}
+
+// Correct moves what is open.
+func (t *Tracker) Correct(c record.Correction) {
+	if s := t.startup; s != nil {
+		c.Gathered(&s.first, &s.events, slices.Concat(s.groups, s.waits, []*spans.Span{s.roles})...)
+		c.Times(&s.reconciler, &s.considered, &s.serving, &s.priorityClasses, &s.nearlyReady, &s.reset, &s.progress, &s.failing, &s.last)
+	}
+	if s := t.shutdown; s != nil {
+		c.Gathered(&s.first, &s.events)
+		c.Times(&s.last, &s.initiated, &s.delayed, &s.hooks, &s.refusing, &s.drained, &s.firstController, &s.lastController, &s.closed)
+	}
 }
 
 // Starting reports whether a startup is open.

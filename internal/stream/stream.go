@@ -86,6 +86,11 @@ func (s *Stream) Add(e *record.Entry) {
 		return
 	}
 	s.finishMessage()
+	if c, ok := s.Clock.Correction(e); ok {
+		c.Times(&s.now)
+		s.life.Correct(c)
+		s.incidents.Correct(c)
+	}
 	const anotherLog = 10 * time.Minute
 	if s.now.Sub(e.Time) > anotherLog && !s.id.Writer.Unordered {
 		// Blocks stay open: two logs may be interleaved line by line.
