@@ -41,17 +41,25 @@ func (f *destinationFlags) registerForLive(cmd *cobra.Command) {
 	f.Append, f.RetryFor = true, export.Forever
 }
 
-// open returns the destination, which the caller must close. Its notices go to
-// stderr, unless Notify has been set.
-func (f *destinationFlags) open(cmd *cobra.Command) (*export.Exporter, error) {
+// check finds the mistakes that show without opening anything.
+func (f *destinationFlags) check(cmd *cobra.Command) error {
 	for _, name := range []string{"endpoint", "output"} {
 		// An unset shell variable must not send spans to some other place.
 		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return nil, usageErrorf("--%s is empty", name)
+			return usageErrorf("--%s is empty", name)
 		}
 	}
 	if f.RetryFor < 0 {
-		return nil, usageErrorf("--retry-for cannot be negative")
+		return usageErrorf("--retry-for cannot be negative")
+	}
+	return nil
+}
+
+// open returns the destination, which the caller must close. Its notices go to
+// stderr, unless Notify has been set.
+func (f *destinationFlags) open(cmd *cobra.Command) (*export.Exporter, error) {
+	if err := f.check(cmd); err != nil {
+		return nil, err
 	}
 	cfg := f.Config
 	cfg.Stdout = cmd.OutOrStdout()

@@ -48,6 +48,7 @@ make the answer more exact.
 		}
 		if summary.Err() == nil || summary.Traces > 0 {
 			collector.EtcdLog, collector.Unread = summary.Stats.EtcdLines > 0, summary.Failed
+			collector.WhyEmpty = summary.WhyEmpty()
 			out := cmd.OutOrStdout()
 			if err := write(out, collector.Result(), render.Options{All: *all, UI: *ui, Screen: term.ScreenOf(out)}); err != nil {
 				return err

@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/klogspan/klogspan/internal/follow"
+	"github.com/klogspan/klogspan/internal/source"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -57,7 +60,7 @@ end that is down would then block the apiserver.
 	return cmd
 }
 
-func (f *followFlags) check(_ *cobra.Command, globs []string) error {
+func (f *followFlags) check(cmd *cobra.Command, globs []string) error {
 	pipe := slices.Contains(globs, "-")
 	switch {
 	case len(globs) == 0:
@@ -71,8 +74,13 @@ func (f *followFlags) check(_ *cobra.Command, globs []string) error {
 	case pipe && f.from == fromEnd:
 		return errors.New("--from end does not apply to standard input: use kubectl's --tail=0 or journalctl's -n 0")
 	}
-	if _, _, err := net.SplitHostPort(f.listen); f.listen != "" && err != nil {
-		return fmt.Errorf("--listen %q is not HOST:PORT or :PORT", f.listen)
+	if _, port, _ := net.SplitHostPort(f.listen); f.listen != "" {
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return fmt.Errorf("--listen %q is not HOST:PORT or :PORT", f.listen)
+		}
+	}
+	if err := f.destination.check(cmd); err != nil {
+		return err
 	}
 	for _, glob := range globs {
 		if glob == "" || !doublestar.ValidatePattern(filepath.ToSlash(glob)) {
@@ -82,9 +90,26 @@ func (f *followFlags) check(_ *cobra.Command, globs []string) error {
 	return nil
 }
 
+// checkOutput refuses to append spans to a log. Spans of an earlier run are no log.
+func (f *followFlags) checkOutput(cmd *cobra.Command, globs []string) error {
+	output := f.destination.Output
+	if info, err := os.Stat(output); output != "-" && (err != nil || info.Size() == 0 || !info.Mode().IsRegular() || source.HoldsSpans(output)) {
+		return nil
+	}
+	paths := slices.Clone(globs)
+	for _, glob := range globs {
+		matches, _ := doublestar.FilepathGlob(glob)
+		paths = append(paths, matches...)
+	}
+	return checkOutput(cmd, paths, output)
+}
+
 func (f *followFlags) run(cmd *cobra.Command, globs []string) error {
 	opts, err := f.logs.options(cmd.Context())
 	if err != nil {
+		return err
+	}
+	if err := f.checkOutput(cmd, globs); err != nil {
 		return err
 	}
 	cfg := follow.Config{

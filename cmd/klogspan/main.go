@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 	_ "time/tzdata" // --timezone must work in an image that has no zone files
 
 	"github.com/spf13/cobra"
@@ -24,12 +25,14 @@ const (
 func main() { os.Exit(run()) }
 
 func run() int {
-	// The first signal asks the command to finish; a second one ends the process.
+	// The first signal asks the command to finish, and a later one ends the process.
+	// timeout(1) sends its signal twice at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(250*time.Millisecond, stop) })
 
 	root := newRootCommand()
+	addCompletion(root)
 	ran := false
 	for _, cmd := range root.Commands() {
 		runE := cmd.RunE

@@ -23,13 +23,19 @@ and says what was slow and why.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("klogspan {{.Version}}\n")
-	root.AddCommand(newConvertCommand())
-	root.AddCommand(newExplainCommand())
-	root.AddCommand(newReportCommand())
-	root.AddCommand(newShowCommand())
-	root.AddCommand(newFollowCommand())
-
+	root.AddCommand(newConvertCommand(), newExplainCommand(), newReportCommand(), newShowCommand(), newFollowCommand())
 	return root
+}
+
+// addCompletion adds cobra's own command, which would take a mistyped shell for a
+// call for help, and print that where a script is expected.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(klogspan completion bash)"
+	completion.RunE = func(*cobra.Command, []string) error {
+		return usageErrorf("name a shell: bash, zsh, fish or powershell")
+	}
 }
 
 // buildVersion returns the release, or else what the go command recorded of the checkout.

@@ -31,6 +31,9 @@ slow etcd operations. It needs no server.
 		if gallery.Limit < 0 {
 			return usageErrorf("--limit %d is negative: use 0 for all", gallery.Limit)
 		}
+		if gallery.ID == "" && cmd.Flag("trace").Changed {
+			return usageErrorf("--trace is empty")
+		}
 		summary, err := logs.read(cmd, paths, func(t *spans.Trace) error {
 			gallery.Add(t)
 			return nil

@@ -150,7 +150,7 @@ func (s *Summary) leftOut() string {
 
 func (s *Summary) apart() string {
 	var c counts
-	c.add(s.Stats.Unjoined, "block", " whose request was not found")
+	c.add(s.Stats.Unjoined, "block", " whose request is not in the audit log, or took less than --slow")
 	c.add(s.Stats.Overflowed, "trace", " that could not wait, as too many were waiting")
 	return c.sentence("Kept, but not joined to a request: ")
 }

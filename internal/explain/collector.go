@@ -37,6 +37,8 @@ type Collector struct {
 	// Unread counts the inputs that could not be read in full. Result reads both.
 	EtcdLog bool
 	Unread  int
+	// WhyEmpty, if set, says why the input gave no trace.
+	WhyEmpty string
 
 	slow     bounded[*operation] // slow requests, and every block
 	streams  bounded[*operation] // long-running requests

@@ -12,6 +12,9 @@ import (
 // notes says what the input cannot show, and what was left out.
 func (c *Collector) notes(scenes []*scene) []string {
 	var out []string
+	if c.WhyEmpty != "" {
+		out = append(out, c.WhyEmpty)
+	}
 	if c.Unread > 0 {
 		out = append(out, term.Count(c.Unread, "input")+" could not be read in full; this covers only the rest.")
 	}
@@ -39,7 +42,7 @@ func (c *Collector) notes(scenes []*scene) []string {
 func hidesBlocks(scenes []*scene) bool {
 	return slices.ContainsFunc(scenes, func(s *scene) bool {
 		recent := slices.ContainsFunc(s.startups, func(up *startup) bool {
-			return up.service == meaning.ServiceAPIServer && up.minorVersion() >= 31 && up.outcome == outcomeReady && !up.verbose
+			return up.service == meaning.ServiceAPIServer && up.minorVersion() >= meaning.QuietFrom && up.outcome == outcomeReady && !up.verbose
 		})
 		return recent && !slices.ContainsFunc(slices.Concat(s.slow, s.streams), (*operation).hasBlock)
 	})

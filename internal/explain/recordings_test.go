@@ -184,3 +184,20 @@ func TestLateEtcdMakesTheSlowStart(t *testing.T) {
 		}
 	}
 }
+
+func TestAStartIsBlamedOnEtcdOnlyIfItWaitedForIt(t *testing.T) {
+	const words = "could not reach etcd at first"
+	blamed := func(r *explain.Result) bool {
+		return slices.ContainsFunc(r.Findings, func(f *explain.Finding) bool { return strings.Contains(f.Summary, words) })
+	}
+	// JSON logging does not mark the etcd client's warnings as such.
+	if !blamed(explainFiles(t, converter.Options{}, filepath.Join(testdata, "recordings", "v1.34.3-json-v2", "apiserver.log.gz"))) {
+		t.Errorf("no finding on the JSON log says %q", words)
+	}
+	later := append(start(0, 2000),
+		klog("I", 3000, "all system priority classes are created successfully or already exist."),
+		klog("W", 9000, "grpc: addrConn.createTransport failed to connect: connection refused"))
+	if blamed(explainLogs(t, logs{"cp1": later})) {
+		t.Error("an error after the start was counted against it")
+	}
+}

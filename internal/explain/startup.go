@@ -77,7 +77,8 @@ var cacheFailed = regexp.MustCompile(`cacher \((\S+)\): unexpected ListAndWatch 
 func (c *Collector) readWarning(up *startup, e spans.Event) {
 	text := message(e)
 	up.verbose = up.verbose || strings.Contains(text, " check failed: ")
-	if isEtcdFault(e) {
+	// A restart that prints no last marker also collects the errors of the next minute.
+	if isEtcdFault(e) && (up.outcome != outcomeReady || offset(e.Time) <= up.end) {
 		up.etcdDown = up.etcdDown.join(interval{offset(e.Time), offset(e.Time) + repeatedFor(e)})
 		up.etcdFault = cmp.Or(up.etcdFault, c.text(etcdFault.FindString(text)))
 	} else if m := cacheFailed.FindStringSubmatch(text); m != nil && repeats(e) > up.cacheFaults {

@@ -80,7 +80,7 @@ func newFollower(cfg Config) *follower {
 	f := &follower{pipeline: newPipeline(cfg)}
 	f.tailer = tail.New(tail.Config{
 		Globs:   cfg.Globs,
-		Ignore:  append([]string{cfg.State.dir}, cfg.Ignore...),
+		Ignore:  append(cfg.State.ownPaths(), cfg.Ignore...),
 		FromEnd: cfg.FromEnd,
 		Open:    func(src converter.Source) (tail.Sink, error) { return f.converter.Open(src) },
 		Report:  cfg.Report,

@@ -216,3 +216,14 @@ func TestPipeSendsAsItGoesAndEndsWhatIsOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestLogsMayBeInTheStateFolder(t *testing.T) {
+	r := newRig(t)
+	r.state, r.cfg.Globs = r.logs, []string{r.logs}
+	r.createLog().Write(block(1))
+	r.pass(3 * time.Second)
+	expectBlocks(t, r.received(), 1)
+	if n := r.follower.tailer.Stats().Files; n != 1 {
+		t.Errorf("%d files are followed, want the log alone", n)
+	}
+}

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/export"
+	"github.com/klogspan/klogspan/internal/meaning"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -37,6 +39,7 @@ type pipeline struct {
 	pending           []*spans.Trace
 	sent, refused     int
 	lastRefusalReport time.Time
+	hinted            bool
 }
 
 func newPipeline(cfg Config) *pipeline {
@@ -50,9 +53,21 @@ func newPipeline(cfg Config) *pipeline {
 	p.converter = converter.New(cfg.Options, func(t *spans.Trace) error {
 		cfg.Metrics.observeTrace(t, cfg.Options.Slow)
 		p.pending = append(p.pending, t)
+		p.hintAtBlocks(t)
 		return nil
 	})
 	return p
+}
+
+// hintAtBlocks warns, once, of a server that by default says nothing about slow requests.
+func (p *pipeline) hintAtBlocks(t *spans.Trace) {
+	if p.hinted = p.hinted || meaning.IsRequest(t.Root); p.hinted || t.Root.Kind != spans.KindStartup {
+		return
+	}
+	if version, _ := t.Resource.Value(semconv.ServiceVersionKey); meaning.HidesBlocks(version.AsString()) {
+		p.hinted = true
+		p.cfg.Report(fmt.Sprintf("kube-apiserver %s %s: set one of those, or follow its audit log too", version.AsString(), meaning.HowToGetBlocks))
+	}
 }
 
 // flush converts what has been written, and delivers the traces that are ready.
@@ -129,6 +144,9 @@ func (p *pipeline) setAside(ctx context.Context, result export.Result) error {
 func (p *pipeline) summary() string {
 	stats := p.converter.Stats()
 	text := fmt.Sprintf("read %s, sent %s", term.Count(stats.Lines, "line"), term.Count(p.sent, "span"))
+	if stats.Recognised == 0 && stats.Bytes > 0 {
+		text += "; no line was a klog, audit or etcd line (`klogspan convert` reads archives and compressed pipes)"
+	}
 	if p.refused > 0 {
 		text += fmt.Sprintf(", %s refused", term.Number(p.refused))
 	}

@@ -149,3 +149,8 @@ func writeSynced(path string, data []byte) error {
 
 // Close lets another process have the folder.
 func (s *State) Close() { _ = s.lock.Unlock() }
+
+// ownPaths lists what follow writes in the folder, which may hold logs too.
+func (s *State) ownPaths() []string {
+	return []string{s.path, filepath.Join(s.dir, lockFile), filepath.Join(s.dir, asideFolder)}
+}

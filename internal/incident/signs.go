@@ -86,6 +86,13 @@ func AboutLease(line []byte) []byte {
 
 var leaseWords = regexp.MustCompile(`[Ll]eader ?election lost|failed to renew lease`)
 
+// IsWarning reports whether a message is one that klog prints as a warning, which
+// JSON logging does not tell from information.
+func IsWarning(m klog.Message) bool {
+	s, _ := signOf(m)
+	return s == etcdError || s == webhookWarning
+}
+
 func signOf(m klog.Message) (sign, string) {
 	s, rest := Signs.Find(m.Text)
 	switch {

@@ -23,6 +23,9 @@ func isTar(head []byte) bool {
 	return bytes.HasPrefix(magic, []byte("ustar\x00")) || bytes.HasPrefix(magic, []byte("ustar  \x00"))
 }
 
+// IsArchive reports whether the start of some uncompressed data is that of a tar or zip archive.
+func IsArchive(head []byte) bool { return isZip(head) || isTar(head) }
+
 // foreign lists what may well hold logs, but needs another program.
 var foreign = []struct {
 	magic string

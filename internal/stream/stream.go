@@ -130,6 +130,9 @@ func (s *Stream) addRequest(e *record.Entry, p *record.Piece, readable bool) {
 
 func (s *Stream) addMessage(e *record.Entry) {
 	l := lifecycle.Read(klog.ParseMessage(e.Text))
+	if e.Severity == 'I' && incident.IsWarning(l.Message) {
+		e.Severity = 'W'
+	}
 	if s.life.Begins(l) && !e.Mark.Replayed {
 		s.blocks.Close()
 		s.incidents.Close()

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/klogspan/klogspan/internal/source"
 )
 
 // A view is the disk as one Scan saw it.
@@ -119,6 +121,10 @@ func (t *Tailer) probeAll(found listing) (spots map[string]*spot, changed bool, 
 			continue
 		}
 		s, err := probe(e, t.buf, func(head []byte) bool {
+			if source.IsArchive(head) {
+				t.troubles.add("%s is an archive, and is passed over: read it with `klogspan convert`", e.path)
+				return false
+			}
 			return e.log != "" || slices.ContainsFunc(t.files, func(f *file) bool { return f.Print.startsLike(head) })
 		})
 		if errors.Is(err, errMoved) {

@@ -307,3 +307,10 @@ func TestUnreadablePathIsReportedOnce(t *testing.T) {
 	r.write("app.log", a)
 	r.expect(a, "loop.log")
 }
+
+func TestArchivesArePassedOver(t *testing.T) {
+	r := newRig(t, "*")
+	r.write("logs.zip", "PK\x03\x04"+lines("zipped", 3))
+	r.write("a.log", lines("a", 3))
+	r.expect(lines("a", 3), "logs.zip is an archive")
+}

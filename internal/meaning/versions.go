@@ -1,0 +1,16 @@
+package meaning
+
+import "fmt"
+
+// QuietFrom is the first minor release that prints no Trace blocks by default.
+const QuietFrom = 31
+
+// HowToGetBlocks finishes a sentence about such a kube-apiserver.
+const HowToGetBlocks = "prints Trace blocks only with -v=2 or --vmodule=trace=2"
+
+// HidesBlocks reports whether a version, such as v1.34.3, is one of those.
+func HidesBlocks(version string) bool {
+	var minor int
+	_, _ = fmt.Sscanf(version, "v1.%d", &minor)
+	return minor >= QuietFrom
+}
