@@ -27,12 +27,14 @@ type held struct {
 // mostCompared bounds a search, which goes back from the latest arrival.
 const mostCompared = 2000
 
-func (gs *guesses) add(p *record.Piece, g *group) {
+func (gs *guesses) add(p *record.Piece, g *group, hasAudit bool) {
 	switch p.Role {
 	case record.AuditRequest, record.HTTPRequest, record.RequestBlock, record.RequestTrouble:
 		gs.hosts = append(gs.hosts, held{p, g})
 	}
-	if p.AuditID == "" && (p.Role == record.InnerBlock || p.Role == record.RequestBlock || p.Role == record.HTTPRequest) {
+	mayHaveHost := p.Role == record.InnerBlock ||
+		p.Role == record.RequestBlock && (hasAudit || p.AwaitsHTTP) || p.Role == record.HTTPRequest && hasAudit
+	if p.AuditID == "" && mayHaveHost {
 		gs.orphans = append(gs.orphans, held{p, g})
 	}
 }

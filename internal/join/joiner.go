@@ -67,7 +67,7 @@ func (j *Joiner) Add(p *record.Piece) {
 	}
 	g := j.groupFor(p)
 	g.add(p)
-	j.guesses.add(p, g)
+	j.guesses.add(p, g, j.HasAudit)
 	j.schedule(g)
 	if len(j.waiting) > mostWaiting {
 		if j.waiting[0].due.After(p.Logged) {
