@@ -22,7 +22,7 @@ var errFull = errors.New("sending queue is full")
 func TestTracesGoOutWithoutMoreLogs(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		r.send(lines(nil, nil, block(1)+"no log line\n"))
-		time.Sleep(5 * time.Second)
+		pass(5 * time.Second)
 		requireBlocks(t, r.spans(), 1)
 		for name, want := range map[string]int64{"read_lines": 5, "sent_spans": 3, "streams": 1, "clusters": 1, "waiting_traces": 0} {
 			require.Equal(t, want, r.metric(name), name)
@@ -34,10 +34,10 @@ func TestAnOutageHoldsLogsBackAndCutsNoBlock(t *testing.T) {
 	withRig(t, func(c *Config) { c.IdleTimeout = 10 * time.Second }, func(t *testing.T, r *rig) {
 		r.failWith(errFull)
 		r.send(lines(nil, file("other.log"), block(1)))
-		time.Sleep(gatherFor)
+		pass(gatherFor)
 		top, bottom := halves(2)
 		r.send(lines(nil, file("apiserver.log"), top))
-		time.Sleep(2 * time.Second)
+		pass(2 * time.Second)
 
 		rest := lines(nil, file("apiserver.log"), bottom+block(3))
 		for range 20 {
@@ -45,13 +45,13 @@ func TestAnOutageHoldsLogsBackAndCutsNoBlock(t *testing.T) {
 			require.ErrorIs(t, err, errFull)
 			require.False(t, consumererror.IsPermanent(err))
 			require.EqualValues(t, 1, r.metric("waiting_traces"))
-			time.Sleep(10 * time.Second)
+			pass(10 * time.Second)
 		}
 		r.failWith(nil)
-		time.Sleep(30 * time.Second) // the sender is still backing off
+		pass(30 * time.Second) // the sender is still backing off
 		requireBlocks(t, r.spans(), 1)
 		r.send(rest)
-		time.Sleep(time.Minute)
+		pass(time.Minute)
 		requireBlocks(t, r.spans(), 1, 2, 3)
 		require.Zero(t, r.metric("streams"))
 	})
@@ -63,7 +63,7 @@ func dueAtOnce(n int) string { return block(n) + logtest.Block(n+1, logged.Add(t
 func TestABatchThatWasReadIsNotAskedForAgain(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		r.send(lines(nil, nil, logtest.Noise(logged)))
-		time.Sleep(gatherFor)
+		pass(gatherFor)
 		r.failWith(errFull)
 		r.send(lines(nil, nil, dueAtOnce(1)))
 		require.EqualValues(t, 1, r.metric("waiting_traces"))
@@ -75,7 +75,7 @@ func TestABatchThatWasReadIsNotAskedForAgain(t *testing.T) {
 func TestAPermanentErrorGoesUpstreamAndCostsOnlyItsSpans(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		r.send(lines(nil, nil, logtest.Noise(logged)))
-		time.Sleep(gatherFor)
+		pass(gatherFor)
 		r.failWith(consumererror.NewPermanent(errors.New("too old")))
 		require.True(t, consumererror.IsPermanent(r.ConsumeLogs(t.Context(), lines(nil, nil, dueAtOnce(1)))))
 		require.EqualValues(t, logtest.BlockSpans, r.metric("dropped_spans"))
@@ -104,7 +104,7 @@ func TestAHungPipelineHoldsSendersUntilTheyGiveUp(t *testing.T) {
 			return ctx.Err()
 		}))
 		r.send(lines(nil, nil, block(1)))
-		time.Sleep(5 * time.Second)
+		pass(5 * time.Second)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		require.ErrorIs(t, r.ConsumeLogs(ctx, lines(nil, nil, block(2))), context.DeadlineExceeded)

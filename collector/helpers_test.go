@@ -143,3 +143,9 @@ func requireBlocks(t *testing.T, spans []otlptest.Span, blocks ...int) {
 	}
 	require.Equal(t, want, got)
 }
+
+// pass lets fake time pass, and lets a tick at that same instant finish too.
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}

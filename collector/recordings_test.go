@@ -54,9 +54,9 @@ func TestAnArchiveGivesConvertsSpans(t *testing.T) {
 					for some := range slices.Chunk(strings.Split(envelopetest.Gunzip(t, path), "\n"), 100) {
 						r.send(records(nil, file(path), some...))
 					}
-					time.Sleep(20 * time.Second)
+					pass(20 * time.Second)
 				}
-				time.Sleep(time.Minute)
+				pass(time.Minute)
 				otlptest.Equal(t, r.spans(), want)
 			})
 		})
@@ -100,7 +100,7 @@ func TestLiveLogsGiveConvertsSpans(t *testing.T) {
 			withRig(t, nil, func(t *testing.T, r *rig) {
 				start := time.Now()
 				for _, w := range written {
-					time.Sleep(w.at.Sub(written[0].at) - time.Since(start))
+					pass(w.at.Sub(written[0].at) - time.Since(start))
 					logs := cut(nil, file(w.path), w.text)
 					for _, record := range recordsOf(logs).All() {
 						record.SetTimestamp(pcommon.NewTimestampFromTime(w.at))
@@ -126,9 +126,9 @@ func TestABacklogReadSlowlyKeepsItsSpans(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		for some := range slices.Chunk(strings.Split(envelopetest.Gunzip(t, path), "\n"), 100) {
 			r.send(records(nil, file(path), some...))
-			time.Sleep(time.Second / 2)
+			pass(time.Second / 2)
 		}
-		time.Sleep(5 * time.Minute)
+		pass(5 * time.Minute)
 		require.ElementsMatch(t, want, keys(r.spans()))
 	})
 }

@@ -130,9 +130,9 @@ func TestLogsJoinWithinAClusterOnly(t *testing.T) {
 	for auditCluster, want := range map[string]int{"prod": 1, "staging": 2} {
 		withRig(t, nil, func(t *testing.T, r *rig) {
 			r.send(lines(attrs{"k8s.cluster.name": "prod"}, file("apiserver.log"), block(0)))
-			time.Sleep(time.Second)
+			pass(time.Second)
 			r.send(lines(attrs{"k8s.cluster.name": auditCluster}, file("audit.log"), auditOfBlock0))
-			time.Sleep(time.Minute)
+			pass(time.Minute)
 			require.Len(t, r.spans(), logtest.BlockSpans+1)
 			require.Equal(t, want, roots(r.spans()))
 		})
@@ -151,9 +151,9 @@ func requireUnfinishedStartup(t *testing.T, spans []otlptest.Span) {
 func TestAnIdleStreamEnds(t *testing.T) {
 	withRig(t, func(c *Config) { c.IdleTimeout = time.Minute }, func(t *testing.T, r *rig) {
 		r.send(lines(nil, nil, startupLine))
-		time.Sleep(59 * time.Second)
+		pass(59 * time.Second)
 		require.Empty(t, r.spans())
-		time.Sleep(2 * time.Second)
+		pass(2 * time.Second)
 		requireUnfinishedStartup(t, r.spans())
 		require.Zero(t, r.metric("streams")+r.metric("clusters"))
 
@@ -167,7 +167,7 @@ func TestARestartedContainersLastStreamEndsSoon(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		r.send(lines(nil, file(podDir+"0.log"), startupLine))
 		r.send(lines(nil, file(podDir+"1.log"), logtest.Noise(logged.Add(time.Second))))
-		time.Sleep(15 * time.Second)
+		pass(15 * time.Second)
 		requireUnfinishedStartup(t, r.spans())
 		require.EqualValues(t, 1, r.metric("streams"))
 	})
