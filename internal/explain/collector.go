@@ -5,7 +5,6 @@ package explain
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -61,13 +60,6 @@ func (p *process) who() string {
 		return "A process"
 	}
 	return p.service
-}
-
-// minorVersion returns 28 for v1.28.13, and 0 if the version is not known.
-func (p *process) minorVersion() int {
-	var minor int
-	_, _ = fmt.Sscanf(p.version, "v1.%d", &minor)
-	return minor
 }
 
 // A source says where a fact was read.

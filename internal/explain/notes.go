@@ -42,7 +42,7 @@ func (c *Collector) notes(scenes []*scene) []string {
 func hidesBlocks(scenes []*scene) bool {
 	return slices.ContainsFunc(scenes, func(s *scene) bool {
 		recent := slices.ContainsFunc(s.startups, func(up *startup) bool {
-			return up.service == meaning.ServiceAPIServer && up.minorVersion() >= meaning.QuietFrom && up.outcome == outcomeReady && !up.verbose
+			return up.service == meaning.ServiceAPIServer && meaning.HidesBlocks(up.version) && up.outcome == outcomeReady && !up.verbose
 		})
 		return recent && !slices.ContainsFunc(slices.Concat(s.slow, s.streams), (*operation).hasBlock)
 	})

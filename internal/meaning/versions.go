@@ -9,8 +9,11 @@ const QuietFrom = 31
 const HowToGetBlocks = "prints Trace blocks only with -v=2 or --vmodule=trace=2"
 
 // HidesBlocks reports whether a version, such as v1.34.3, is one of those.
-func HidesBlocks(version string) bool {
+func HidesBlocks(version string) bool { return MinorVersion(version) >= QuietFrom }
+
+// MinorVersion returns 28 for v1.28.13, and 0 if the version is not known.
+func MinorVersion(version string) int {
 	var minor int
 	_, _ = fmt.Sscanf(version, "v1.%d", &minor)
-	return minor >= QuietFrom
+	return minor
 }
