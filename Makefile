@@ -22,7 +22,7 @@ lint:
 
 # The report page's types, style and unit tests, and that its copy of Preact is the pinned one.
 lint-web:
-	cd internal/report/web && npm ci --no-audit --no-fund && npm run check
+	cd internal/output/report/web && npm ci --no-audit --no-fund && npm run check
 
 # The first run builds Jaeger, which takes several minutes. -count=1 is needed
 # because go test does not know that these tests depend on the binary.

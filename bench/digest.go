@@ -11,7 +11,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // A digest stands for a set of spans, in any order.

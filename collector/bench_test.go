@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/connector/connectortest"
 	"go.opentelemetry.io/collector/consumer/consumertest"
 
-	"github.com/klogspan/klogspan/internal/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 )
 
 // BenchmarkConsumeLogs sends batches of file_log's size, of lines that make no span.

@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/klogspan/klogspan/internal/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 )
 
 var errFull = errors.New("sending queue is full")

@@ -19,8 +19,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
-	"github.com/klogspan/klogspan/internal/logtest"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // A rig is a running connector, in a test whose clock is fake.

@@ -14,9 +14,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
-	"github.com/klogspan/klogspan/internal/batch"
-	"github.com/klogspan/klogspan/internal/envelope/envelopetest"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/run/batch"
+	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 	"github.com/klogspan/klogspan/spans"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/klogspan/klogspan/internal/logtest"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/internal/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/spans"
 )
 

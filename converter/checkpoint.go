@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/klogspan/klogspan/internal/envelope"
-	"github.com/klogspan/klogspan/internal/record"
-	"github.com/klogspan/klogspan/internal/sift"
-	"github.com/klogspan/klogspan/internal/stream"
+	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/process"
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
 // A checkpoint points before everything that is unfinished. Reading on from
@@ -35,7 +35,7 @@ type stored struct {
 type storedStream struct {
 	Writer envelope.Writer `json:"writer,omitzero"`
 	Family sift.Family     `json:"family"`
-	Learnt stream.Learnt   `json:"learnt,omitzero"`
+	Learnt process.Learnt  `json:"learnt,omitzero"`
 	// Server, on an audit log, names the apiserver's log.
 	Server laneName `json:"server,omitzero"`
 	// Through is the last line of this input that was converted, and Open holds

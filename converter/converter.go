@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/backlog"
-	"github.com/klogspan/klogspan/internal/join"
-	"github.com/klogspan/klogspan/internal/request"
+	"github.com/klogspan/klogspan/converter/internal/backlog"
+	"github.com/klogspan/klogspan/converter/internal/join"
+	"github.com/klogspan/klogspan/converter/internal/reader/request"
 	"github.com/klogspan/klogspan/spans"
 )
 

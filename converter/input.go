@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/envelope"
-	"github.com/klogspan/klogspan/internal/sift"
+	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
 // An Input is one file or stream of log text, in any wrapper, not compressed.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/envelope"
-	"github.com/klogspan/klogspan/internal/record"
-	"github.com/klogspan/klogspan/internal/sift"
-	"github.com/klogspan/klogspan/internal/stream"
+	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/process"
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/sift"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -32,7 +32,7 @@ type lane struct {
 	key    laneKey
 	log    *log
 	writer envelope.Writer
-	stream *stream.Stream
+	stream *process.Process
 	// parts is in order, oldest first. current is the latest to have had a line converted.
 	parts   []*part
 	current *part
@@ -85,8 +85,8 @@ func (c *Converter) laneOf(in *Input, w *envelope.Writer, family sift.Family) *l
 	}
 	c.serial++
 	l := &lane{id: c.serial, key: key, log: in.log, writer: *w}
-	id := stream.Identity{Writer: *w, Source: in.src.Resource, Forced: c.opts.Resource, Instance: cmp.Or(in.src.Instance, in.src.Name)}
-	l.stream = stream.New(id, c.filter, stream.Output{
+	id := process.Identity{Writer: *w, Source: in.src.Resource, Forced: c.opts.Resource, Instance: cmp.Or(in.src.Instance, in.src.Name)}
+	l.stream = process.New(id, c.filter, process.Output{
 		Piece: func(p *record.Piece) {
 			l.sayGuesses(p.Root.Inferred)
 			c.joiner.Add(p)

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/join"
-	"github.com/klogspan/klogspan/internal/record"
-	"github.com/klogspan/klogspan/internal/sift"
+	"github.com/klogspan/klogspan/converter/internal/join"
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
 // convert passes the waiting lines to their streams, oldest first, and reports

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/clock"
-	"github.com/klogspan/klogspan/internal/record"
-	"github.com/klogspan/klogspan/internal/sift"
+	"github.com/klogspan/klogspan/converter/internal/clock"
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
 // prepare puts the waiting lines in order and dates them. It returns the lanes that have any.

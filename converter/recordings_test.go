@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 	"github.com/klogspan/klogspan/spans"
 )
 

@@ -16,9 +16,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/internal/envelope/envelopetest"
-	"github.com/klogspan/klogspan/internal/source"
-	"github.com/klogspan/klogspan/internal/source/sourcetest"
+	"github.com/klogspan/klogspan/internal/input/source"
+	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
+	"github.com/klogspan/klogspan/internal/testkit/sourcetest"
 	"github.com/klogspan/klogspan/spans"
 )
 

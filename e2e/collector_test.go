@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/e2e/internal/harness"
-	"github.com/klogspan/klogspan/internal/envelope/envelopetest"
-	"github.com/klogspan/klogspan/internal/logtest"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // Go's build cache makes this quick after the first time, and never stale.

@@ -15,8 +15,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogspan/klogspan/e2e/internal/harness"
-	"github.com/klogspan/klogspan/internal/logtest"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // These benchmarks measure the real process, which reports on itself at /metrics.

@@ -20,8 +20,8 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/klogspan/klogspan/e2e/internal/harness"
-	"github.com/klogspan/klogspan/internal/logtest"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 var followSeed = flag.Uint64("follow.seed", 1, "the seed of TestFollowSurvivesKills")

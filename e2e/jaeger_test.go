@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/klogspan/klogspan/e2e/internal/harness"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // wantInJaeger checks that Jaeger holds exactly want, and warns of nothing.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/e2e/internal/harness"
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // The log and the apiserver's tracing read the clock at nearly the same places,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/klogspan/klogspan/internal/jaeger"
+	"github.com/klogspan/klogspan/internal/output/jaeger"
 	"github.com/klogspan/klogspan/internal/term"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/klogspan/klogspan/internal/export"
+	"github.com/klogspan/klogspan/internal/output/export"
 	"github.com/klogspan/klogspan/internal/term"
 )
 

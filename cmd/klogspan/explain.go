@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/klogspan/klogspan/internal/explain"
-	"github.com/klogspan/klogspan/internal/explain/render"
+	"github.com/klogspan/klogspan/internal/output/render"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )

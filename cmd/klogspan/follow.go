@@ -12,8 +12,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
-	"github.com/klogspan/klogspan/internal/follow"
-	"github.com/klogspan/klogspan/internal/source"
+	"github.com/klogspan/klogspan/internal/input/source"
+	"github.com/klogspan/klogspan/internal/run/follow"
 	"github.com/klogspan/klogspan/internal/term"
 )
 

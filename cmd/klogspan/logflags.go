@@ -11,8 +11,8 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/internal/batch"
-	"github.com/klogspan/klogspan/internal/outfile"
+	"github.com/klogspan/klogspan/internal/output/outfile"
+	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/spans"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
-	"github.com/klogspan/klogspan/internal/batch"
-	"github.com/klogspan/klogspan/internal/outfile"
-	"github.com/klogspan/klogspan/internal/report"
+	"github.com/klogspan/klogspan/internal/output/outfile"
+	"github.com/klogspan/klogspan/internal/output/report"
+	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/klogspan/klogspan/internal/output/show"
 	"github.com/klogspan/klogspan/internal/term"
-	"github.com/klogspan/klogspan/internal/waterfall"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -23,9 +23,9 @@ slow etcd operations. It needs no server.
   klogspan show apiserver.log --trace 5d0c7a52-1b6e-4f0a-9c33-7e21a4b8d901`,
 		Args: needPaths,
 	}
-	var gallery waterfall.Gallery
+	var gallery show.Gallery
 	cmd.Flags().StringVar(&gallery.ID, "trace", "", "draw one trace in full, by its audit `ID`, block ID, or 8 or more digits of its trace ID")
-	cmd.Flags().IntVarP(&gallery.Limit, "limit", "n", waterfall.DefaultLimit, "show the `N` slowest traces of each sort; 0 draws them all")
+	cmd.Flags().IntVarP(&gallery.Limit, "limit", "n", show.DefaultLimit, "show the `N` slowest traces of each sort; 0 draws them all")
 	logs := addLogFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if gallery.Limit < 0 {

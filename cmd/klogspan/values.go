@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/internal/jaeger"
+	"github.com/klogspan/klogspan/internal/output/jaeger"
 )
 
 // zoneValue is the value of --timezone.

@@ -12,7 +12,8 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 	"pgregory.net/rapid"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -37,7 +38,7 @@ func traceOf(n int, root *spans.Span, resource ...attribute.KeyValue) *spans.Tra
 
 func storageRead(from, to int) *spans.Span {
 	root := span(spans.KindBlock, "Get", spans.ClassStorage, from, to)
-	root.Attributes = append(root.Attributes, meaning.KeyVerb.String("GET"), meaning.KeyResource.String("pods"))
+	root.Attributes = append(root.Attributes, model.KeyVerb.String("GET"), model.KeyResource.String("pods"))
 	root.Children = []*spans.Span{span(spans.KindStep, "About to write a response", spans.ClassStorage, from, to)}
 	return root
 }
@@ -72,16 +73,16 @@ func drawRoot(t *rapid.T) *spans.Span {
 	kind := spans.Kind(pick("block", "block", "block", "request", "request", "etcd", "incident", "startup", "shutdown"))
 	name := pick("", "Get", "List", "Update", "GuaranteedUpdate etcd3", "Call mutating webhook", "SerializeObject", "Scheduling")
 	if kind == spans.KindEtcd || kind == spans.KindIncident {
-		name = pick(meaning.EtcdRange, meaning.EtcdElection, meaning.EtcdFdatasync, meaning.WebhookFailed, meaning.Fatal, meaning.EtcdErrors,
-			meaning.LeaderElectionLost, meaning.LeaseRenewalFailed, meaning.RequestTimedOut, meaning.RequestErrors, meaning.HealthCheckFailed)
+		name = pick(model.EtcdRange, model.EtcdElection, model.EtcdFdatasync, model.WebhookFailed, model.Fatal, model.EtcdErrors,
+			model.LeaderElectionLost, model.LeaseRenewalFailed, model.RequestTimedOut, model.RequestErrors, model.HealthCheckFailed)
 	}
-	root := span(kind, name, meaning.OfTrace(name).Class, from, to)
+	root := span(kind, name, k8s.OfTrace(name).Class, from, to)
 	root.Incomplete, root.Error = rapid.Bool().Draw(t, "incomplete"), pick("", "", "context deadline exceeded", "not yet ready to handle request")
 	for _, kv := range []attribute.KeyValue{
-		meaning.KeyVerb.String(pick("GET", "LIST", "PUT")), meaning.KeyResource.String(pick("pods", "leases")), meaning.KeyObjectName.String("x"),
-		meaning.KeyWebhook.String(pick("a", "b")), meaning.KeyItems.Int(5000), meaning.KeyTerm.Int(5),
+		model.KeyVerb.String(pick("GET", "LIST", "PUT")), model.KeyResource.String(pick("pods", "leases")), model.KeyObjectName.String("x"),
+		model.KeyWebhook.String(pick("a", "b")), model.KeyItems.Int(5000), model.KeyTerm.Int(5),
 		semconv.UserAgentOriginal(pick("a", "b", "c")), semconv.UserName("u"), semconv.HTTPResponseStatusCode(rapid.SampledFrom([]int{200, 429, 504}).Draw(t, "status")),
-		meaning.LatencyAttribute(pick("etcd", "mutating-webhook", "response-write", "authorization", meaning.LayerQueue), 700*time.Millisecond),
+		model.LatencyAttribute(pick("etcd", "mutating-webhook", "response-write", "authorization", model.LayerQueue), 700*time.Millisecond),
 	} {
 		if rapid.Bool().Draw(t, string(kv.Key)) {
 			root.Attributes = append(root.Attributes, kv)

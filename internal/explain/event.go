@@ -10,7 +10,7 @@ import (
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -37,15 +37,15 @@ func (c *Collector) newEvent(from source, root *spans.Span) *event {
 	e := &event{
 		interval: intervalOf(root), source: from,
 		name: c.text(root.Name), err: c.text(plainError(root.Error)), errType: c.field(root, semconv.ErrorTypeKey),
-		subject:   cmp.Or(c.field(root, meaning.KeyWebhook), c.field(root, meaning.KeyLease), c.field(root, meaning.KeyStorageKey)),
-		failsOpen: root.Value(meaning.KeyPolicy).AsString() == "open",
-		checks:    c.list(root, meaning.KeyChecks),
-		items:     root.Value(meaning.KeyItems).AsInt64(), size: root.Value(meaning.KeySize).AsInt64(),
-		term:    root.Value(meaning.KeyTerm).AsInt64(),
-		atStart: root.Value(meaning.KeyAtStart).AsBool(),
+		subject:   cmp.Or(c.field(root, model.KeyWebhook), c.field(root, model.KeyLease), c.field(root, model.KeyStorageKey)),
+		failsOpen: root.Value(model.KeyPolicy).AsString() == "open",
+		checks:    c.list(root, model.KeyChecks),
+		items:     root.Value(model.KeyItems).AsInt64(), size: root.Value(model.KeySize).AsInt64(),
+		term:    root.Value(model.KeyTerm).AsInt64(),
+		atStart: root.Value(model.KeyAtStart).AsBool(),
 		lines:   max(1, total(root.Events, repeats)),
 	}
-	if root.Name == meaning.EtcdErrors {
+	if root.Name == model.EtcdErrors {
 		// Connections are also cancelled when all is well.
 		faults := where(root.Events, isEtcdFault)
 		e.err, e.lines = "", total(faults, repeats)
@@ -70,7 +70,7 @@ func plainError(text string) string {
 
 func repeatedFor(e spans.Event) time.Duration {
 	line := spans.Span{Attributes: e.Attributes}
-	return time.Duration(line.Value(meaning.KeyRepeatedFor).AsFloat64() * float64(time.Millisecond))
+	return time.Duration(line.Value(model.KeyRepeatedFor).AsFloat64() * float64(time.Millisecond))
 }
 
 func repeats(e spans.Event) int {
@@ -80,7 +80,7 @@ func repeats(e spans.Event) int {
 
 func message(e spans.Event) string {
 	line := spans.Span{Attributes: e.Attributes}
-	return cmp.Or(line.Value(meaning.KeyMessage).AsString(), e.Name)
+	return cmp.Or(line.Value(model.KeyMessage).AsString(), e.Name)
 }
 
 var (

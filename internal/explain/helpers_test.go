@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/internal/batch"
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/spans"
 )
 

@@ -3,7 +3,7 @@ package explain
 import (
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -20,7 +20,7 @@ func inferSilentReads(s *scene) {
 			continue
 		}
 		silent := op.unexplainedInHandler()
-		minor := meaning.MinorVersion(op.version)
+		minor := k8s.MinorVersion(op.version)
 		mayHideResponse := (minor >= 32 || minor == 0 && op.hasAuditID) && silent.lost < serializeThreshold+halfSecond
 		switch {
 		case mayHideResponse && op.verb == "LIST" && !op.failed && silent.lost >= 2*halfSecond:

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -86,7 +86,7 @@ func (op *operation) usesStorage() bool {
 
 // showsStall reports whether a span of etcd's shows that etcd as a whole was slow.
 func showsStall(e *event) bool {
-	return e.length() >= halfSecond && !isLarge(e.items, e.size) && e.name != meaning.EtcdElection &&
+	return e.length() >= halfSecond && !isLarge(e.items, e.size) && e.name != model.EtcdElection &&
 		!strings.Contains(e.name, "compact") && !strings.Contains(e.name, "defrag")
 }
 

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -35,14 +36,14 @@ func inferWebhookTimeouts(s *scene) {
 
 // timedOutWebhook returns the webhook whose time limit explains a wait, or "".
 func (s *scene) timedOutWebhook(w wait) string {
-	if name := w.op.refusedBy(); name != "" && meaning.ErrorType(w.op.err) == meaning.ErrorTimeout {
+	if name := w.op.refusedBy(); name != "" && k8s.ErrorType(w.op.err) == k8s.ErrorTimeout {
 		return name
 	}
 	if !isWholeSeconds(w.lost) {
 		return ""
 	}
-	for _, e := range named(s.events.during(interval{w.end - wholeSecondSlack, w.end + printSlack}), meaning.WebhookFailed) {
-		if m := webhookLimit.FindStringSubmatch(e.err); m != nil && e.errType == meaning.ErrorTimeout {
+	for _, e := range named(s.events.during(interval{w.end - wholeSecondSlack, w.end + printSlack}), model.WebhookFailed) {
+		if m := webhookLimit.FindStringSubmatch(e.err); m != nil && e.errType == k8s.ErrorTimeout {
 			if limit, _ := time.ParseDuration(m[1]); limit == w.lost.Round(time.Second) {
 				return e.subject
 			}

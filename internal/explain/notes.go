@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -42,7 +42,7 @@ func (c *Collector) notes(scenes []*scene) []string {
 func hidesBlocks(scenes []*scene) bool {
 	return slices.ContainsFunc(scenes, func(s *scene) bool {
 		recent := slices.ContainsFunc(s.startups, func(up *startup) bool {
-			return up.service == meaning.ServiceAPIServer && meaning.HidesBlocks(up.version) && up.outcome == outcomeReady && !up.verbose
+			return up.service == k8s.ServiceAPIServer && k8s.HidesBlocks(up.version) && up.outcome == outcomeReady && !up.verbose
 		})
 		return recent && !slices.ContainsFunc(slices.Concat(s.slow, s.streams), (*operation).hasBlock)
 	})

@@ -11,7 +11,7 @@ import (
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -35,7 +35,7 @@ type operation struct {
 	// calls are its webhook calls, which may run side by side.
 	calls []call
 	// latencies wait here until they are placed on the timeline.
-	latencies []meaning.Latency
+	latencies []model.Latency
 	// handler is the time of the request's own block. It is zero if there is none.
 	handler interval
 
@@ -77,20 +77,20 @@ func (c *Collector) newOperation(from source, root *spans.Span) *operation {
 	path := root.Value(semconv.URLPathKey).AsString()
 	op := &operation{
 		interval: intervalOf(root), source: from, role: roleOf(root),
-		name:          c.text(meaning.Printed(root)),
-		kind:          c.field(root, meaning.KeyType),
-		verb:          c.field(root, meaning.KeyVerb),
-		resource:      c.field(root, meaning.KeyResource),
-		subresource:   c.field(root, meaning.KeySubresource),
+		name:          c.text(model.Printed(root)),
+		kind:          c.field(root, model.KeyType),
+		verb:          c.field(root, model.KeyVerb),
+		resource:      c.field(root, model.KeyResource),
+		subresource:   c.field(root, model.KeySubresource),
 		user:          c.field(root, semconv.UserNameKey),
-		priorityLevel: c.field(root, meaning.KeyPriorityLevel),
-		mutators:      c.list(root, meaning.KeyWebhooks),
-		failedOpen:    c.list(root, meaning.KeyWebhooksFailedOpen),
+		priorityLevel: c.field(root, model.KeyPriorityLevel),
+		mutators:      c.list(root, model.KeyWebhooks),
+		failedOpen:    c.list(root, model.KeyWebhooksFailedOpen),
 		client:        c.text(clientOf(root)),
 		lease:         c.text(leaseOf(root)),
 		path:          maphash.String(pathSeed, path),
 		status:        int16(root.Value(semconv.HTTPResponseStatusCodeKey).AsInt64()),
-		longRunning:   root.Value(meaning.KeyLongRunning).AsBool(),
+		longRunning:   root.Value(model.KeyLongRunning).AsBool(),
 		hasAuditID:    root.Value(spans.KeyAuditID).AsString() != "",
 		probe:         probePath.MatchString(path),
 		aggregated:    strings.HasPrefix(path, "/apis/") && strings.Contains(path, "metrics.k8s.io/"),
@@ -99,7 +99,7 @@ func (c *Collector) newOperation(from source, root *spans.Span) *operation {
 	if _, resource, found := strings.Cut(op.resource, "Resource="); found {
 		op.resource = resource
 	}
-	for _, l := range meaning.Latencies(root) {
+	for _, l := range model.Latencies(root) {
 		if l.Duration >= leastLatency {
 			l.Layer = c.text(l.Layer)
 			op.latencies = append(op.latencies, l)
@@ -113,16 +113,16 @@ func (c *Collector) newOperation(from source, root *spans.Span) *operation {
 // readSpans takes what the spans of a request's tree say about the whole.
 func (c *Collector) readSpans(op *operation, root *spans.Span) {
 	for s := range root.All() {
-		if s.Kind == spans.KindBlock && meaning.IsRequest(s) {
+		if s.Kind == spans.KindBlock && model.IsRequest(s) {
 			op.handler, op.stepless, op.incomplete = intervalOf(s), len(s.Children) == 0, s.Incomplete
 			c.locate(&op.source, s)
 		}
 		if s.Kind == spans.KindStep && root.End.Sub(s.End) < wholeSecondSlack {
 			op.answered = s.Error == ""
 		}
-		op.items = max(op.items, s.Value(meaning.KeyItems).AsInt64())
-		op.size = max(op.size, s.Value(meaning.KeySize).AsInt64())
-		if name := c.field(s, meaning.KeyWebhook); name != "" && s.Kind != spans.KindRequest {
+		op.items = max(op.items, s.Value(model.KeyItems).AsInt64())
+		op.size = max(op.size, s.Value(model.KeySize).AsInt64())
+		if name := c.field(s, model.KeyWebhook); name != "" && s.Kind != spans.KindRequest {
 			op.calls = append(op.calls, call{interval: intervalOf(s), webhook: name})
 		} else if op.err == "" {
 			op.err = c.text(s.Error)
@@ -139,10 +139,10 @@ var (
 )
 
 func roleOf(root *spans.Span) role {
-	switch class := meaning.Of(nil, root).Class; {
-	case meaning.IsRequest(root):
+	switch class := model.Of(nil, root).Class; {
+	case model.IsRequest(root):
 		return roleRequest
-	case meaning.Printed(root) == "":
+	case model.Printed(root) == "":
 		// Only the steps can tell whose block it was.
 		if slices.ContainsFunc(root.Children, func(s *spans.Span) bool { return s.Class == spans.ClassCall }) {
 			return roleOther
@@ -169,13 +169,13 @@ func clientOf(s *spans.Span) string {
 }
 
 func leaseOf(s *spans.Span) string {
-	resource, name := s.Value(meaning.KeyResource).AsString(), s.Value(meaning.KeyObjectName).AsString()
+	resource, name := s.Value(model.KeyResource).AsString(), s.Value(model.KeyObjectName).AsString()
 	// Before leases, a lock was an Endpoints or a ConfigMap.
 	isLock := resource == "leases" || strings.HasSuffix(s.Value(semconv.UserAgentOriginalKey).AsString(), "/leader-election")
 	if !isLock || name == "" {
 		return ""
 	}
-	return s.Value(meaning.KeyNamespace).AsString() + "/" + name
+	return s.Value(model.KeyNamespace).AsString() + "/" + name
 }
 
 func (op *operation) isRead() bool { return op.verb == "GET" || op.verb == "LIST" }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -92,10 +92,10 @@ func (s *scene) tieLostElections(e *episode, heldLeases bool) (lost bool) {
 		return false
 	}
 	after := where(s.events.during(e.widen(0, renewDeadline)), func(ev *event) bool { return !ev.reported })
-	for _, ev := range named(after, meaning.LeaseRenewalFailed) {
+	for _, ev := range named(after, model.LeaseRenewalFailed) {
 		ev.reported = true
 	}
-	losses := named(after, meaning.LeaderElectionLost)
+	losses := named(after, model.LeaderElectionLost)
 	if len(losses) == 0 {
 		return false
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -34,7 +34,7 @@ func remarkSuspects(s *scene, e *episode) {
 		}
 	}
 
-	if bursts := named(s.events.during(before), meaning.RegisterAPIs); len(bursts) > 0 {
+	if bursts := named(s.events.during(before), model.RegisterAPIs); len(bursts) > 0 {
 		e.say("Suspect: new APIs were being registered just before, as when a chart installs its CRDs.")
 		e.Suspects = append(e.Suspects, bursts[0].trace)
 	}

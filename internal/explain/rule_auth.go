@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -10,7 +10,7 @@ var authRule = rule{name: "slow-auth", find: findSlowAuth, sum: sumAuth}
 
 // authLayer returns "authentication", "impersonation" or "authorization".
 func authLayer(w wait) string {
-	layers := where(w.op.latencies, func(l meaning.Latency) bool { return l.Class == spans.ClassAuth })
+	layers := where(w.op.latencies, func(l model.Latency) bool { return l.Class == spans.ClassAuth })
 	if len(layers) == 0 {
 		return "auth"
 	}

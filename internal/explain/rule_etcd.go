@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -17,15 +18,15 @@ const checkEtcdReach = "Check that etcd runs and has a leader (`etcdctl endpoint
 func isEtcdOutage(e *event) bool { return e.err != "" }
 
 func findEtcdOutages(s *scene) []*episode {
-	faults := where(s.unreported(meaning.EtcdErrors), func(e *event) bool { return isEtcdOutage(e) && !s.inLifecycle(e.interval) })
+	faults := where(s.unreported(model.EtcdErrors), func(e *event) bool { return isEtcdOutage(e) && !s.inLifecycle(e.interval) })
 	return perRun(faults, together, sameOutage, func(run []*event) *episode {
 		e := ofEvents(CauseStorage, "Errors from etcd", Degraded, run)
 		e.brief, e.Next = "failed calls to etcd", checkEtcdReach
 		e.Summary = fmt.Sprintf("The apiserver's calls to etcd failed %s: %s.", times(e.lines), quote(run[0].err))
-		switch meaning.ErrorType(run[0].err) {
-		case meaning.ErrorUnreachable:
+		switch k8s.ErrorType(run[0].err) {
+		case k8s.ErrorUnreachable:
 			e.say("If only one member of several was down, requests went to the others.")
-		case meaning.ErrorTimeout:
+		case k8s.ErrorTimeout:
 			e.Basis = Inferred // a request's deadline may have been used up before it called etcd
 			e.Next = "Add etcd's log and the audit log to this command, to see how long it stalled and why."
 		}
@@ -33,7 +34,7 @@ func findEtcdOutages(s *scene) []*episode {
 		for _, ev := range symptoms {
 			e.cite(ev)
 		}
-		if n := len(named(symptoms, meaning.RequestTimedOut)); n > 0 {
+		if n := len(named(symptoms, model.RequestTimedOut)); n > 0 {
 			e.say("%s timed out or %s given up at the same time.", term.Count(n, "request"), plural(n, "was", "were"))
 			e.atLeast(Failing)
 		}
@@ -63,7 +64,7 @@ func findEtcdWarnings(s *scene) []*episode {
 		e.say("A restart of a member causes one.")
 		out = append(out, e)
 	}
-	slow := where(left, func(e *event) bool { return e.name != meaning.EtcdElection })
+	slow := where(left, func(e *event) bool { return e.name != model.EtcdElection })
 	if len(slow) == 0 {
 		return out
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 )
 
 // exitRule reports panics, and running processes that ended without a shutdown.
@@ -12,14 +12,14 @@ var exitRule = rule{name: "crash", find: findExits, sum: sumExits}
 
 func findExits(s *scene) []*episode {
 	starting := newIndex(where(s.startups, (*startup).failed))
-	crashes := where(s.unreported(meaning.Fatal, meaning.Panic), func(e *event) bool {
+	crashes := where(s.unreported(model.Fatal, model.Panic), func(e *event) bool {
 		return len(starting.during(e.widen(printSlack, 0))) == 0
 	})
 	out := perRun(crashes, func(e *event) string { return e.name }, sameOutage, func(run []*event) *episode {
 		first := run[0]
 		e := ofEvents(CauseUnknown, "Crash", Failing, run)
 		e.subject, e.brief, e.Next = first.who()+" died", "a crash", "Read the lines before that one: they usually say what it was waiting for."
-		if first.name == meaning.Panic {
+		if first.name == model.Panic {
 			e.Title, e.subject, e.brief, e.Next = "Panic", first.who()+" panicked", "a panic", "Read the stack at that line, and search Kubernetes' issues for its top frames."
 		}
 		e.lines = len(run)
@@ -31,7 +31,7 @@ func findExits(s *scene) []*episode {
 		if up.next == nil || up.outcome != outcomeReady {
 			continue
 		}
-		goodbyes := named(s.events.during(interval{up.end, up.next.start}), meaning.Shutdown, meaning.Fatal, meaning.Panic, meaning.LeaderElectionLost)
+		goodbyes := named(s.events.during(interval{up.end, up.next.start}), model.Shutdown, model.Fatal, model.Panic, model.LeaderElectionLost)
 		if slices.ContainsFunc(goodbyes, func(e *event) bool { return e.server == up.server }) {
 			continue
 		}

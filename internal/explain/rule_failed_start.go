@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -49,7 +49,7 @@ func (e *episode) describeFailure(subject string, up *startup) (obstacle string)
 	if up.outcome == outcomeUnfinished {
 		ended = "was still not ready after"
 	}
-	e.say("%s %s %s, in the phase “%s”.", subject, ended, term.Duration(up.length()), cmp.Or(up.stuckIn, up.slowest, meaning.Configure))
+	e.say("%s %s %s, in the phase “%s”.", subject, ended, term.Duration(up.length()), cmp.Or(up.stuckIn, up.slowest, model.Configure))
 	if up.err != "" && obstacle != quote(up.err) {
 		e.say("Its last line: %s.", quote(up.err))
 	}

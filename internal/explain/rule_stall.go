@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -38,7 +38,7 @@ func findStalls(s *scene) []*episode {
 }
 
 func (s *scene) datastore() string {
-	if len(named(s.etcd.items, meaning.KineSlowSQL)) > 0 {
+	if len(named(s.etcd.items, model.KineSlowSQL)) > 0 {
 		return "The datastore"
 	}
 	return "etcd"

@@ -1,7 +1,8 @@
 package explain
 
 import (
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -19,13 +20,13 @@ const (
 // diagnose says why storage stalled, as far as the datastore's own log tells.
 func (s *scene) diagnose(e *episode) {
 	during := s.etcd.during(e.interval)
-	syncs, queries := named(during, meaning.EtcdFdatasync), named(during, meaning.KineSlowSQL)
+	syncs, queries := named(during, model.EtcdFdatasync), named(during, model.KineSlowSQL)
 	elections := where(s.etcd.during(e.widen(noticeable, 0)), isReelection)
 	starts := where(during, func(ev *event) bool { return ev.atStart })
 	reads := where(during, func(ev *event) bool { return isLarge(ev.items, ev.size) && ev.start <= e.start+sameEpisode })
-	faults := where(named(s.events.during(e.interval), meaning.EtcdErrors), isEtcdOutage)
-	outages := where(faults, func(ev *event) bool { return meaning.ErrorType(ev.err) != meaning.ErrorTimeout })
-	slow, heartbeats := where(during, showsStall), named(during, meaning.EtcdHeartbeat)
+	faults := where(named(s.events.during(e.interval), model.EtcdErrors), isEtcdOutage)
+	outages := where(faults, func(ev *event) bool { return k8s.ErrorType(ev.err) != k8s.ErrorTimeout })
+	slow, heartbeats := where(during, showsStall), named(during, model.EtcdHeartbeat)
 
 	switch {
 	case len(syncs) > 0:
@@ -85,4 +86,4 @@ func (s *scene) diagnose(e *episode) {
 	}
 }
 
-func isReelection(e *event) bool { return e.name == meaning.EtcdElection && !e.atStart }
+func isReelection(e *event) bool { return e.name == model.EtcdElection && !e.atStart }

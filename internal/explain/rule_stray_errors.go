@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -13,14 +13,14 @@ import (
 // finding. On a server that prints no blocks, they are the only sign of trouble.
 var strayErrorRule = rule{name: "errors", find: findStrayErrors, sum: sumStrayErrors}
 
-var requestTrouble = []string{meaning.RequestTimedOut, meaning.RequestErrors, meaning.HealthCheckFailed}
+var requestTrouble = []string{model.RequestTimedOut, model.RequestErrors, model.HealthCheckFailed}
 
 func findStrayErrors(s *scene) []*episode {
 	stray := where(s.unreported(requestTrouble...), func(e *event) bool { return !s.inLifecycle(e.interval) })
 	return perRun(stray, together, sameOutage, func(run []*event) *episode {
 		e := ofEvents(CauseUnknown, "Request errors", Minor, run)
 		e.brief, e.Next = "timeouts and errors that the log does not explain", enableBlocks
-		timeouts, probes := named(run, meaning.RequestTimedOut), named(run, meaning.HealthCheckFailed)
+		timeouts, probes := named(run, model.RequestTimedOut), named(run, model.HealthCheckFailed)
 		if len(timeouts) > fewFailures || len(probes) > 0 {
 			e.Severity = Degraded
 		}
@@ -28,7 +28,7 @@ func findStrayErrors(s *scene) []*episode {
 		if len(timeouts) > 0 {
 			seen = append(seen, term.Count(len(timeouts), "request")+" that timed out or "+plural(len(timeouts), "was", "were")+" given up")
 		}
-		if errs := named(run, meaning.RequestErrors); len(errs) > 0 {
+		if errs := named(run, model.RequestErrors); len(errs) > 0 {
 			seen = append(seen, term.Count(total(errs, lineCount), "error line"))
 			e.say("One error reads %s.", quote(errs[0].err))
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -29,7 +29,7 @@ func isStartupCheck(check string) bool {
 func findUnready(s *scene) []*episode {
 	const next = "`kubectl get --raw '/readyz?verbose'` lists what is pending. Search the log for `failed to list`, which names a resource that cannot be read."
 	probes := func(e *event) bool {
-		return e.name == meaning.HealthCheckFailed && !e.reported && slices.ContainsFunc(e.checks, isStartupCheck)
+		return e.name == model.HealthCheckFailed && !e.reported && slices.ContainsFunc(e.checks, isStartupCheck)
 	}
 	out := perRun(s.waits(CauseStartup), together, sameOutage, func(waits []wait) *episode {
 		e := ofWaits(CauseStartup, "Not ready", waits)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -46,7 +47,7 @@ func (s *scene) slowWebhook(run []webhookWait) *episode {
 		e.say("The audit log times webhooks but does not say which was slow; the apiserver's own log at `--vmodule=trace=2` does.")
 	}
 
-	failures := where(named(s.events.during(e.widen(0, sameEpisode)), meaning.WebhookFailed), func(ev *event) bool { return ev.subject == name })
+	failures := where(named(s.events.during(e.widen(0, sameEpisode)), model.WebhookFailed), func(ev *event) bool { return ev.subject == name })
 	open := slices.ContainsFunc(failures, func(ev *event) bool { return ev.failsOpen }) ||
 		slices.ContainsFunc(waits, func(w wait) bool { return slices.Contains(w.op.failedOpen, name) })
 	closed := slices.ContainsFunc(failures, func(ev *event) bool { return !ev.failsOpen }) ||
@@ -56,7 +57,7 @@ func (s *scene) slowWebhook(run []webhookWait) *episode {
 	}
 	if open || closed {
 		e.Title, e.reason = "Failing webhook", "it gave an error"
-		if isWholeSeconds(e.worst().lost) || len(failures) > 0 && failures[0].errType == meaning.ErrorTimeout {
+		if isWholeSeconds(e.worst().lost) || len(failures) > 0 && failures[0].errType == k8s.ErrorTimeout {
 			e.Title, e.reason = "Webhook timeout", "it timed out"
 		}
 		e.reason += " and failed " + e.applyPolicy(!closed)
@@ -106,13 +107,13 @@ var failingWebhookRule = rule{name: "failing-webhook", find: findFailingWebhooks
 const fewFailures = 5
 
 func findFailingWebhooks(s *scene) []*episode {
-	failures := s.unreported(meaning.WebhookFailed)
+	failures := s.unreported(model.WebhookFailed)
 	// Without the apiserver's own log, only the audit events tell.
 	for _, op := range s.failures {
-		if name := op.refusedBy(); name != "" && len(named(s.events.during(op.widen(0, printSlack)), meaning.WebhookFailed)) == 0 {
+		if name := op.refusedBy(); name != "" && len(named(s.events.during(op.widen(0, printSlack)), model.WebhookFailed)) == 0 {
 			failures = append(failures, &event{
 				interval: op.interval, source: op.source, name: op.describe(), subject: name,
-				err: op.err, errType: meaning.ErrorType(op.err), lines: 1,
+				err: op.err, errType: k8s.ErrorType(op.err), lines: 1,
 			})
 		}
 	}
@@ -124,14 +125,14 @@ func failingWebhook(run []*event) *episode {
 	e := ofEvents(CauseWebhook, "Failing webhook", Minor, run)
 	e.Webhook, e.lines = last.subject, len(run)
 	e.Next = "Check that its Service has ready endpoints (`kubectl get endpointslices -A`) and a valid certificate. If it was uninstalled, delete its webhook configuration."
-	if len(run) > fewFailures || last.errType == meaning.ErrorTimeout {
+	if len(run) > fewFailures || last.errType == k8s.ErrorTimeout {
 		e.atLeast(Degraded)
 	}
 	how := "gave an error"
 	switch last.errType {
-	case meaning.ErrorUnreachable:
+	case k8s.ErrorUnreachable:
 		e.Title, how = titleUnreachable, "could not be reached"
-	case meaning.ErrorTimeout:
+	case k8s.ErrorTimeout:
 		e.Title, e.Next, how = "Webhook timeout", checkWebhookPods, "timed out"
 	}
 	e.reason = fmt.Sprintf("it %s and failed %s", how, e.applyPolicy(last.failsOpen))

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 )
 
 // inferences explain time that no step or annotation accounts for. Each has a
@@ -87,7 +87,7 @@ func (c *Collector) scenes() []*scene {
 			op.placeLatencies()
 		}
 		s.lists = newIndex(where(s.slow, func(op *operation) bool { return op.isList() && isLarge(op.items, op.size) }))
-		s.lifecycle = newIndex(append(intervals(s.startups), intervals(named(s.events.items, meaning.Shutdown))...))
+		s.lifecycle = newIndex(append(intervals(s.startups), intervals(named(s.events.items, model.Shutdown))...))
 		out = append(out, s)
 	}
 	return out

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
-var startupPhases = [...]string{meaning.Configure, meaning.InstallAPIs, meaning.BecomeReady}
+var startupPhases = [...]string{model.Configure, model.InstallAPIs, model.BecomeReady}
 
 // The outcomes of a startup.
 const (
@@ -49,7 +49,7 @@ func (c *Collector) newStartup(from source, root *spans.Span) *startup {
 	up := &startup{
 		interval: intervalOf(root), source: from, outcome: outcomeReady,
 		total:   Cell{Duration: root.Duration(), Unfinished: root.Incomplete},
-		stuckIn: c.field(root, meaning.KeyStuckIn), err: c.text(plainError(root.Error)), checks: c.list(root, meaning.KeyChecks),
+		stuckIn: c.field(root, model.KeyStuckIn), err: c.text(plainError(root.Error)), checks: c.list(root, model.KeyChecks),
 	}
 	switch {
 	case root.Incomplete && root.Error != "":
@@ -61,7 +61,7 @@ func (c *Collector) newStartup(from source, root *spans.Span) *startup {
 		if i := slices.Index(startupPhases[:], s.Name); i >= 0 {
 			up.phases[i] = Cell{Duration: s.Duration(), Unfinished: s.Incomplete}
 		}
-		if cache, ok := strings.CutPrefix(s.Name, meaning.SyncCaches); ok && s.Incomplete {
+		if cache, ok := strings.CutPrefix(s.Name, model.SyncCaches); ok && s.Incomplete {
 			up.caches = append(up.caches, c.text(cache))
 		}
 		for _, e := range s.Events {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/meaning"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -24,7 +24,7 @@ func unexplained(s stretch) bool { return s.cause == "" }
 
 // draw makes the timeline from the spans.
 func (op *operation) draw(root *spans.Span) {
-	for _, slice := range meaning.Breakdown(root) {
+	for _, slice := range model.Breakdown(root) {
 		next := stretch{
 			interval: interval{offset(slice.Start), offset(slice.End)},
 			class:    slice.Class, cause: op.causeOfClass(slice.Class),
@@ -99,11 +99,11 @@ func (op *operation) infer(at interval, class spans.Class, cause Cause) {
 // showed. They have a length but no start, so each goes to the first or last free
 // time, as its layer comes early or late in a request.
 func (op *operation) placeLatencies() {
-	stage := func(l meaning.Latency) int {
+	stage := func(l model.Latency) int {
 		return slices.Index([]spans.Class{spans.ClassAuth, spans.ClassQueue, spans.ClassResponse, spans.ClassAdmission, spans.ClassStorage}, l.Class)
 	}
-	layers := where(op.latencies, func(l meaning.Latency) bool { return stage(l) >= 0 })
-	slices.SortStableFunc(layers, func(a, b meaning.Latency) int { return stage(a) - stage(b) })
+	layers := where(op.latencies, func(l model.Latency) bool { return stage(l) >= 0 })
+	slices.SortStableFunc(layers, func(a, b model.Latency) int { return stage(a) - stage(b) })
 
 	for _, same := range groupBy(layers, stage) {
 		class, cause := same[0].Class, op.causeOfClass(same[0].Class)
@@ -125,11 +125,11 @@ func (op *operation) placeLatencies() {
 	}
 }
 
-func latencyLength(l meaning.Latency) time.Duration { return l.Duration }
+func latencyLength(l model.Latency) time.Duration { return l.Duration }
 
 // annotatedCall names the webhook behind an annotation, if there is only one
 // that it can be. An audit event lists mutating webhooks, never validating ones.
-func (op *operation) annotatedCall(at interval, layer meaning.Latency) call {
+func (op *operation) annotatedCall(at interval, layer model.Latency) call {
 	if strings.HasPrefix(layer.Layer, "mutating") && len(op.mutators) == 1 {
 		return call{interval: at, webhook: op.mutators[0]}
 	}

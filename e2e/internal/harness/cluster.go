@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // Admin is a user in system:masters, whom authorization and queueing let pass.

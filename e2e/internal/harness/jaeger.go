@@ -14,7 +14,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // Jaeger is a real Jaeger v2, run with the configuration in deploy/jaeger.

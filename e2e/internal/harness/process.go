@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 // patience bounds every wait. It is long because the machine may be busy.

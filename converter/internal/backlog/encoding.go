@@ -1,0 +1,45 @@
+package backlog
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/record"
+)
+
+// appendRecord encodes r with text in place of r.Text. The form is private to
+// one run, so it has no version.
+func appendRecord[T string | []byte](b []byte, r *record.Record, text T) []byte {
+	b = append(b, byte(r.Kind), r.Severity, byte(r.Wall.Month), byte(r.Wall.Day))
+	for _, n := range [...]int64{
+		int64(r.Wall.Clock), int64(r.Stretch), r.Instant, r.Stamp, r.Line,
+		r.Place.Offset, r.Place.Lines, r.Place.Index, int64(len(text)),
+	} {
+		b = binary.AppendUvarint(b, uint64(n))
+	}
+	return append(b, text...)
+}
+
+// cutRecord decodes the record that starts s, and returns the rest.
+func cutRecord(s string, r *record.Record) string {
+	var n [9]int64
+	at := 4
+	for i := range n {
+		for shift := 0; ; shift += 7 {
+			n[i] |= int64(s[at]&0x7f) << shift
+			if at++; s[at-1] < 0x80 {
+				break
+			}
+		}
+	}
+	end := at + int(n[8])
+	*r = record.Record{
+		Kind: record.Kind(s[0]), Severity: s[1],
+		Wall:    klog.Wall{Month: time.Month(s[2]), Day: int(s[3]), Clock: time.Duration(n[0])},
+		Stretch: int(n[1]), Instant: n[2], Stamp: n[3], Line: n[4],
+		Place: record.Place{Offset: n[5], Lines: n[6], Index: n[7]},
+		Text:  s[at:end],
+	}
+	return s[end:]
+}

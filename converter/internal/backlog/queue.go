@@ -1,0 +1,122 @@
+package backlog
+
+import (
+	"github.com/klogspan/klogspan/converter/internal/record"
+)
+
+// chunkSize is small because a bundle has thousands of logs, and merging them
+// needs a chunk of each in memory.
+const chunkSize = 16 << 10
+
+// A Queue holds one writer's records, first in, first out.
+type Queue struct {
+	store    *Store
+	chunks   []chunk
+	tail     []byte // the chunk being written
+	reading  string // the rest of the chunk being read
+	head     record.Record
+	hasHead  bool
+	inMemory int
+
+	order     order
+	onlyTicks bool
+}
+
+// A chunk is in memory, or else at offset in the scratch space.
+type chunk struct {
+	data   string
+	offset int64
+	size   int
+}
+
+// NewQueue returns an empty queue.
+func NewQueue(store *Store) *Queue { return &Queue{store: store, onlyTicks: true} }
+
+// Push adds r, with a copy of text as its Text.
+func (q *Queue) Push(r *record.Record, text []byte) {
+	q.order.observe(r)
+	q.onlyTicks = q.onlyTicks && r.Kind == record.Tick
+	q.grew(appendRecord(q.tail, r, text))
+}
+
+func (q *Queue) pushRecord(r *record.Record) { q.grew(appendRecord(q.tail, r, r.Text)) }
+
+func (q *Queue) grew(tail []byte) {
+	q.account(len(tail) - len(q.tail))
+	if q.tail = tail; len(tail) >= chunkSize {
+		q.seal()
+	}
+}
+
+func (q *Queue) account(size int) {
+	q.inMemory += size
+	q.store.inMemory.Add(int64(size))
+}
+
+func (q *Queue) seal() {
+	if len(q.tail) > 0 {
+		q.chunks = append(q.chunks, chunk{data: string(q.tail), size: len(q.tail)})
+		q.tail = q.tail[:0]
+	}
+}
+
+// InMemory returns the bytes of the records that wait in memory.
+func (q *Queue) InMemory() int { return q.inMemory }
+
+// Spill moves the waiting records to the scratch space, if there is any.
+func (q *Queue) Spill() {
+	q.seal()
+	q.tail = nil
+	first := len(q.chunks)
+	for first > 0 && q.chunks[first-1].data != "" {
+		first--
+	}
+	for i := first; i < len(q.chunks); i++ {
+		c := &q.chunks[i]
+		offset, ok := q.store.write([]byte(c.data))
+		if !ok {
+			return
+		}
+		c.data, c.offset = "", offset
+		q.account(-c.size)
+	}
+}
+
+// OnlyTicks reports whether no line of interest was ever pushed.
+func (q *Queue) OnlyTicks() bool { return q.onlyTicks }
+
+// Empty reports whether no record waits.
+func (q *Queue) Empty() bool {
+	return !q.hasHead && q.reading == "" && len(q.chunks) == 0 && len(q.tail) == 0
+}
+
+// Peek returns the first record, which is valid until Pop, or nil.
+func (q *Queue) Peek() *record.Record {
+	for !q.hasHead {
+		if q.reading != "" {
+			q.reading, q.hasHead = cutRecord(q.reading, &q.head), true
+			break
+		}
+		if len(q.chunks) == 0 {
+			if q.seal(); len(q.chunks) == 0 {
+				return nil
+			}
+		}
+		q.reading = q.load(q.chunks[0])
+		q.chunks[0] = chunk{}
+		q.chunks = q.chunks[1:]
+	}
+	return &q.head
+}
+
+// Pop drops the record that Peek returned.
+func (q *Queue) Pop() { q.hasHead = false }
+
+// load takes a chunk out of the count of memory, and returns its records.
+func (q *Queue) load(c chunk) string {
+	if c.data == "" {
+		return string(q.store.read(c.offset, c.size))
+	}
+	q.account(-c.size)
+	return c.data
+}

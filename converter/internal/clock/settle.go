@@ -1,0 +1,166 @@
+package clock
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// Outside is what the year is guessed from when a log does not show it.
+type Outside struct {
+	// Nearby is a time in another input, or zero.
+	Nearby   time.Time
+	FileName string
+	Modified time.Time
+}
+
+// Settle gives a year and a zone to every stretch of the timelines, which are
+// the parts of one log, oldest first. It may be called again as they grow.
+func (c *Clock) Settle(timelines []*Timeline, outside Outside) {
+	var all []*Stretch
+	for _, t := range timelines {
+		all = append(all, t.stretches...)
+	}
+	c.outside, c.first = outside, nil
+	if len(all) == 0 {
+		return
+	}
+	c.first = all[0]
+	if !c.Learnt.Latest.IsZero() {
+		all = slices.Insert(all, 0, c.Learnt.stretch())
+	}
+	for _, s := range all {
+		s.guessed = 0
+	}
+	c.settleYears(all)
+	c.settleZones(all)
+}
+
+func (l Learnt) stretch() *Stretch {
+	local := l.Latest.Add(l.offset())
+	s := &Stretch{first: klog.WallOf(local), last: klog.WallOf(local), year: local.Year()}
+	if !l.YearGuessed {
+		s.evidence = Evidence{Year: s.year, Rank: FromNeighbour}
+	}
+	s.evidence.Offset, s.evidence.Zoned = l.offset(), !l.ZoneGuessed
+	return s
+}
+
+// step returns how many New Years lie between two neighbouring lines, and the
+// time between them. Time runs forward, unless it goes back by under a month.
+func step(from, to klog.Wall) (years int, gap time.Duration) {
+	const year, month = 366 * 24 * time.Hour, 31 * 24 * time.Hour
+	switch gap = to.SinceNewYear() - from.SinceNewYear(); {
+	case gap < -month:
+		return 1, gap + year
+	case gap > year-month:
+		return -1, year - gap
+	}
+	return 0, gap.Abs()
+}
+
+func (c *Clock) settleYears(all []*Stretch) {
+	// laps counts the New Years, and far the time skipped, since the first stretch.
+	laps, far := make([]int, len(all)), make([]time.Duration, len(all))
+	for i := 1; i < len(all); i++ {
+		years, gap := step(all[i-1].last, all[i].first)
+		laps[i], far[i] = laps[i-1]+years, far[i-1]+gap
+	}
+	nearest := nearestWith(all, far, func(s *Stretch) bool { return s.evidence.Rank != 0 })
+	resumed := !c.Learnt.Latest.IsZero()
+
+	var firstYear int
+	switch {
+	case c.Year == 0 && nearest != nil:
+		for i, s := range all {
+			s.year = all[nearest[i]].evidence.Year + laps[i] - laps[nearest[i]]
+		}
+		return
+	case resumed:
+		firstYear = all[0].year
+	case c.Year != 0:
+		firstYear = c.Year - slices.Min(laps)
+	default:
+		firstYear = c.guessYear(all[len(all)-1].last) - laps[len(laps)-1]
+		if i := slices.IndexFunc(all, func(s *Stretch) bool { return s.leapDay }); i >= 0 {
+			firstYear -= (firstYear + laps[i]) % 4
+		}
+	}
+	for i, s := range all {
+		if s.year = firstYear + laps[i]; c.Year == 0 {
+			s.guessed |= spans.InferredYear
+		}
+	}
+}
+
+func (c *Clock) settleZones(all []*Stretch) {
+	// A step back is most likely the end of daylight saving time, or another
+	// log, so evidence from across one counts last.
+	const stepBack = 30 * 24 * time.Hour
+	far := make([]time.Duration, len(all))
+	for i := 1; i < len(all); i++ {
+		gap := all[i].first.In(all[i].year).Sub(all[i-1].last.In(all[i-1].year))
+		if gap < -longestStepBack {
+			gap = stepBack
+		}
+		far[i] = far[i-1] + min(gap.Abs(), stepBack)
+	}
+	nearest := nearestWith(all, far, func(s *Stretch) bool { return s.evidence.Zoned })
+	for i, s := range all {
+		if nearest != nil {
+			s.offset = all[nearest[i]].evidence.Offset
+		} else if s.offset = 0; c.Zone == nil {
+			s.guessed |= spans.InferredZone
+		}
+	}
+}
+
+// nearestWith returns, for each stretch, the index of the nearest one that has
+// something, by the rising distances in far. It returns nil if none has it.
+func nearestWith(all []*Stretch, far []time.Duration, has func(*Stretch) bool) []int {
+	nearest := make([]int, len(all))
+	found := -1
+	for i, s := range all {
+		if has(s) {
+			found = i
+		}
+		nearest[i] = found
+	}
+	if found < 0 {
+		return nil
+	}
+	for i, next := len(all)-1, -1; i >= 0; i-- {
+		if before := nearest[i]; before == i {
+			next = i
+		} else if next >= 0 && (before < 0 || far[next]-far[i] < far[i]-far[before]) {
+			nearest[i] = next
+		}
+	}
+	return nearest
+}
+
+var dateInName = regexp.MustCompile(`(?:^|\D)(20[1-9]\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])`)
+
+// guessYear returns the likeliest year of a log's last line.
+func (c *Clock) guessYear(last klog.Wall) int {
+	if e := Dated(last, c.outside.Nearby, FromNeighbour); !c.outside.Nearby.IsZero() && e.Rank != 0 {
+		c.YearFrom = "the other inputs"
+		return e.Year
+	}
+	if dates := dateInName.FindAllStringSubmatch(c.outside.FileName, -1); dates != nil {
+		date := dates[len(dates)-1]
+		if named, err := time.Parse("20060102", date[1]+date[2]+date[3]); err == nil {
+			c.YearFrom = "the file's name"
+			return last.Near(named).Year()
+		}
+	}
+	c.YearFrom = "the file's date"
+	latest := c.outside.Modified.UTC().Add(mostZone + time.Hour)
+	if last.In(latest.Year()).After(latest) {
+		return latest.Year() - 1
+	}
+	return latest.Year()
+}

@@ -1,0 +1,208 @@
+package envelope
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/klogspan/klogspan/converter/internal/klog"
+)
+
+// object peels text that begins with a brace.
+func (d *Decoder) object(text []byte, c *context) ([]byte, outcome) {
+	// Most lines of an audit log are of no interest, so they are not parsed here.
+	if isOwnJSON(text) && !c.suspect && !c.flattened && !relaysBlock(text) {
+		c.severity = 0
+		d.continuation(trimRight(text), c)
+		return nil, finished
+	}
+	if d.docker(text, c) {
+		return nil, finished
+	}
+	result := notMine
+	var inner context
+	for hasPrefix(text, "{") {
+		inner = *c
+		rest, ok := d.jsonRecord(text, nil, &inner)
+		if !ok {
+			break
+		}
+		text, result = trimLeft(trimPrefix(rest, ",")), finished
+	}
+	if result == finished {
+		if at := nextAnchor(text, 0); at >= 0 {
+			d.unflatten(text[at:], text[:at], c)
+		}
+	}
+	return nil, result
+}
+
+// jsonRecord hands out the lines in the object that starts text, and returns what
+// follows it. It returns false if the object is not a log record. If it is in a
+// list, parent holds the keys that came before the list.
+func (d *Decoder) jsonRecord(text, parent []byte, c *context) ([]byte, bool) {
+	var f fields
+	rest := trimPrefix(f.read(text, 0), "}")
+	object := trimRight(text[:len(text)-len(rest)])
+	switch {
+	case f.isOwn() && (f.message == nil || isOwnObject(object)) && !relaysBlock(object):
+		c.severity = 0
+		d.continuation(compact(object), c)
+		return rest, true
+	case f.has(roleRenamedAuditID):
+		f.program, f.unordered = []byte("kube-audit"), true
+		d.adopt(&f, c)
+		d.continuation(restoreAuditEvent(object), c)
+		return rest, true
+	case f.message == nil && f.guess == nil && (f.has(roleList) || hasNestedList(object)):
+		doc := document{c: *c}
+		doc.c.layers++
+		doc.write(d, object)
+		doc.close(d)
+		return rest, true
+	case f.message == nil && f.guess == nil, f.has(roleAPIEvent):
+		return nil, false
+	case f.message == nil:
+		f.message = f.guess
+	}
+	if hasPrefix(rest, `, "`) || hasPrefix(rest, `,"`) {
+		// The front of the row was cut off, and these are its outer keys.
+		rest = trimPrefix(f.read(rest, 0), "}")
+	}
+	f.read(parent, 1)
+	f.unordered = f.isExport()
+	d.adopt(&f, c)
+	d.message(&f, c)
+	return rest, true
+}
+
+// relaysBlock recognises a block that a controller sent through zap, whose
+// records otherwise look like etcd's.
+//
+//	{"level":"info","ts":"2025-03-14T09:26:54Z","logger":"klog","msg":"Trace[73]: …"}
+func relaysBlock(object []byte) bool {
+	const reach = 256
+	start := object[:min(len(object), reach)]
+	return hasPrefix(start, `{"level":`) && contains(start, `"Trace[`) && !contains(start, `"auditID"`)
+}
+
+// adopt adds what a record says to the context of its message.
+func (d *Decoder) adopt(f *fields, c *context) {
+	c.writer = d.writer(c.writer, &f.names)
+	if f.stamp.form != noStamp {
+		c.stamp = f.stamp
+	}
+}
+
+func (d *Decoder) message(f *fields, c *context) {
+	text := d.scratch[c.layers][:0]
+	switch f.message[0] {
+	case '"':
+		text, _ = appendUnquoted(text, f.message)
+	case '{':
+		text = append(text, f.message...)
+	case '[': // The journal's form for bytes that are not UTF-8.
+		for b := range elements(f.message) {
+			text = append(text, byte(number(b)))
+		}
+	default:
+		if f.ordered && string(f.message) == "null" {
+			d.refuse(c.number, causeWithheld)
+		}
+		return
+	}
+	d.scratch[c.layers] = text
+	// GKE turns the klog header into fields.
+	if (f.has(roleSourceLocation) || f.component != nil) && !continuesRecord(text) {
+		c.severity = f.severity
+	}
+	switch {
+	case f.isDocker():
+		d.dockerMessage(f.stdStream, text, c)
+	case !d.fragment(f.stdStream, text, !f.partial, c):
+		d.record(text, c)
+	}
+}
+
+// continuesRecord reports whether klog would have written text with no header.
+func continuesRecord(text []byte) bool {
+	if n := klog.BlockTokenLen(text); n > 0 {
+		return !isBlockHeader(trimLeft(text[n:]))
+	}
+	return len(text) == 0 || isBlank(text[0]) || isHealthCheck(text)
+}
+
+// row reads a record that is an array: a row of CloudWatch Insights, or bare
+// values, as Loki and Azure give them.
+//
+//	[{"field":"@timestamp","value":"2025-03-14 09:26:54.212"},{"field":"@message","value":"…"}]
+//	["1741944414212480000","I0314 …"]
+func (d *Decoder) row(array, parent []byte, c *context) {
+	var object, last []byte
+	for cell := range elements(array) {
+		switch body := stringBody(cell); {
+		case cell[0] == '{':
+			for key, value := range members(cell) {
+				if string(key) == "field" {
+					last = stringBody(value)
+				} else if string(key) == "value" && last != nil {
+					object, last = append(appendKey(object, string(last)), value...), nil
+				}
+			}
+		case cell[0] != '"':
+		case allDigits(body) || len(body) > 0 && isoLen(body) == len(body):
+			object = append(appendKey(object, "@timestamp"), cell...)
+		case contains(body, " ") || hasPrefix(body, "{"):
+			object = append(appendKey(object, "@message"), cell...)
+		}
+	}
+	if object != nil {
+		d.jsonRecord(append(object, '}'), parent, c)
+	}
+}
+
+// compact drops the spaces that some writers put between keys and values.
+func compact(object []byte) []byte {
+	var tight bytes.Buffer
+	if !contains(object[:min(len(object), 64)], `": `) || json.Compact(&tight, object) != nil {
+		return object
+	}
+	return tight.Bytes()
+}
+
+// auditKeys maps the columns of Azure's AKSAudit table to an audit event's keys.
+var auditKeys = map[string]string{
+	"Level": "level", "AuditId": "auditID", "Stage": "stage", "RequestUri": "requestURI", "Verb": "verb",
+	"User": "user", "ImpersonatedUser": "impersonatedUser", "SourceIps": "sourceIPs", "UserAgent": "userAgent",
+	"ObjectRef": "objectRef", "ResponseStatus": "responseStatus", "Annotations": "annotations",
+	"RequestReceivedTime": "requestReceivedTimestamp", "StageReceivedTime": "stageTimestamp",
+}
+
+// restoreAuditEvent gives a row of AKSAudit the keys that Kubernetes wrote.
+func restoreAuditEvent(row []byte) []byte {
+	event := []byte(`{"kind":"Event","apiVersion":"audit.k8s.io/v1"`)
+	for column, value := range members(row) {
+		key := auditKeys[string(trimSuffix(column, " [UTC]"))]
+		if key == "" || len(value) == 0 || string(value) == `""` || string(value) == "null" {
+			continue
+		}
+		switch key {
+		case "requestReceivedTimestamp", "stageTimestamp":
+			if at := readDate(stringBody(value), true).Time; !at.IsZero() {
+				value = appendQuoted(nil, at.Format("2006-01-02T15:04:05.000000Z"))
+			}
+		case "user", "impersonatedUser", "sourceIPs", "objectRef", "responseStatus", "annotations":
+			if value[0] == '"' { // Azure's client and its CSV write objects as text.
+				if value = unquote(value); !json.Valid(value) {
+					continue
+				}
+			}
+		}
+		event = append(appendKey(event, key), value...)
+	}
+	event = append(event, '}')
+	var tight bytes.Buffer
+	if json.Compact(&tight, event) != nil {
+		return event
+	}
+	return tight.Bytes()
+}

@@ -1,0 +1,247 @@
+// Package join puts together what several lines and several logs say about one
+// request. Pieces wait a short while for their partners. An audit ID, with
+// overlapping times, makes one span the parent of another; any other match
+// makes only a link.
+package join
+
+import (
+	"container/heap"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// How long a piece waits, in the logs' time or on the clock, whichever passes first.
+const (
+	// briefWait is for lines that are written together with it.
+	briefWait = 250 * time.Millisecond
+	// PartnerWait is for what another log has to say.
+	PartnerWait = 5 * time.Second
+	// requestWait is for a request that is still running, and has a minute in all.
+	requestWait = 65 * time.Second
+	// guessWait is the same for a block with no audit ID, which may have no request.
+	guessWait = 35 * time.Second
+	// wholeCopyWait is for another file's copy of a startup, shutdown or burst in
+	// which a log ended. It counts in the logs' time only.
+	wholeCopyWait = 20 * time.Minute
+
+	mostWaiting = 10_000
+)
+
+// A Joiner holds pieces until their partners have had time to arrive.
+type Joiner struct {
+	// Emit takes each finished trace.
+	Emit func(*spans.Trace)
+	// HasAudit and HasEtcd say which logs there are to wait for.
+	HasAudit, HasEtcd bool
+	Counts            Counts
+
+	waiting groupHeap
+	byID    map[string][]*group
+	serial  int64
+	guesses guesses
+	calls   calls
+	repeats repeats
+}
+
+// Counts says what was dropped, or went out without its partner.
+type Counts struct{ Duplicates, Unjoined, Overflowed int64 }
+
+// Add takes a piece from any stream.
+func (j *Joiner) Add(p *record.Piece) {
+	if !p.Replayed() && j.repeats.drop(p) {
+		j.Counts.Duplicates++
+		return
+	}
+	if j.HasEtcd && (p.Role != record.HTTPRequest || !j.HasAudit) {
+		j.calls.remember(p)
+	}
+	switch {
+	case p.Replayed():
+		return
+	case p.Role == record.Alone && p.Root.Kind != spans.KindBlock && !p.CutBottom && !p.CutTop:
+		j.Emit(&p.Trace)
+		return
+	}
+	g := j.groupFor(p)
+	g.add(p)
+	j.guesses.add(p, g, j.HasAudit)
+	j.schedule(g)
+	if len(j.waiting) > mostWaiting {
+		if j.waiting[0].due.After(p.Logged) {
+			j.Counts.Overflowed++
+		}
+		j.release(j.waiting[0])
+	}
+}
+
+// groupFor returns the group of the request that p belongs to, or a new one.
+func (j *Joiner) groupFor(p *record.Piece) *group {
+	if p.Role == record.RequestTrouble && p.AuditID == "" {
+		if g := j.guesses.troubled(p); g != nil {
+			return g
+		}
+	}
+	joinable := p.AuditID != "" && p.Role != record.Alone
+	var nearest *group
+	if joinable {
+		var least time.Duration
+		// A client that reuses one ID for everything must not make this quadratic.
+		groups := j.byID[p.AuditID]
+		for _, g := range groups[max(0, len(groups)-256):] {
+			if d, ok := g.distance(p); ok && (nearest == nil || d < least) {
+				nearest, least = g, d
+			}
+		}
+	}
+	if nearest != nil {
+		return nearest
+	}
+	j.serial++
+	g := &group{serial: j.serial, index: -1}
+	g.pieces = g.room[:0]
+	if joinable {
+		if j.byID == nil {
+			j.byID = map[string][]*group{}
+		}
+		g.auditID = p.AuditID
+		j.byID[p.AuditID] = append(j.byID[p.AuditID], g)
+	}
+	return g
+}
+
+func (j *Joiner) schedule(g *group) {
+	g.wait, g.arrived = j.waitOf(g), time.Time{}
+	if g.due = g.logged.Add(g.wait); g.pieces[0].CutBottom && g.pieces[0].Root.Kind != spans.KindBlock {
+		g.due = g.logged.Add(wholeCopyWait)
+	}
+	if g.index < 0 {
+		heap.Push(&j.waiting, g)
+	} else {
+		heap.Fix(&j.waiting, g.index)
+	}
+}
+
+// waitOf says how long g should wait for what it lacks.
+func (j *Joiner) waitOf(g *group) time.Duration {
+	first := g.pieces[0]
+	switch {
+	case first.Role == record.Alone:
+		return briefWait
+	case first.Role == record.EtcdOperation:
+		return PartnerWait
+	case first.Role == record.InnerBlock && g.auditID == "":
+		return guessWait
+	case g.block == nil && g.auditID != "" && (g.has(record.InnerBlock) || g.timedOut()):
+		return requestWait
+	case j.HasAudit && g.audit == nil, first.AwaitsHTTP && g.http == nil,
+		g.block == nil && first.Root.Duration() >= k8s.BlockThreshold:
+		return PartnerWait
+	}
+	return briefWait
+}
+
+// Due returns the logs' time at which the next piece has waited enough, or zero.
+func (j *Joiner) Due() time.Time {
+	if len(j.waiting) == 0 {
+		return time.Time{}
+	}
+	return j.waiting[0].due
+}
+
+// Advance hands out what has waited enough, given that every log has been read
+// up to the time now.
+func (j *Joiner) Advance(now time.Time) {
+	for len(j.waiting) > 0 && j.waiting[0].due.Before(now) {
+		j.release(j.waiting[0])
+	}
+	j.calls.forgetBefore(now)
+}
+
+// Idle hands out what has waited enough by the clock now, given that no log has
+// more to say for the moment.
+func (j *Joiner) Idle(now time.Time) {
+	var over groupHeap
+	needsCalls := false
+	for _, g := range j.waiting {
+		needsCalls = needsCalls || g.pieces[0].Role == record.EtcdOperation
+		if g.arrived.IsZero() {
+			g.arrived = now
+		}
+		if now.Sub(g.arrived) >= g.wait {
+			over = append(over, g)
+		}
+	}
+	for _, g := range over.sorted() {
+		j.release(g)
+	}
+	if !needsCalls {
+		j.calls.idle(now)
+	}
+}
+
+// Close hands out everything.
+func (j *Joiner) Close() {
+	for len(j.waiting) > 0 {
+		j.release(j.waiting[0])
+	}
+	j.calls = calls{}
+}
+
+func (j *Joiner) release(g *group) {
+	if g.index < 0 {
+		return
+	}
+	linked := j.guesses.link(g, j.HasAudit)
+	heap.Remove(&j.waiting, g.index)
+	j.guesses.forgetReleased()
+	j.forgetID(g)
+	for _, p := range g.pieces {
+		j.repeats.released(p)
+		if p.Role == record.EtcdOperation {
+			j.calls.link(p)
+		}
+	}
+	if g.auditID != "" && g.request() == nil && (g.block == nil && g.has(record.InnerBlock) || g.block != nil && j.HasAudit) {
+		j.Counts.Unjoined++
+	}
+	if len(g.pieces) == 1 && j.repeats.isEndOfAnother(g.pieces[0]) {
+		j.Counts.Duplicates++
+	} else {
+		g.build(j.Emit)
+	}
+	// They go out together, so that a restart finds both or neither still to do.
+	for _, other := range linked {
+		j.release(other)
+	}
+}
+
+func (j *Joiner) forgetID(g *group) {
+	groups := j.byID[g.auditID]
+	for i, other := range groups {
+		if other == g {
+			groups[i] = groups[0]
+			groups = groups[1:]
+			break
+		}
+	}
+	if len(groups) == 0 {
+		delete(j.byID, g.auditID)
+	} else {
+		j.byID[g.auditID] = groups
+	}
+}
+
+// Held passes the mark of every piece that a restart would need again to visit.
+func (j *Joiner) Held(visit func(record.Mark)) {
+	for _, g := range j.waiting {
+		for _, p := range g.pieces {
+			for _, mark := range p.Marks {
+				visit(mark)
+			}
+		}
+	}
+	j.calls.held(visit)
+}

@@ -1,0 +1,69 @@
+package join
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// generation is the least number of recent pieces among which a repeat is
+// recognised. Inputs are merged by time, so the copies in overlapping files
+// arrive close together.
+const generation = 50_000
+
+// repeats recognises pieces that were seen before.
+type repeats struct {
+	recent, older map[uint64]struct{}
+	pieces        int
+	// cut holds the waiting pieces that lack their bottom: another file may have them whole.
+	cut map[uint64]*record.Piece
+}
+
+// drop reports whether p is a repeat. If it goes further than a copy that was
+// cut and still waits, it takes that copy's place.
+func (r *repeats) drop(p *record.Piece) bool {
+	id := binary.BigEndian.Uint64(p.Root.ID[:])
+	if earlier := r.cut[id]; earlier != nil && (!p.CutBottom || size(p.Root) > size(earlier.Root)) {
+		earlier.Root, earlier.Resource, earlier.Marks = p.Root, p.Resource, append(earlier.Marks, p.Marks...)
+		earlier.CutBottom = p.CutBottom
+	}
+	if p.Alias != 0 && !p.CutTop {
+		r.remember(p.Alias)
+	}
+	if r.has(id) || r.isEndOfAnother(p) {
+		return true
+	}
+	if r.pieces++; r.pieces > generation {
+		r.older, r.recent, r.pieces = r.recent, nil, 0
+	}
+	if r.remember(id); p.CutBottom {
+		if r.cut == nil {
+			r.cut = map[uint64]*record.Piece{}
+		}
+		r.cut[id] = p
+	}
+	return false
+}
+
+// size tells which of two copies that were both cut has more.
+func size(root *spans.Span) time.Duration { return root.Duration() + time.Duration(len(root.Children)) }
+
+// isEndOfAnother reports whether p lost its top, and was seen whole elsewhere.
+func (r *repeats) isEndOfAnother(p *record.Piece) bool { return p.CutTop && r.has(p.Alias) }
+
+func (r *repeats) remember(key uint64) {
+	if r.recent == nil {
+		r.recent = map[uint64]struct{}{}
+	}
+	r.recent[key] = struct{}{}
+}
+
+func (r *repeats) has(key uint64) bool {
+	_, recent := r.recent[key]
+	_, older := r.older[key]
+	return recent || older
+}
+
+func (r *repeats) released(p *record.Piece) { delete(r.cut, binary.BigEndian.Uint64(p.Root.ID[:])) }

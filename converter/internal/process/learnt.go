@@ -1,0 +1,39 @@
+package process
+
+import (
+	"github.com/klogspan/klogspan/converter/internal/clock"
+	"github.com/klogspan/klogspan/converter/internal/reader/etcd"
+	"github.com/klogspan/klogspan/converter/internal/reader/lifecycle"
+)
+
+// Learnt is what a Process needs in order to go on in another run. It is stored
+// in checkpoints, so its JSON must stay readable.
+type Learnt struct {
+	Clock           clock.Learnt      `json:"clock,omitzero"`
+	APIServer       bool              `json:"apiserver,omitempty"`
+	Shared          bool              `json:"shared,omitempty"`
+	HTTPLog         bool              `json:"httplog,omitempty"`
+	WarnsOfWebhooks bool              `json:"warns_of_webhooks,omitempty"`
+	Service         string            `json:"service,omitempty"`
+	Version         string            `json:"version,omitempty"`
+	Address         string            `json:"address,omitempty"`
+	Host            string            `json:"host,omitempty"`
+	Startup         lifecycle.Started `json:"startup,omitzero"`
+	Etcd            etcd.Member       `json:"etcd,omitzero"`
+}
+
+// Learnt returns what the stream has learnt so far.
+func (s *Process) Learnt() Learnt {
+	return Learnt{
+		Clock: s.Clock.Learnt, APIServer: s.life.APIServer, Shared: s.life.Shared,
+		HTTPLog: s.httpLog, WarnsOfWebhooks: s.incidents.WarnsOfWebhooks,
+		Service: s.service, Version: s.version, Address: s.address, Host: s.host, Startup: s.life.Last, Etcd: s.etcd.Member,
+	}
+}
+
+// Recall restores what an earlier run had learnt.
+func (s *Process) Recall(l Learnt) {
+	s.life.Shared = s.life.Shared || l.Shared
+	s.Clock.Learnt, s.life.APIServer, s.httpLog, s.incidents.WarnsOfWebhooks = l.Clock, l.APIServer, l.HTTPLog, l.WarnsOfWebhooks
+	s.service, s.version, s.address, s.host, s.life.Last, s.etcd.Member = l.Service, l.Version, l.Address, l.Host, l.Startup, l.Etcd
+}

@@ -1,0 +1,142 @@
+package block
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
+	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/reader/request"
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/redact"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/spans"
+)
+
+func describeBlock(s *spans.Span, b *block) {
+	if b.header.kind == 0 {
+		s.Name = "block with no header"
+		record.Add(s, spans.KeyBlockID, b.id)
+		return
+	}
+	name := b.header.name
+	derived := 8 // the block's ID, and what a request's URL shows
+	if strings.Contains(b.header.fields, ",api-group:") {
+		derived = 3 // from 1.29 most of that is printed
+	}
+	describe(s, b.header, derived)
+	s.Attributes = append(s.Attributes, spans.KeyBlockID.String(b.id))
+
+	if verb := k8s.RequestVerb(name); verb != "" {
+		word, pathInName, _ := strings.Cut(name, " ")
+		target := request.ParsePath(cmp.Or(s.Value(semconv.URLPathKey).AsString(), pathInName))
+		target.Resource = cmp.Or(target.Resource, s.Value(model.KeyResource).AsString())
+		target.Describe(s, cmp.Or(s.Value(model.KeyVerb).AsString(), verb))
+		s.Name = target.Title(word)
+		return
+	}
+	s.Name, s.Class = generalName(name), k8s.OfTrace(name).Class
+	// Before 1.16 a storage call's details are part of its name.
+	if _, details, ok := strings.Cut(name, " etcd3: "); ok {
+		if key, ok := strings.CutPrefix(details, "key="); ok {
+			key, _, _ = strings.Cut(key, ",")
+			record.Add(s, model.KeyStorageKey, key)
+		} else {
+			record.Add(s, model.KeyType, details)
+		}
+	}
+	if resource, _, _ := strings.Cut(s.Value(model.KeyResource).AsString(), "."); resource != "" && s.Class == spans.ClassStorage {
+		s.Name += " " + resource
+	}
+}
+
+// generalName cuts a printed name before any URL, key or object's name.
+func generalName(name string) string {
+	if call, _, ok := strings.Cut(name, " etcd3: "); ok {
+		return call + " etcd3"
+	}
+	if slash := strings.IndexByte(name, '/'); slash >= 0 {
+		name = name[:max(0, strings.LastIndexByte(name[:slash], ' '))]
+	}
+	return cmp.Or(name, "trace")
+}
+
+func describeNested(s *spans.Span, l line) {
+	describe(s, l, 1)
+	s.Name, s.Class = generalName(l.name), k8s.OfTrace(l.name).Class
+	s.Attributes = append(s.Attributes, model.KeyPrinted.Float64(model.Milliseconds(l.length)))
+}
+
+func describeStep(s *spans.Span, trace string, l line) {
+	describe(s, l, 0)
+	s.Name, s.Class = cmp.Or(l.name, "step"), k8s.OfStep(trace, l.name).Class
+	switch s.Class {
+	case "", spans.ClassOther:
+	case spans.ClassMixed:
+		s.Name = "admission or storage: " + l.name
+	default:
+		s.Name = string(s.Class) + ": " + l.name
+	}
+	if l.length < 0 {
+		// It was recorded while a nested trace ran, so only its end means anything.
+		s.Inferred |= spans.InferredStart
+		s.Attributes = append(s.Attributes, model.KeyPrinted.Float64(model.Milliseconds(l.length)))
+	}
+	if s.Error == "" && strings.HasSuffix(l.name, "failed") {
+		record.Fail(s, l.name)
+	}
+}
+
+// describe gives s a line's name and fields, leaving room for more attributes.
+func describe(s *spans.Span, l line, more int) {
+	pairs := splitFields(make([]klog.Pair, 0, 16), l.fields)
+	s.Attributes = append(make([]attribute.KeyValue, 0, 1+len(pairs)+more), spans.KeyName.String(l.name))
+	for _, p := range pairs {
+		record.AddValue(s, attributeOf(p))
+		if isErrorKey(p.Key) && p.Value != "<nil>" && p.Value != "" {
+			record.Fail(s, p.Value)
+		}
+	}
+}
+
+// keys holds the fields that have a convention. It also spares the commonest
+// others a concatenation.
+var keys = func() map[string]attribute.Key {
+	keys := map[string]attribute.Key{
+		"audit-id":   spans.KeyAuditID,
+		"client":     semconv.ClientAddressKey,
+		"method":     semconv.HTTPRequestMethodKey,
+		"url":        semconv.URLPathKey,
+		"user-agent": semconv.UserAgentOriginalKey,
+	}
+	for _, key := range strings.Fields("accept api-group api-version count group key len name namespace resource scope subresource type verb") {
+		keys[key] = attribute.Key(spans.FieldPrefix + key)
+	}
+	return keys
+}()
+
+func attributeOf(p klog.Pair) attribute.KeyValue {
+	if version, ok := strings.CutPrefix(p.Value, "HTTP/"); ok && p.Key == "protocol" {
+		if version == "2.0" {
+			version = "2"
+		}
+		return semconv.NetworkProtocolVersion(version)
+	}
+	key, known := keys[p.Key]
+	if !known {
+		key = attribute.Key(spans.FieldPrefix + p.Key)
+	}
+	switch p.Key {
+	case "len", "count", "size", "limit", "event-count", "Depth":
+		if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil {
+			return key.Int64(n)
+		}
+	case "err", "error", "url":
+		return key.String(redact.Text(p.Value))
+	}
+	return key.String(p.Value)
+}

@@ -1,0 +1,101 @@
+package record
+
+import (
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
+	"github.com/klogspan/klogspan/converter/internal/redact"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/spans"
+)
+
+const (
+	mostEvents     = 64
+	longestName    = 120
+	longestMessage = 2000 // Tempo cuts attributes at 2,048 bytes
+)
+
+// Fail marks s as failed, with a cause from the log.
+func Fail(s *spans.Span, cause string) {
+	s.Error = Excerpt(cause)
+	Add(s, semconv.ErrorTypeKey, k8s.ErrorType(cause))
+}
+
+// Excerpt returns what may leave the machine of a line of free text.
+func Excerpt(text string) string { return shorten(redact.Text(text), longestMessage) }
+
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// Events gathers the lines logged during a span, folding repeats.
+type Events struct {
+	folds []fold
+}
+
+type fold struct {
+	key, text   string
+	severity    byte
+	first, last time.Time
+	count       int
+}
+
+// Add takes a line. It is a repeat if it starts like an earlier one, digits
+// aside, and names the same kind of error.
+func (ev *Events) Add(e *Entry, text string) {
+	const lead = 60
+	key := strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return -1
+		}
+		return r
+	}, text[:min(len(text), 2*lead)])
+	ev.AddAs(key[:min(len(key), lead)]+k8s.ErrorType(text), e, text)
+}
+
+// AddAs takes a line. It is a repeat if an earlier one had the same key.
+func (ev *Events) AddAs(key string, e *Entry, text string) {
+	for i := range ev.folds {
+		if f := &ev.folds[i]; f.key == key || i == mostEvents {
+			f.count++
+			f.last = e.Time
+			return
+		}
+	}
+	if len(ev.folds) == mostEvents {
+		text = "other lines, such as: " + text
+	}
+	// A copy, so that a span held for long does not keep a whole batch of lines alive.
+	ev.folds = append(ev.folds, fold{key, strings.Clone(Excerpt(text)), e.Severity, e.Time, e.Time, 1})
+}
+
+var severities = map[byte]string{'W': "warning", 'E': "error", 'F': "fatal"}
+
+// List returns the events, in order of their first lines.
+func (ev *Events) List() []spans.Event {
+	var events []spans.Event
+	for _, f := range ev.folds {
+		severity, known := severities[f.severity]
+		if !known {
+			severity = "info"
+		}
+		attrs := []attribute.KeyValue{model.KeySeverity.String(severity)}
+		name := shorten(f.text, longestName)
+		if name != f.text {
+			attrs = append(attrs, model.KeyMessage.String(f.text))
+		}
+		if f.count > 1 {
+			attrs = append(attrs, spans.KeyCount.Int(f.count),
+				model.KeyRepeatedFor.Float64(model.Milliseconds(f.last.Sub(f.first))))
+		}
+		events = append(events, spans.Event{Time: f.first, Name: name, Attributes: attrs})
+	}
+	return events
+}

@@ -1,0 +1,156 @@
+// Package sift looks once at every line of an input, and queues the few that
+// can become part of a span. On the way it notes whatever shows the year and
+// the zone. The others cost no allocation.
+package sift
+
+import (
+	"slices"
+
+	"github.com/klogspan/klogspan/converter/internal/backlog"
+	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/reader/request"
+	"github.com/klogspan/klogspan/converter/internal/record"
+)
+
+// A Sifter sifts one input.
+type Sifter struct {
+	Filter request.Filter
+	Store  *backlog.Store
+	// Unreadable hears of each line that looked useful but could not be read.
+	Unreadable func(line int64, cause string)
+
+	// Parts lists the input's parts, in the order of their first lines.
+	Parts  []*Part
+	Counts Counts
+
+	writers map[*envelope.Writer]*writer
+	// The current line, its writer and its place.
+	line  *envelope.Line
+	w     *writer
+	place record.Place
+	begun bool
+}
+
+// Counts says how many lines of each family there were.
+type Counts struct{ Klog, Audit, Etcd int64 }
+
+// writer is what a Sifter remembers about one writer.
+type writer struct {
+	*envelope.Writer
+	klog, audit, etcd *Part
+	// hasHeaders is true once a line has had a klog header.
+	hasHeaders bool
+	// continuing is how many more header-less lines may go on with a kept line.
+	continuing int
+	// minute is that of the latest header in the timeline. skipped is the latest
+	// header of no interest, if it is not in the queue.
+	minute     [len("0314 09:26")]byte
+	skipped    [klog.ClockLen]byte
+	hasSkipped bool
+}
+
+// Add takes the input's next line.
+func (s *Sifter) Add(line *envelope.Line) {
+	if s.w == nil || s.w.Writer != line.Writer {
+		s.switchTo(line.Writer)
+	}
+	if s.begun && line.Restart.Offset == s.place.Offset {
+		s.place.Index++
+	} else {
+		s.place, s.begun = record.Place{Offset: line.Restart.Offset, Lines: line.Restart.Lines}, true
+	}
+	s.line = line
+
+	text := line.Text
+	if n := klog.HeaderLen(text); n > 0 {
+		s.addWithHeader(text[:n], text[n:])
+		return
+	}
+	switch {
+	case text[0] == '{':
+		s.addJSON(text)
+	case line.Severity != 0:
+		s.addStripped(text)
+	case klog.BlockTokenLen(text) > 0:
+		s.addBlockLine(text)
+	default:
+		s.addBare(text)
+	}
+}
+
+func (s *Sifter) switchTo(w *envelope.Writer) {
+	if s.w = s.writers[w]; s.w != nil {
+		return
+	}
+	if s.writers == nil {
+		s.writers = map[*envelope.Writer]*writer{}
+	}
+	// A file's first line may go on with the last of the file before it.
+	s.w = &writer{Writer: w, continuing: 1}
+	s.writers[w] = s.w
+}
+
+// Pause queues a tick for each writer's latest line, so that a live log's time
+// moves on while it has nothing of interest.
+func (s *Sifter) Pause() {
+	for _, w := range s.writers {
+		s.tick(w)
+	}
+}
+
+func (s *Sifter) tick(w *writer) {
+	if !w.hasSkipped {
+		return
+	}
+	w.hasSkipped = false
+	if wall := klog.ParseWall(w.skipped[:]); !wall.IsZero() && !w.Unordered {
+		w.klog.Queue.Push(&record.Record{Kind: record.Tick, Wall: wall, Stretch: w.klog.Timeline.Current(), Place: s.place}, nil)
+	}
+}
+
+// Close lets go of all but the parts.
+func (s *Sifter) Close() {
+	s.Pause()
+	s.writers, s.w, s.line = nil, nil, nil
+}
+
+// Dull reports whether no line was of interest.
+func (s *Sifter) Dull() bool {
+	return !slices.ContainsFunc(s.Parts, func(p *Part) bool { return !p.Queue.OnlyTicks() || !p.Sightings.Empty() })
+}
+
+// Discard drops what was queued.
+func (s *Sifter) Discard() {
+	for _, p := range s.Parts {
+		for p.Queue.Peek() != nil {
+			p.Queue.Pop()
+		}
+	}
+	s.Parts = nil
+}
+
+// part returns the current writer's part of a family.
+func (s *Sifter) part(family Family) *Part {
+	p := &s.w.klog
+	switch family {
+	case Audit:
+		p = &s.w.audit
+	case Etcd:
+		p = &s.w.etcd
+	}
+	if *p == nil {
+		*p = &Part{Writer: s.w.Writer, Family: family, Queue: backlog.NewQueue(s.Store)}
+		s.Parts = append(s.Parts, *p)
+	}
+	return *p
+}
+
+// record starts a record of the current line.
+func (s *Sifter) record(kind record.Kind, stamp envelope.Reading) record.Record {
+	r := record.Record{Kind: kind, Severity: 'I', Line: s.line.Number, Place: s.place}
+	if !stamp.Time.IsZero() {
+		r.Stamp = stamp.Time.UnixNano()
+	}
+	return r
+}

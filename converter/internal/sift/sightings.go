@@ -1,0 +1,94 @@
+package sift
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"maps"
+	"math/bits"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/clock"
+	"github.com/klogspan/klogspan/converter/internal/ids"
+	"github.com/klogspan/klogspan/converter/internal/klog"
+)
+
+// mostSightings bounds a sample. Two logs of any size keep the same IDs, since
+// the choice goes by the ID's hash.
+const mostSightings = 2048
+
+// Sightings is a sample of the audit IDs in a log, with the times at which their
+// requests ended. An ID seen in two logs shows that one server wrote both, and
+// in which zone.
+type Sightings struct {
+	byHash map[uint64]sighting
+	// rarity is the number of leading zeros that a hash needs to be kept.
+	rarity int
+}
+
+type sighting struct {
+	at      time.Time // in an audit log
+	wall    klog.Wall // in a klog
+	stretch *clock.Stretch
+}
+
+func (s *Sightings) add(auditID []byte, seen sighting) {
+	const uuidLen = 36
+	id, ok := ids.FromAuditID(string(auditID[:min(len(auditID), uuidLen)]))
+	if !ok {
+		return
+	}
+	h := fnv.New64a()
+	_, _ = h.Write(id[:]) // never fails
+	// FNV mixes upwards, so its low bits are poor, and counters would all be kept or all dropped.
+	hash := (h.Sum64() ^ binary.BigEndian.Uint64(id[:8])>>32) * 0x9e3779b97f4a7c15
+	if bits.LeadingZeros64(hash) < s.rarity {
+		return
+	}
+	if s.byHash == nil {
+		s.byHash = map[uint64]sighting{}
+	}
+	if s.byHash[hash] = seen; len(s.byHash) > mostSightings {
+		s.rarity++
+		maps.DeleteFunc(s.byHash, func(hash uint64, _ sighting) bool { return bits.LeadingZeros64(hash) < s.rarity })
+	}
+}
+
+// Match dates a klog's lines by the requests that an audit log has too, and
+// returns how many those are.
+func (s *Sightings) Match(audit *Sightings) int {
+	// A client can reuse an ID, so each stretch takes what most of its IDs show.
+	type vote struct {
+		stretch  *clock.Stretch
+		evidence clock.Evidence
+	}
+	votes, matched := map[vote]int{}, 0
+	for hash, seen := range s.byHash {
+		event, ok := audit.byHash[hash]
+		if !ok {
+			continue
+		}
+		if seen.stretch == nil { // its own time names a zone
+			matched++
+		} else if e := clock.Stamped(seen.wall, event.at); e.Zoned {
+			votes[vote{seen.stretch, e}]++
+			matched++
+		}
+	}
+	winners := map[*clock.Stretch]vote{}
+	for v, n := range votes {
+		best, ok := winners[v.stretch]
+		if !ok || n > votes[best] || n == votes[best] && v.evidence.Offset < best.evidence.Offset {
+			winners[v.stretch] = v
+		}
+	}
+	for stretch, v := range winners {
+		stretch.Learn(v.evidence)
+	}
+	return matched
+}
+
+// Empty reports whether no ID has been seen.
+func (s *Sightings) Empty() bool { return len(s.byHash) == 0 }
+
+// Forget empties the sample, once its lines are converted.
+func (s *Sightings) Forget() { *s = Sightings{} }

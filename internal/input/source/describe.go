@@ -1,0 +1,144 @@
+package source
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
+	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/k8s"
+)
+
+// Describe returns what a file's path says about the log in it: Name, Log, Part,
+// Resource and Instance. Log is never empty. It does not touch the file.
+func Describe(name string) converter.Source {
+	full, err := filepath.Abs(name)
+	if err != nil {
+		full = name
+	}
+	dir, file := path.Split(filepath.ToSlash(full))
+	live, part := unrotate(trimCompression(file))
+	src := converter.Source{Name: name, Log: dir + live, Part: part, Instance: stem(live)}
+	for _, layout := range []func(*converter.Source) bool{kubeletPod, kubeletLink, docker, mustGatherPod, mustGatherAudit} {
+		if layout(&src) {
+			return src
+		}
+	}
+	if service := serviceOfFile(live); service != "" {
+		src.Resource = []attribute.KeyValue{semconv.ServiceName(service)}
+	}
+	return src
+}
+
+var kubeletPodPath = regexp.MustCompile(`^(.*/([a-z0-9-]+)_([a-z0-9.-]+)_([0-9a-f-]{32,36})/([a-z0-9-]+))/(\d{1,6})\.log$`)
+
+// kubeletPod knows /var/log/pods/NAMESPACE_POD_UID/CONTAINER/RESTART.log.
+func kubeletPod(src *converter.Source) bool {
+	m := kubeletPodPath.FindStringSubmatch(src.Log)
+	if m == nil {
+		return false
+	}
+	restart, _ := strconv.Atoi(m[6])
+	src.Log, src.Part = m[1], src.Part+restart*partsPerRun
+	inContainer(src, m[2], m[3], m[5], semconv.K8SPodUID(m[4]))
+	return true
+}
+
+var kubeletLinkPath = regexp.MustCompile(`/([a-z0-9.-]+)_([a-z0-9-]+)_([a-z0-9-]+)-([0-9a-f]{64})\.log$`)
+
+// kubeletLink knows /var/log/containers/POD_NAMESPACE_CONTAINER-ID.log.
+func kubeletLink(src *converter.Source) bool {
+	m := kubeletLinkPath.FindStringSubmatch(src.Log)
+	if m != nil {
+		inContainer(src, m[2], m[1], m[3], semconv.ContainerID(m[4]))
+	}
+	return m != nil
+}
+
+var dockerPath = regexp.MustCompile(`/([0-9a-f]{64})-json\.log$`)
+
+// docker knows /var/lib/docker/containers/ID/ID-json.log.
+func docker(src *converter.Source) bool {
+	m := dockerPath.FindStringSubmatch(src.Log)
+	if m != nil {
+		src.Instance, src.Resource = m[1][:12], []attribute.KeyValue{semconv.ContainerID(m[1])}
+	}
+	return m != nil
+}
+
+var mustGatherPodPath = regexp.MustCompile(
+	`^(.*/namespaces/([a-z0-9-]+)/pods/([a-z0-9.-]+)/([a-z0-9-]+)/[a-z0-9-]+/logs)/(?:(current|previous)(?:\.insecure)?|rotated/(\d{1,6}))\.log$`)
+
+// mustGatherPod knows namespaces/NAMESPACE/pods/POD/CONTAINER/CONTAINER/logs/.
+func mustGatherPod(src *converter.Source) bool {
+	m := mustGatherPodPath.FindStringSubmatch(src.Log)
+	if m == nil {
+		return false
+	}
+	// Only rotated files say which run they belong to. The first run's must precede
+	// previous.log; those of later runs are most often the current run's.
+	restart, _ := strconv.Atoi(m[6])
+	if m[5] == "current" {
+		restart = 1_000_000
+	}
+	src.Log, src.Part = m[1], src.Part+restart*partsPerRun
+	inContainer(src, m[2], m[3], m[4])
+	return true
+}
+
+var mustGatherAuditPath = regexp.MustCompile(`/audit_logs/([a-z-]+)/([a-z0-9.-]+)-(?:audit|termination)\.log$`)
+
+// mustGatherAudit knows audit_logs/SERVICE/NODE-audit.log.
+func mustGatherAudit(src *converter.Source) bool {
+	m := mustGatherAuditPath.FindStringSubmatch(src.Log)
+	if m != nil {
+		src.Instance, src.Resource = m[2], []attribute.KeyValue{semconv.ServiceName(m[1]), semconv.K8SNodeName(m[2])}
+	}
+	return m != nil
+}
+
+func inContainer(src *converter.Source, namespace, pod, container string, more ...attribute.KeyValue) {
+	src.Instance = pod
+	src.Resource = append([]attribute.KeyValue{
+		semconv.ServiceName(container),
+		semconv.K8SNamespaceName(namespace),
+		semconv.K8SPodName(pod),
+		semconv.K8SContainerName(container),
+	}, more...)
+}
+
+// components are the names that a file is trusted to mean. etcd is not among
+// them: its lines are known by content, and etcd-timeouts.log is an apiserver's.
+var components = []string{
+	k8s.ServiceAPIServer, "kube-controller-manager", "cloud-controller-manager",
+	"kube-scheduler", "kube-proxy", "kubelet", "coredns",
+}
+
+// serviceOfFile returns the component that leads a file's name, unless the name
+// also speaks of another.
+func serviceOfFile(file string) string {
+	file = strings.ToLower(file)
+	for _, component := range components {
+		rest, leads := strings.CutPrefix(file, component)
+		mentioned := func(other string) bool { return strings.Contains(rest, strings.TrimPrefix(other, "kube-")) }
+		if leads && (rest == "" || rest[0] < 'a') && !slices.ContainsFunc(components, mentioned) {
+			return component
+		}
+	}
+	return ""
+}
+
+// stem returns a live log's name without its extension, where that is one.
+func stem(file string) string {
+	if ext := path.Ext(file); slices.Contains(logExtensions, strings.ToLower(ext)) {
+		return cmp.Or(strings.TrimSuffix(file, ext), file)
+	}
+	return file
+}

@@ -1,0 +1,67 @@
+package model
+
+import (
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/klogspan/klogspan/spans"
+)
+
+// A Latency is the time that a request spent in one layer of the apiserver.
+// It has a length but no start, and the layers need not add up.
+type Latency struct {
+	// Layer is spelt as in the audit log's apiserver.latency.k8s.io annotations.
+	Layer    string
+	Class    spans.Class
+	Duration time.Duration
+}
+
+// Layers that more than one log reports.
+const (
+	LayerTotal = "total"
+	LayerQueue = "apf-queue-wait"
+)
+
+var layerClasses = map[string]spans.Class{
+	"etcd":                      spans.ClassStorage,
+	"mutating-webhook":          spans.ClassAdmission,
+	"validating-webhook":        spans.ClassAdmission,
+	"decode-response-object":    spans.ClassSerialization,
+	"transform-response-object": spans.ClassSerialization,
+	"serialize-response-object": spans.ClassResponse, // includes response-write
+	"response-write":            spans.ClassResponse,
+	LayerQueue:                  spans.ClassQueue,
+	"authentication":            spans.ClassAuth,
+	"impersonation":             spans.ClassAuth,
+	"authorization":             spans.ClassAuth,
+}
+
+const latencySuffix = "_ms"
+
+// LatencyAttribute returns the attribute that records a layer's time.
+func LatencyAttribute(layer string, d time.Duration) attribute.KeyValue {
+	return attribute.Float64(spans.LatencyPrefix+layer+latencySuffix, Milliseconds(d))
+}
+
+// Milliseconds returns d in the unit of attributes whose keys end in _ms.
+func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// Latencies returns the layers recorded on a request span, without the total.
+func Latencies(s *spans.Span) []Latency {
+	var out []Latency
+	for _, kv := range s.Attributes {
+		layer, ok := strings.CutPrefix(string(kv.Key), spans.LatencyPrefix)
+		layer = strings.TrimSuffix(layer, latencySuffix)
+		if !ok || layer == LayerTotal {
+			continue
+		}
+		class, known := layerClasses[layer]
+		if !known {
+			class = spans.ClassOther
+		}
+		out = append(out, Latency{layer, class, time.Duration(kv.Value.AsFloat64() * float64(time.Millisecond))})
+	}
+	return out
+}

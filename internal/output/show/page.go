@@ -1,0 +1,180 @@
+package show
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// minWidth is the narrowest screen that there is a layout for.
+const minWidth = 40
+
+// A page is one drawing of a Gallery. All log text on it goes through term.Safe.
+type page struct {
+	term.Screen
+	out *bufio.Writer
+	// full draws every span, event and attribute.
+	full bool
+	used map[mark]bool
+}
+
+// Draw writes the traces, slowest first. The first sort that there is gets
+// waterfalls; so that they do not drown it, the others get a line each. With no
+// Limit, or with an ID, all get waterfalls.
+func (g *Gallery) Draw(w io.Writer, screen term.Screen) error {
+	screen.Width = max(screen.Width, minWidth)
+	p := &page{Screen: screen, out: bufio.NewWriter(w), full: g.ID != "", used: map[mark]bool{}}
+	leading, more := true, false
+	for sort := range g.shelves {
+		s := &g.shelves[sort]
+		if s.seen == 0 {
+			continue
+		}
+		s.rank(g.Limit)
+		if !p.full || len(s.traces) < s.seen {
+			p.title(sort, len(s.traces), s.seen)
+		}
+		drawn := leading || p.full || g.Limit == 0
+		if drawn {
+			for _, t := range s.traces {
+				p.trace(t, s.alike[likeness(t)])
+			}
+		} else {
+			p.list(s)
+		}
+		leading, more = false, more || !drawn || len(s.traces) < s.seen
+	}
+	p.legend()
+	if more {
+		p.wrapped("", term.Dim, "Draw one trace in full with --trace ID, or all with --limit 0. For the causes, run klogspan explain.")
+	}
+	return p.out.Flush()
+}
+
+func (p *page) line(parts ...string) {
+	// The error is kept for Flush.
+	_, _ = p.out.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
+}
+
+// maxBriefLines is how much of a long text is shown outside the full view.
+const maxBriefLines = 2
+
+// wrapped writes text after an indent, on as many lines as it needs or may have.
+func (p *page) wrapped(indent string, style term.Style, text string) {
+	for _, line := range p.wrap(text, p.Width-term.Cells(indent)) {
+		p.line(p.Paint(term.Dim, indent), p.Paint(style, line))
+	}
+}
+
+// wrap cuts even a word that is too long, such as a URL, into lines that fit.
+func (p *page) wrap(text string, width int) []string {
+	width = max(width, 10)
+	var lines []string
+	for _, line := range term.Wrap(term.Safe(text), width) {
+		lines = append(lines, term.Chop(line, width)...)
+	}
+	if !p.full && len(lines) > maxBriefLines {
+		last := maxBriefLines - 1
+		lines = append(lines[:last], term.Fit(strings.Join(lines[last:], " "), width))
+	}
+	return lines
+}
+
+func (p *page) title(sort, shown, seen int) {
+	text := term.Number(seen)
+	switch {
+	case seen == 1:
+	case sort == sortIncidents:
+		text += ", gravest first"
+	case shown == 1:
+		text = "the slowest of " + text
+	case shown < seen:
+		text = fmt.Sprintf("the %s slowest of %s", term.Number(shown), text)
+	default:
+		text += ", slowest first"
+	}
+	text = term.Fit(sortTitles[sort]+": "+text, p.Width-4)
+	p.line(p.Paint(term.Dim, "── "), p.Paint(term.Bold, text), " ", p.Paint(term.Dim, strings.Repeat("─", p.Width-4-term.Cells(text))))
+	p.line()
+}
+
+// list gives each trace a line: its ID, start, length and gist.
+func (p *page) list(s *shelf) {
+	for _, t := range s.traces {
+		lead := t.ID.String()[:shortID] + "  "
+		if p.Width >= 72 {
+			lead += t.Root.Start.UTC().Format("Jan 02 15:04:05Z")
+		}
+		room := p.Width - term.Cells(lead) - lengthCells
+		name, alike := term.Safe(t.Root.Name), s.alike[likeness(t)]
+		if alike > 1 {
+			name += " ×" + term.Number(alike)
+		}
+		name = term.Fit(name, room)
+		rest := term.Fit("  "+term.Safe(gist(t, alike)), room-term.Cells(name))
+		p.line(p.Paint(term.Dim, lead), p.length(t.Root), name, p.Paint(term.Dim, rest))
+	}
+	p.line()
+}
+
+// A mark is a sign that the legend explains.
+type mark string
+
+const (
+	markInferred     mark = "~"
+	markAdopted      mark = "^"
+	markIncomplete   mark = "?"
+	markFailed       mark = "!"
+	markUnattributed mark = "░"
+	markLayer        mark = "="
+)
+
+var legend = []struct {
+	mark mark
+	says string
+}{
+	{markInferred, "start or end inferred"},
+	{markAdopted, "parent inferred"},
+	{markIncomplete, "partly missing from the log"},
+	{markFailed, "failed"},
+	{markUnattributed, "time the log does not explain"},
+	{markLayer, "a length with no start"},
+}
+
+func (p *page) mark(m mark) string {
+	p.used[m] = true
+	return string(m)
+}
+
+func (p *page) legend() {
+	var entries []string
+	for _, entry := range legend {
+		if p.used[entry.mark] {
+			entries = append(entries, string(entry.mark)+" "+entry.says)
+		}
+	}
+	p.flow("   ", entries)
+}
+
+// flow fills lines with items, and breaks a line only between two of them.
+func (p *page) flow(separator string, items []string) {
+	width, line := p.Width, ""
+	for _, item := range items {
+		switch item = term.Fit(term.Safe(item), width); {
+		case item == "":
+		case line == "":
+			line = item
+		case term.Cells(line+separator+item) <= width:
+			line += separator + item
+		default:
+			p.line(p.Paint(term.Dim, line))
+			line = item
+		}
+	}
+	if line != "" {
+		p.line(p.Paint(term.Dim, line))
+	}
+}

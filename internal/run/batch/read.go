@@ -1,0 +1,169 @@
+// Package batch converts logs that are complete, and sums up what was in them.
+package batch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/input/source"
+	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// maxFailures is how many unreadable inputs are named; the rest are counted.
+const maxFailures = 20
+
+// A Job says what to read.
+type Job struct {
+	// Paths are files, folders, archives, or "-" for Stdin.
+	Paths []string
+	// Options need no Notify, Spill or ReadAhead: Read sets those.
+	Options converter.Options
+	Stdin   io.Reader
+	// Stderr takes progress, warnings and the names of unreadable inputs. It may be nil.
+	Stderr io.Writer
+}
+
+// Read passes each trace in the job's logs to emit, one at a time. It stops with
+// an error only if emit fails, ctx ends or there is no scratch space. An input
+// that cannot be read is reported on Stderr and makes Summary.Err fail.
+func Read(ctx context.Context, job Job, emit func(*spans.Trace) error) (*Summary, error) {
+	listing := source.Find(ctx, job.Paths, job.Stdin)
+	r := &run{
+		options: job.Options,
+		summary: &Summary{Skipped: listing.Skipped, Kinds: map[spans.Kind]int{}, options: job.Options},
+		console: newConsole(cmp.Or(job.Stderr, io.Discard), listing.Files),
+	}
+	defer r.console.close()
+	r.emit = func(t *spans.Trace) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		r.summary.add(t)
+		r.console.traces.Add(1)
+		return emit(t)
+	}
+	for _, err := range listing.Errors {
+		r.Fail(err)
+	}
+	for _, file := range listing.Files {
+		if file.Path == source.Stdin && term.IsTerminal(job.Stdin) {
+			r.promptOnce.Do(func() { r.console.say("reading from the terminal: paste the log, then press Ctrl-D on an empty line") })
+		}
+	}
+
+	r.console.start()
+	err := source.Read(ctx, listing.Files, job.Stdin, r)
+	if r.converter != nil {
+		if err == nil {
+			r.console.merging.Store(true)
+			err = r.converter.Close()
+		}
+		r.summary.Stats = r.converter.Stats()
+	}
+	for _, scratch := range r.scratch {
+		_ = scratch.Close() // the converter has closed it already, unless the run failed
+	}
+	if err != nil {
+		return r.summary, err
+	}
+	r.summary.Notes = r.notes.lines()
+	for _, note := range r.summary.Notes {
+		r.console.say(note)
+	}
+	return r.summary, nil
+}
+
+// A run is the source.Sink that feeds one Converter.
+type run struct {
+	options    converter.Options
+	emit       func(*spans.Trace) error
+	converter  *converter.Converter // made by the first Open
+	console    *console
+	promptOnce sync.Once
+
+	mu      sync.Mutex // guards what follows, but not the summary's counts of traces
+	summary *Summary
+	notes   notes
+	scratch []io.Closer
+}
+
+func (r *run) Open(log source.Log) (io.WriteCloser, error) {
+	if r.converter == nil {
+		opts := r.options
+		opts.ReadAhead, opts.Spill, opts.Notify = !log.Alone, r.spill, r.notify
+		r.converter = converter.New(opts, r.emit)
+	}
+	in, err := r.converter.Open(log.Source)
+	return &input{in, r, log.Name, log.Named}, err
+}
+
+func (r *run) spill() (converter.Scratch, error) {
+	temp, err := source.NewTemp()
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.scratch = append(r.scratch, temp)
+	return temp, nil
+}
+
+func (r *run) notify(d converter.Diagnostic) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.notes.add(d)
+}
+
+func (r *run) Skip(name, hint string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.summary.Skipped++
+	if hint != "" {
+		r.notes.add(converter.Diagnostic{File: name, Message: hint})
+	}
+}
+
+func (r *run) Fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.summary.Failed++; r.summary.Failed <= maxFailures {
+		r.console.say(err.Error())
+	}
+}
+
+func (r *run) Progress(bytes int64) { r.console.done.Add(bytes) }
+
+func (r *run) Waiting(name string) {
+	r.promptOnce.Do(func() {
+		r.console.say(fmt.Sprintf("%s has gone quiet but is still open; waiting for its end. For a live log, use: klogspan follow -", name))
+	})
+}
+
+// An input counts itself, once it is known whether it was a log.
+type input struct {
+	*converter.Input
+	run   *run
+	name  string
+	named bool
+}
+
+func (in *input) Close() error {
+	err := in.Input.Close()
+	recognised := in.Recognised()
+	in.run.mu.Lock()
+	defer in.run.mu.Unlock()
+	if recognised {
+		in.run.summary.Files++
+		return err
+	}
+	in.run.summary.Skipped++
+	if in.named {
+		in.run.notes.add(converter.Diagnostic{File: in.name, Message: "no klog, audit or etcd lines found"})
+	}
+	return err
+}

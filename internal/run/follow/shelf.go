@@ -1,0 +1,65 @@
+package follow
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/klogspan/klogspan/internal/output/export"
+)
+
+// asideFileBytes bounds each of the shelf's two files, so that a back end that
+// refuses everything cannot fill a control-plane node's disk.
+const asideFileBytes = 128 << 20
+
+// A shelf keeps the requests that the back end will never take, as OTLP/JSON lines.
+type shelf struct {
+	dir       string
+	fileBytes int64
+	report    func(string)
+}
+
+// put returns nil once the requests are on disk. If the disk is full it waits
+// for room, since the checkpoint must not pass spans that are kept nowhere.
+func (s shelf) put(ctx context.Context, requests []ptrace.Traces) error {
+	file, err := s.open()
+	if err != nil {
+		s.report(fmt.Sprintf("cannot set refused spans aside: %v: reading waits until that is mended", err))
+	}
+	for ; err != nil; file, err = s.open() {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
+	defer file.Close()
+	for _, request := range requests {
+		if _, err := file.Send(ctx, request); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open opens the file afresh each time, so that an operator may take it away.
+func (s shelf) open() (*export.Exporter, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, err
+	}
+	newer, older := filepath.Join(s.dir, "spans.jsonl"), filepath.Join(s.dir, "spans.old.jsonl")
+	if info, err := os.Stat(newer); err == nil && info.Size() >= s.fileBytes {
+		_, absent := os.Stat(older)
+		if err := os.Rename(newer, older); err != nil {
+			return nil, err
+		}
+		if absent == nil {
+			s.report(s.dir + " is full: the oldest refused spans were deleted")
+		}
+	}
+	return export.Open(export.Config{Output: newer, Append: true, RetryFor: export.Forever, Notify: s.report})
+}
