@@ -18,6 +18,8 @@ type Trace struct {
 	// Resource names the process that logged.
 	Resource attribute.Set
 	Root     *Span
+	// Process is that of the Log that the root was read from. It is not exported.
+	Process int
 }
 
 // A Span is a stretch of time that a log accounts for.

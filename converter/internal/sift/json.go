@@ -9,7 +9,6 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/reader/incident"
 	"github.com/klogspan/klogspan/converter/internal/reader/request"
 	"github.com/klogspan/klogspan/converter/internal/record"
-	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 const klogLead = `{"ts":`
@@ -43,7 +42,7 @@ func (s *Sifter) addJSON(line []byte) {
 	}
 	switch {
 	case bytes.HasPrefix(msg, []byte(`HTTP"`)):
-		if s.part(Klog).HTTPLog = true; s.Filter.MayKeepHTTPJSON(line) {
+		if s.addHTTPLogJSON(line) {
 			s.addJSONMessage(line)
 		}
 	case isKlog && (klog.BlockTokenLen(msg) > 0 || isMarked(msg) || klog.After(line, `"v":`) == nil):
@@ -79,32 +78,6 @@ func (s *Sifter) addJSONMessage(line []byte) {
 			r.Kind = record.BlockLine
 		}
 		s.keep(&r, text)
-	}
-}
-
-func (s *Sifter) addAudit(line []byte) {
-	p := s.part(Audit)
-	s.Counts.Audit++
-	// A request that printed a block shows the block's zone, even if it is not wanted.
-	wide := request.Filter{Slow: min(s.Filter.Slow, k8s.BlockThreshold)}
-	if !wide.MayKeepAudit(line) {
-		return
-	}
-	e, err := wide.ReadAudit(line)
-	if err != nil {
-		s.Unreadable(s.line.Number, "an audit event is damaged: "+err.Error())
-	}
-	if e == nil {
-		return
-	}
-	r := s.record(record.Audit, s.line.Stamp.Read())
-	r.Instant = e.Ended.UnixNano()
-	// The apiserver's own log may have nothing on a quick failure.
-	if e.Ended.Sub(e.Received.Time) >= wide.Slow {
-		p.Sightings.add([]byte(e.AuditID), sighting{at: e.Ended.Time})
-	}
-	if s.Filter.Keeps(e) {
-		p.Queue.Push(&r, e.Marshal())
 	}
 }
 

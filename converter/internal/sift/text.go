@@ -22,7 +22,7 @@ const mostContinuations = 64
 func (s *Sifter) classify(severity byte, text []byte) record.Kind {
 	switch {
 	case request.IsHTTPLog(text):
-		if s.w.klog.HTTPLog = true; s.Filter.MayKeepHTTP(text) {
+		if s.addHTTPLog(text) {
 			return record.HTTP
 		}
 		return record.Tick

@@ -1,0 +1,114 @@
+package k8s
+
+import (
+	"regexp"
+	"time"
+)
+
+// A Sign is one kind of log line: how to know it, and what it means. The engine
+// turns the lines that match into incidents that carry its ID, and explain
+// words them from the rest of the row.
+type Sign struct {
+	// ID is exported as klogspan.sign, so it never changes.
+	ID      string
+	Program Program
+
+	// A line matches if its message starts with one of Prefix, and has one of
+	// Contains. Either may be empty. Without a Prefix, only warnings and worse match.
+	Prefix, Contains []string
+	// Fields takes values from the line by its named groups. The group "culprit"
+	// names what is to blame. If Fields does not match, the line still does.
+	Fields *regexp.Regexp
+
+	Role Role
+	// Cause is what a Proof proves. On a Symptom it is the best name for the
+	// trouble when nothing else explains it, and may be empty.
+	Cause RootCause
+	// Shows is the kind of trouble that a Symptom is of. A diagnosis that leads
+	// to that kind of trouble takes the symptom as its consequence.
+	Shows Trouble
+	// Harm is what the fault does while it lasts. A line with which a control
+	// plane's process dies is always Failing.
+	Harm Harm
+	// Grace is for lines that healthy clusters print for a moment, as when
+	// components start in the wrong order. A run no longer than this is harmless.
+	Grace time.Duration
+	// Vague is true of a Proof that gives way to any other of its time.
+	Vague bool
+
+	// Title says what is wrong, as a clause that can start a sentence. Next says
+	// what to do, and Command is a line to copy. In all three, {name} stands for
+	// a field, and {name|words} gives the words to use where that field is missing.
+	Title, Next, Command string
+	// Example is a whole line, as its program prints it.
+	Example string
+}
+
+// Program says whose lines a sign is tried on.
+type Program uint8
+
+// The programs. Kubernetes is every program that logs with klog, and the
+// distributions that wrap them, such as k3s and RKE2.
+const (
+	Kubernetes Program = 1 << iota
+	Etcd
+	Kine // and dqlite
+	Systemd
+)
+
+// Role says what part a line plays in a diagnosis.
+type Role uint8
+
+// The roles.
+const (
+	// Routine lines are printed by healthy clusters. They are only counted.
+	Routine Role = iota + 1
+	// A Note is no fault, but says what happened or who is who.
+	Note
+	// Started and Stopping are the notes that a process began, and that it was
+	// asked to stop.
+	Started
+	Stopping
+	// A Symptom shows that something is wrong, but not why.
+	Symptom
+	// A Proof names a root cause.
+	Proof
+)
+
+// Trouble is a kind of symptom, by what it is that does not work.
+type Trouble uint8
+
+// The kinds of trouble.
+const (
+	OtherTrouble   Trouble = iota // nothing is known of it, as with an error that has no row
+	StoreDown                     // the datastore cannot be reached
+	StoreSlow                     // calls to the datastore time out or fail
+	PeerTrouble                   // an etcd member cannot reach another, or has no leader
+	APIDown                       // a client cannot reach the apiserver
+	APISlow                       // requests to the apiserver time out or fail
+	APIRefused                    // a client is answered 401 or 403
+	StartFailed                   // a step of a start did not finish
+	ExtensionError                // a client fails on an aggregated API or a webhook
+)
+
+// The signs that explain's rules ask for by name.
+const (
+	SignOther = "other-error" // the last row, which takes every other error
+
+	SignEtcdMember     = "etcd-member" // fields: peer, and name or address
+	SignDefragStarted  = "etcd-defrag-started"
+	SignDefragFinished = "etcd-defrag-finished" // fields: took
+	SignLeaderTransfer = "etcd-leadership-transfer"
+	SignSlowReadIndex  = "etcd-slow-read-index"
+	SignPeerLost       = "etcd-peer-lost"        // a stream to a peer broke; fields: peer
+	SignPeerDown       = "etcd-peer-unreachable" // fields: peer, address
+	SignNoLeader       = "etcd-no-leader"        // in etcd's log or a client's
+	SignCannotPublish  = "etcd-cannot-publish"   // a member that starts cannot join
+
+	SignStoreDial      = "etcd-dial-failed"     // culprit: the address
+	SignStoreHandshake = "etcd-handshake-hung"  // etcd took the connection and never answered
+	SignHookFailed     = "start-hook-failed"    // fields: hook
+	SignCacheFailed    = "watch-cache-failed"   // fields: resource
+	SignLeaseTimeout   = "lease-request-failed" // a candidate cannot read or write its lease
+	SignCacherBacklog  = "watch-cache-backlog"  // fields: resource
+)
