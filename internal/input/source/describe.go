@@ -31,23 +31,20 @@ func Describe(name string) converter.Source {
 			return src
 		}
 	}
-	if service := serviceOfFile(live); service != "" {
+	if service := k8s.ComponentOfFile(live); service != "" {
 		src.Resource = []attribute.KeyValue{semconv.ServiceName(service)}
 	}
 	return src
 }
 
-var kubeletPodPath = regexp.MustCompile(`^(.*/([a-z0-9-]+)_([a-z0-9.-]+)_([0-9a-f-]{32,36})/([a-z0-9-]+))/(\d{1,6})\.log$`)
-
 // kubeletPod knows /var/log/pods/NAMESPACE_POD_UID/CONTAINER/RESTART.log.
 func kubeletPod(src *converter.Source) bool {
-	m := kubeletPodPath.FindStringSubmatch(src.Log)
-	if m == nil {
+	log, ok := k8s.ParsePodLog(src.Log)
+	if !ok {
 		return false
 	}
-	restart, _ := strconv.Atoi(m[6])
-	src.Log, src.Part = m[1], src.Part+restart*partsPerRun
-	inContainer(src, m[2], m[3], m[5], semconv.K8SPodUID(m[4]))
+	src.Log, src.Part = log.Dir, src.Part+log.Restarts*partsPerRun
+	inContainer(src, log.Namespace, log.Pod, log.Container, semconv.K8SPodUID(log.UID))
 	return true
 }
 
@@ -112,27 +109,6 @@ func inContainer(src *converter.Source, namespace, pod, container string, more .
 		semconv.K8SPodName(pod),
 		semconv.K8SContainerName(container),
 	}, more...)
-}
-
-// components are the names that a file is trusted to mean. etcd is not among
-// them: its lines are known by content, and etcd-timeouts.log is an apiserver's.
-var components = []string{
-	k8s.ServiceAPIServer, "kube-controller-manager", "cloud-controller-manager",
-	"kube-scheduler", "kube-proxy", "kubelet", "coredns",
-}
-
-// serviceOfFile returns the component that leads a file's name, unless the name
-// also speaks of another.
-func serviceOfFile(file string) string {
-	file = strings.ToLower(file)
-	for _, component := range components {
-		rest, leads := strings.CutPrefix(file, component)
-		mentioned := func(other string) bool { return strings.Contains(rest, strings.TrimPrefix(other, "kube-")) }
-		if leads && (rest == "" || rest[0] < 'a') && !slices.ContainsFunc(components, mentioned) {
-			return component
-		}
-	}
-	return ""
 }
 
 // stem returns a live log's name without its extension, where that is one.

@@ -75,6 +75,7 @@ func TestResourceFromPath(t *testing.T) {
 		containerID + "-json.log":    "container.id=" + containerID,
 		"kube-scheduler-cp1.log.1":   "service.name=kube-scheduler",
 		"kubelet.log":                "service.name=kubelet",
+		"k3s.log":                    "service.name=k3s",
 		"kubelet-and-apiserver.log":  "",
 		"kubeletish.log":             "",
 		"etcd-timeouts.log":          "",
