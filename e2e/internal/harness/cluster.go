@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,6 +25,8 @@ type ClusterOptions struct {
 	Users []string
 	// Tracing sends the apiserver's own spans of every request to Cluster.Native.
 	Tracing bool
+	// SimulatedDisk lets SlowDisk set how long etcd's syncs take.
+	SimulatedDisk bool
 }
 
 // A Cluster is a real kube-apiserver with its etcd.
@@ -42,6 +45,7 @@ type Cluster struct {
 	flags                 []string
 	etcdAddress, etcdPeer string
 	etcdProxy             *proxy
+	disk                  *disk // nil for the real one
 	identity              *otlptest.Identity
 	client                *http.Client
 }
@@ -71,6 +75,9 @@ func NewCluster(t testing.TB, opts ClusterOptions) *Cluster {
 		EtcdLog:      filepath.Join(logs, "etcd.log"),
 		t:            t, etcdAddress: FreeAddress(t), etcdPeer: FreeAddress(t),
 		identity: otlptest.NewIdentity(t),
+	}
+	if opts.SimulatedDisk {
+		c.disk = &disk{}
 	}
 	c.etcdProxy = startProxy(t, c.etcdAddress)
 	// No connection outlives its request, or it would delay a shutdown.
@@ -120,7 +127,11 @@ func (c *Cluster) Logs() []string { return []string{c.APIServerLog, c.AuditLog, 
 func (c *Cluster) StartEtcd() {
 	c.t.Helper()
 	client, peer := "http://"+c.etcdAddress, "http://"+c.etcdPeer
-	c.Etcd = Start(c.t, c.EtcdLog, Program(c.t, "etcd"),
+	start := (*exec.Cmd).Start
+	if c.disk != nil {
+		start = c.disk.start
+	}
+	c.Etcd = startWith(c.t, start, c.EtcdLog, Program(c.t, "etcd"),
 		"--name=cp-1", "--data-dir="+filepath.Join(c.Dir, "etcd"), "--logger=zap", "--log-outputs=stderr",
 		"--listen-client-urls="+client, "--advertise-client-urls="+client,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=cp-1="+peer)

@@ -93,12 +93,17 @@ type Process struct {
 // when the test ends, and the end of its log is shown if the test failed.
 func Start(t testing.TB, log, program string, args ...string) *Process {
 	t.Helper()
+	return startWith(t, (*exec.Cmd).Start, log, program, args...)
+}
+
+func startWith(t testing.TB, start func(*exec.Cmd) error, log, program string, args ...string) *Process {
+	t.Helper()
 	output, err := os.OpenFile(log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	must(t, err)
 	defer output.Close()
 	p := &Process{Log: log, t: t, cmd: command(program, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = output, output
-	must(t, p.cmd.Start())
+	must(t, start(p.cmd))
 	go func() {
 		defer close(p.exited)
 		_ = p.cmd.Wait()
