@@ -20,6 +20,7 @@ const (
 	exitDone   = 0
 	exitFailed = 1 // something could not be read or delivered
 	exitUsage  = 2
+	exitGate   = 3 // the logs were read, and failed --fail-on
 )
 
 func main() { os.Exit(run()) }
@@ -49,11 +50,21 @@ func run() int {
 		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(os.Stderr, "klogspan:", term.SafeLines(err.Error()))
+	if errors.As(err, new(gateError)) {
+		return exitGate
+	}
 	if ran && !errors.As(err, new(usageError)) {
 		return exitFailed
 	}
 	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	return exitUsage
+}
+
+// A gateError says why the logs failed --fail-on.
+type gateError struct{ error }
+
+func gateErrorf(format string, args ...any) error {
+	return gateError{fmt.Errorf(format, args...)}
 }
 
 // A usageError is a mistake on the command line that only a command's RunE can see.

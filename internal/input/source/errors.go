@@ -11,8 +11,18 @@ import (
 	"github.com/mikelolasagasti/xz"
 )
 
-// failure names the file, the cause and the way out.
-func failure(name string, err error) error {
+// A Failure is a file that could not be read to its end.
+type Failure struct {
+	Name string
+	// Err gives the cause and the way out.
+	Err error
+}
+
+func (f *Failure) Error() string { return f.Name + ": " + f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
+
+// failure puts an error of the system or a decoder in words that a user can act on.
+func failure(name string, err error) *Failure {
 	pathErr, fromSystem := errors.AsType[*fs.PathError](err)
 	_, explained := errors.AsType[advice](err)
 	switch {
@@ -32,7 +42,7 @@ func failure(name string, err error) error {
 	default:
 		err = fmt.Errorf("damaged (%w), and read up to the damage; copy or download it again", err)
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	return &Failure{name, err}
 }
 
 // An advice is an error that already says what to do.

@@ -37,7 +37,7 @@ type Listing struct {
 	// Skipped counts what cannot be a log: empty files, sockets, devices, dead links.
 	Skipped int
 	// Errors holds one for each path or folder that could not be read.
-	Errors []error
+	Errors []*Failure
 }
 
 // Find lists the files in paths, without opening them. If ctx ends, it stops early.

@@ -32,7 +32,7 @@ type Sink interface {
 	// Skip hears of a file that is no log. A hint, if any, says how to get at its logs.
 	Skip(name, hint string)
 	// Fail hears of a file that could not be read to its end.
-	Fail(error)
+	Fail(*Failure)
 	// Progress hears of bytes read, which add up to the sizes of the Files.
 	Progress(bytes int64)
 	// Waiting hears of a pipe that is open but has been silent for some seconds.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/input/source"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -64,6 +65,9 @@ func Read(ctx context.Context, job Job, emit func(*spans.Trace) error) (*Summary
 			err = r.converter.Close()
 		}
 		r.summary.Stats = r.converter.Stats()
+		if c, ok := any(r.converter).(interface{ Logs() []spans.Log }); ok {
+			r.summary.Logs = c.Logs()
+		}
 	}
 	for _, scratch := range r.scratch {
 		_ = scratch.Close() // the converter has closed it already, unless the run failed
@@ -71,7 +75,7 @@ func Read(ctx context.Context, job Job, emit func(*spans.Trace) error) (*Summary
 	if err != nil {
 		return r.summary, err
 	}
-	r.summary.Notes = r.notes.lines()
+	r.summary.Notes, r.summary.Unseen = r.notes.lines(), r.unseen.list()
 	for _, note := range r.summary.Notes {
 		r.console.say(note)
 	}
@@ -89,6 +93,7 @@ type run struct {
 	mu      sync.Mutex // guards what follows, but not the summary's counts of traces
 	summary *Summary
 	notes   notes
+	unseen  unseen
 	scratch []io.Closer
 }
 
@@ -125,13 +130,16 @@ func (r *run) Skip(name, hint string) {
 	r.summary.Skipped++
 	if hint != "" {
 		r.notes.add(converter.Diagnostic{File: name, Message: hint})
+		r.unseen.add(model.Skipped, name, hint)
 	}
 }
 
-func (r *run) Fail(err error) {
+func (r *run) Fail(err *source.Failure) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.summary.Failed++; r.summary.Failed <= maxFailures {
+	r.unseen.add(model.Unreadable, err.Name, err.Err.Error())
+	r.summary.Failed++
+	if r.summary.Failed <= maxFailures {
 		r.console.say(err.Error())
 	}
 }
@@ -163,7 +171,9 @@ func (in *input) Close() error {
 	}
 	in.run.summary.Skipped++
 	if in.named {
-		in.run.notes.add(converter.Diagnostic{File: in.name, Message: "no klog, audit or etcd lines found"})
+		const why = "no klog, audit or etcd lines found"
+		in.run.notes.add(converter.Diagnostic{File: in.name, Message: why})
+		in.run.unseen.add(model.Skipped, in.name, why)
 	}
 	return err
 }

@@ -25,6 +25,10 @@ type Summary struct {
 	Stats                  converter.Stats
 	// Notes are the guesses and warnings that went to Stderr, one line each.
 	Notes []string
+	// Logs says what each process's log covers.
+	Logs []spans.Log
+	// Unseen lists by name the logs that were not read, or not to their end.
+	Unseen []model.Unseen
 
 	Traces, Spans int
 	// Kinds counts spans, at any depth.
