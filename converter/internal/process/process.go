@@ -36,6 +36,8 @@ type Process struct {
 	Clock clock.Clock
 	// Server, on an audit log, is the log of the apiserver that wrote it.
 	Server *Process
+	// Number tells the process from the others of its Converter. Its traces carry it.
+	Number int
 
 	id     Identity
 	filter request.Filter
@@ -45,6 +47,8 @@ type Process struct {
 	life      lifecycle.Tracker
 	incidents incident.Tracker
 	etcd      etcd.Tracker
+	// readers lists those four.
+	readers []reader
 
 	now time.Time
 	// last is the latest message. long is one whose last value goes on in the next lines.
@@ -62,6 +66,7 @@ func New(id Identity, filter request.Filter, out Output) *Process {
 	s.blocks = block.Assembler{Emit: s.emit, Unreadable: out.Unreadable, Unordered: id.Writer.Unordered}
 	s.life = lifecycle.Tracker{Emit: s.emit, Shared: id.shared(), APIServer: id.service() == k8s.ServiceAPIServer}
 	s.incidents.Emit, s.etcd.Emit = s.emit, s.emit
+	s.readers = []reader{blockReader{&s.blocks}, &s.life, &s.incidents, &s.etcd}
 	return s
 }
 
@@ -88,15 +93,16 @@ func (s *Process) Add(e *record.Entry) {
 	s.finishMessage()
 	if c, ok := s.Clock.Correction(e); ok {
 		c.Times(&s.now)
-		s.life.Correct(c)
-		s.incidents.Correct(c)
+		for _, r := range s.readers {
+			r.Correct(c)
+		}
 	}
 	const anotherLog = 10 * time.Minute
 	if s.now.Sub(e.Time) > anotherLog && !s.id.Writer.Unordered {
 		// Blocks stay open: two logs may be interleaved line by line.
 		s.life.Close(s.now)
-		s.incidents.Close()
-		s.etcd.Close()
+		s.incidents.Close(s.now)
+		s.etcd.Close(s.now)
 	}
 	s.Clock.Pass(e)
 	s.now = e.Time
@@ -135,7 +141,7 @@ func (s *Process) addMessage(e *record.Entry) {
 	}
 	if s.life.Begins(l) && !e.Mark.Replayed {
 		s.blocks.Close()
-		s.incidents.Close()
+		s.incidents.Close(e.Time)
 	}
 	within := s.life.Add(e, l)
 	// Only now, so that what the last process left open goes out under its own name.
@@ -174,7 +180,7 @@ func (s *Process) emit(p *record.Piece) {
 		p.Logged, p.CutBottom = s.now, s.ended
 	}
 	p.AwaitsHTTP = cmp.Or(s.Server, s).httpLog
-	p.Resource = s.resource(p.Service)
+	p.Resource, p.Process = s.resource(p.Service), s.Number
 	makeValidText(p.Root)
 	s.out.Piece(p)
 }
@@ -184,20 +190,18 @@ func (s *Process) Advance(now time.Time) {
 	if s.long != nil && now.Sub(s.long.Time) > longMessageWait {
 		s.finishMessage()
 	}
-	s.blocks.Advance(now)
-	s.life.Advance(now)
-	s.incidents.Advance(now)
-	s.etcd.Advance(now)
+	for _, r := range s.readers {
+		r.Advance(now)
+	}
 }
 
 // Close ends the log, and finishes everything that is open.
 func (s *Process) Close() {
 	s.finishMessage()
-	s.blocks.Close()
 	s.ended = true
-	s.life.Close(s.now)
-	s.incidents.Close()
-	s.etcd.Close()
+	for _, r := range s.readers {
+		r.Close(s.now)
+	}
 }
 
 // Oldest returns the time of the oldest unfinished piece that may have partners
@@ -214,8 +218,7 @@ func (s *Process) Held(visit func(record.Mark)) {
 	if s.long != nil {
 		visit(s.long.Mark)
 	}
-	s.blocks.Held(visit)
-	s.life.Held(visit)
-	s.incidents.Held(visit)
-	s.etcd.Held(visit)
+	for _, r := range s.readers {
+		r.Held(visit)
+	}
 }

@@ -34,6 +34,7 @@ type Part struct {
 	Queue     *backlog.Queue
 	Timeline  clock.Timeline
 	Sightings Sightings
+	Extent    Extent
 
 	// APIServer is true if a line is one that only a kube-apiserver prints.
 	APIServer bool

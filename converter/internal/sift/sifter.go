@@ -62,6 +62,20 @@ func (s *Sifter) Add(line *envelope.Line) {
 	}
 	s.line = line
 
+	before := s.Counts
+	s.dispatch(line)
+	switch {
+	case s.Counts.Klog != before.Klog:
+		s.part(Klog).Extent.Note(line, Klog)
+	case s.Counts.Audit != before.Audit && s.w.audit != nil:
+		s.w.audit.Extent.Note(line, Audit)
+	case s.Counts.Etcd != before.Etcd:
+		s.part(Etcd).Extent.Note(line, Etcd)
+	}
+}
+
+// dispatch tells by a line's first bytes which logger wrote it.
+func (s *Sifter) dispatch(line *envelope.Line) {
 	text := line.Text
 	if n := klog.HeaderLen(text); n > 0 {
 		s.addWithHeader(text[:n], text[n:])

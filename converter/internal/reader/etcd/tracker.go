@@ -131,7 +131,7 @@ func (t *Tracker) Advance(now time.Time) {
 }
 
 // Close finishes everything.
-func (t *Tracker) Close() {
+func (t *Tracker) Close(time.Time) {
 	for len(t.open) > 0 {
 		t.finishOldest()
 	}
@@ -139,6 +139,9 @@ func (t *Tracker) Close() {
 		t.finishElection("")
 	}
 }
+
+// Correct moves nothing, since each of etcd's lines shows its own year.
+func (t *Tracker) Correct(record.Correction) {}
 
 // Oldest returns the time of the oldest operation that is not finished, or zero.
 func (t *Tracker) Oldest() time.Time {

@@ -169,7 +169,7 @@ func (t *Tracker) Advance(now time.Time) {
 }
 
 // Close finishes every burst.
-func (t *Tracker) Close() { t.finish(func(*burst) bool { return true }) }
+func (t *Tracker) Close(time.Time) { t.finish(func(*burst) bool { return true }) }
 
 func (t *Tracker) finish(over func(*burst) bool) {
 	t.bursts = slices.DeleteFunc(t.bursts, func(b *burst) bool {
