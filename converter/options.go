@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/klogspan/klogspan/spans"
 )
 
 // DefaultSlow is the apiserver's own threshold for printing a block.
@@ -26,6 +28,11 @@ type Options struct {
 	Resource []attribute.KeyValue
 	// Notify, if set, hears of each guess and each kind of damage, once an input.
 	Notify func(Diagnostic)
+	// Traffic, if set, is given the counts of all requests in audit events and
+	// httplog lines, roughly in order of time. Slow does not apply to them. It may
+	// keep a Tally but must not call the Converter. Its calls never overlap each
+	// other or those of emit.
+	Traffic func(*spans.Tally)
 
 	// Spill, if set, makes scratch space for lines of interest that must wait
 	// and do not fit in memory: those of an input that is out of order, and with
