@@ -31,13 +31,14 @@ type Converter struct {
 	store  backlog.Store
 
 	// mu is shared by Inputs while they sift, and held alone while converting.
-	mu     sync.RWMutex
-	err    error
-	inputs []*Input // those with lines to come or to convert
-	logs   map[string]*log
-	lanes  []*lane
-	joiner join.Joiner
-	serial int
+	mu        sync.RWMutex
+	err       error
+	inputs    []*Input // those with lines to come or to convert
+	logs      map[string]*log
+	lanes     []*lane
+	directory directory
+	joiner    join.Joiner
+	serial    int
 	// offset is the zone of the latest kube-apiserver line, for local Bounds.
 	offset time.Duration
 

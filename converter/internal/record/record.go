@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -24,12 +25,17 @@ const (
 	HTTP                  // an httplog message
 	Audit                 // an audit event
 	Etcd                  // a line of etcd or kine
+	Foreign               // a message of another logger than klog: etcd's, logrus's or systemd's
 )
 
 // A Record is a line that may become part of a span.
 type Record struct {
 	Kind     Kind
 	Severity byte
+	// Program says whose signs a Foreign message is tried on.
+	Program k8s.Program
+	// Site is the file.go:line that printed an error.
+	Site string
 	// Wall is the line's own local time, and Stretch its place in a clock.Timeline.
 	Wall    klog.Wall
 	Stretch int
