@@ -14,11 +14,14 @@ type Sign struct {
 	Program Program
 
 	// A line matches if its message starts with one of Prefix, and has one of
-	// Contains. Either may be empty. Without a Prefix, only warnings and worse match.
-	Prefix, Contains []string
-	// Fields takes values from the line by its named groups. The group "culprit"
-	// names what is to blame. If Fields does not match, the line still does.
-	Fields *regexp.Regexp
+	// Contains, one of Also and none of Unless. An empty list asks nothing.
+	// Without a Prefix, only warnings and worse match. Phrases are sought in the
+	// program's own words, where quoted data reads as "" (see line).
+	Prefix, Contains, Also, Unless []string
+	// Fields take values from the whole line by their named groups, and the first
+	// value of a name wins. The group "culprit" names what is to blame. If none
+	// of them matches, the line still does.
+	Fields []*regexp.Regexp
 
 	Role Role
 	// Cause is what a Proof proves. On a Symptom it is the best name for the

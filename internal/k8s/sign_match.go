@@ -1,0 +1,176 @@
+package k8s
+
+import (
+	"regexp"
+	"strings"
+)
+
+// SignByID returns the row of Signs with that ID, or nil.
+func SignByID(id string) *Sign { return index.byID[id] }
+
+// MayMatch reports whether a row's Prefix starts a message. An info line of
+// which it is false matches no row. It allocates nothing.
+func MayMatch(program Program, text []byte) bool {
+	if len(text) > 0 && text[0] == '"' {
+		text = text[1:]
+	}
+	if len(text) < 2 {
+		return false
+	}
+	for _, p := range index.prefixes[bucket(text[0], text[1])] {
+		startsWith := len(text) >= len(p.text) && string(text[:len(p.text)]) == p.text
+		if startsWith && Signs[p.row].takesInfo(program) {
+			return true
+		}
+	}
+	return false
+}
+
+// Match returns the first row of Signs that a line matches and the fields that
+// the row takes from it, or nil. Every error and fatal line has a row.
+//
+// severity is klog's letter: 'I', 'W', 'E', or 'F' for any line with which a
+// process exits. text is the message, followed by its key="value" pairs.
+func Match(program Program, severity byte, text string) (*Sign, map[string]string) {
+	l := readLine(program, severity, text)
+	first := len(Signs)
+	try := func(candidates []phrase, text string) {
+		for _, p := range candidates {
+			if p.row < first && strings.HasPrefix(text, p.text) && Signs[p.row].matches(&l) {
+				first = p.row
+			}
+		}
+	}
+	if len(l.whole) >= 2 {
+		try(index.prefixes[bucket(l.whole[0], l.whole[1])], l.whole)
+	}
+	if severity != 'I' {
+		for i := 0; i+1 < len(l.own); i++ {
+			if startsWord(l.own, i) {
+				try(index.phrases[bucket(l.own[i], l.own[i+1])], l.own[i:])
+			}
+		}
+	}
+	switch {
+	case first < len(Signs):
+		return &Signs[first], Signs[first].fieldsOf(l.whole)
+	case severity == 'E' || severity == 'F':
+		return SignByID(SignOther), nil
+	}
+	return nil, nil
+}
+
+func (s *Sign) takesInfo(program Program) bool {
+	return s.Program&program != 0 && s.Role != Routine
+}
+
+func (s *Sign) matches(l *line) bool {
+	switch {
+	case s.Program&l.program == 0:
+		return false
+	case l.severity == 'I' && !s.takesInfo(l.program):
+		return false
+	case l.severity == 'F' && s.Role == Routine:
+		return false
+	case len(s.Prefix) > 0 && !hasAnyPrefix(l.whole, s.Prefix):
+		return false
+	case len(s.Contains) > 0 && !containsAny(l.own, s.Contains):
+		return false
+	case len(s.Also) > 0 && !containsAny(l.own, s.Also):
+		return false
+	}
+	return !containsAny(l.own, s.Unless)
+}
+
+// longestField bounds a field, which is a name, a path or an address.
+const longestField = 253
+
+func (s *Sign) fieldsOf(text string) map[string]string {
+	var fields map[string]string
+	for _, pattern := range s.Fields {
+		if hasAll(fields, pattern) {
+			continue
+		}
+		names := pattern.SubexpNames()
+		for i, value := range pattern.FindStringSubmatch(text) {
+			name := names[i]
+			if name == "" || value == "" || len(value) > longestField || fields[name] != "" {
+				continue
+			}
+			if fields == nil {
+				fields = map[string]string{}
+			}
+			fields[name] = strings.Clone(value) // so that the line can be freed
+		}
+	}
+	return fields
+}
+
+func hasAll(fields map[string]string, pattern *regexp.Regexp) bool {
+	for _, name := range pattern.SubexpNames() {
+		if name != "" && fields[name] == "" {
+			return false
+		}
+	}
+	return true
+}
+
+func hasAnyPrefix(text string, prefixes []string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func containsAny(text string, phrases []string) bool {
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+func startsWord(text string, i int) bool {
+	return i == 0 || !isWordByte(text[i-1]) || !isWordByte(text[i])
+}
+
+func isWordByte(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 }
+
+// signIndex finds the few rows that a line can match, so that the cost of a
+// line does not grow with the table. A row is listed under the first two bytes
+// of each Prefix or, if it has none, of each phrase in Contains.
+type signIndex struct {
+	byID              map[string]*Sign
+	prefixes, phrases [buckets][]phrase
+}
+
+type phrase struct {
+	text string
+	row  int
+}
+
+const buckets = 1 << 12
+
+func bucket(a, b byte) int { return int(a&63)<<6 | int(b&63) }
+
+var index = newSignIndex(Signs)
+
+func newSignIndex(signs []Sign) *signIndex {
+	x := &signIndex{byID: map[string]*Sign{}}
+	for row := range signs {
+		s := &signs[row]
+		x.byID[s.ID] = s
+		table, texts := &x.prefixes, s.Prefix
+		if len(texts) == 0 {
+			table, texts = &x.phrases, s.Contains
+		}
+		for _, text := range texts {
+			b := bucket(text[0], text[1])
+			table[b] = append(table[b], phrase{text, row})
+		}
+	}
+	return x
+}

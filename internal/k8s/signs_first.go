@@ -1,0 +1,118 @@
+package k8s
+
+import "time"
+
+var firstSigns = []Sign{
+	{
+		ID: SignEtcdMember, Program: Etcd, Role: Note,
+		Prefix:  texts{"added member"},
+		Fields:  patterns(`added-peer-id="(?P<peer>\w+)"`, `added member (?P<peer>[0-9a-f]+) `, `https?://(?P<address>[^/"\], ]+)`),
+		Title:   "etcd's member {peer|with no ID} is at {address|an unknown address}",
+		Example: `2025-03-12 09:14:07.120455 I | etcdserver/membership: added member 5b1c9e02aa47d310 [https://192.0.2.12:2380] to cluster 77e0c1d2f3a4b596`,
+	},
+	{
+		ID: SignDefragStarted, Program: Etcd, Role: Note,
+		Prefix:  texts{"defragmenting"},
+		Title:   "etcd began to defragment its database",
+		Example: `{"level":"info","ts":"2025-03-12T09:14:07.120455Z","caller":"backend/backend.go:502","msg":"defragmenting","path":"/var/lib/etcd/member/snap/db"}`,
+	},
+	{
+		ID: SignDefragFinished, Program: Etcd, Role: Note,
+		Prefix: texts{"finished defragmenting directory"}, Fields: patterns(`took="(?P<took>[^"]+)"`),
+		Title:   "etcd finished defragmenting its database",
+		Example: `{"level":"info","ts":"2025-03-12T09:14:07.120455Z","caller":"backend/backend.go:560","msg":"finished defragmenting directory","took":"4.2s"}`,
+	},
+	{
+		ID: SignLeaderTransfer, Program: Etcd, Role: Note,
+		Prefix:  texts{"leadership transfer starting"},
+		Title:   "etcd's leader handed over on purpose",
+		Example: `{"level":"info","ts":"2025-03-12T09:14:07.120455Z","caller":"etcdserver/server.go:1504","msg":"leadership transfer starting"}`,
+	},
+	{
+		ID: SignSlowReadIndex, Program: Etcd, Role: Symptom, Shows: StoreSlow, Cause: Storage, Harm: Minor,
+		Prefix:  texts{"waiting for ReadIndex response took too long", "timed out waiting for read index response", "ignored out-of-date read index response"},
+		Title:   "reads in etcd waited for the leader",
+		Next:    "Check the disk of this member and of the leader, and the network between them.",
+		Example: `{"level":"warn","ts":"2025-03-12T09:14:07.120455Z","caller":"etcdserver/v3_server.go:920","msg":"waiting for ReadIndex response took too long, retrying"}`,
+	},
+	{
+		ID: SignPeerLost, Program: Etcd, Role: Symptom, Shows: PeerTrouble, Harm: Minor, Grace: 10 * time.Second,
+		Prefix:  texts{"lost TCP streaming connection with remote peer", "lost the TCP streaming connection with peer"},
+		Fields:  patterns(`remote-peer-id="(?P<peer>\w+)"`, `with peer (?P<peer>[0-9a-f]+) `),
+		Title:   "etcd lost its connection to the member {peer|that it names}",
+		Next:    "Read that member's log.",
+		Example: `2025-03-12 09:14:07.120455 W | rafthttp: lost the TCP streaming connection with peer 5b1c9e02aa47d310 (stream Message reader)`,
+	},
+	{
+		ID: SignPeerDown, Program: Etcd, Role: Symptom, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Degraded, Grace: 10 * time.Second,
+		Prefix:  texts{"prober detected unhealthy status", "health check for peer ", "failed to reach the peer"},
+		Fields:  patterns(`member-id="(?P<peer>\w+)"`, `peer-id="(?P<peer>\w+)"`, `for peer (?P<peer>[0-9a-f]+) `, `dial tcp (?P<address>\S+:\d+)`),
+		Title:   "etcd cannot reach its member at {address|another node}",
+		Next:    "Start that member, or open the way to it.",
+		Example: `2025-03-12 09:14:07.120455 W | rafthttp: health check for peer 5b1c9e02aa47d310 could not connect: dial tcp 192.0.2.12:2380: connect: connection refused`,
+	},
+	{
+		ID: SignCannotPublish, Program: Etcd, Role: Symptom, Shows: PeerTrouble, Cause: EtcdNoQuorum, Harm: Failing,
+		Prefix:  texts{"failed to publish local member", "publish error: "},
+		Title:   "an etcd member that is starting cannot join a majority",
+		Next:    "Start the other members.",
+		Example: `2025-03-12 09:14:07.120455 E | etcdserver: publish error: etcdserver: request timed out`,
+	},
+	{
+		ID: SignNoLeader, Program: Etcd | Kubernetes, Role: Symptom, Shows: PeerTrouble, Cause: EtcdNoQuorum, Harm: Failing,
+		Contains: texts{"etcdserver: no leader"},
+		Title:    "etcd has no leader",
+		Next:     "Start the other members.",
+		Example:  `E0312 09:14:07.120455       1 watcher.go:342] watch chan error: etcdserver: no leader`,
+	},
+	{
+		ID: "admission-webhook-failed", Program: Kubernetes, Role: Proof, Cause: AdmissionWebhook, Harm: Failing,
+		Contains: texts{"failed calling webhook ", "failed calling admission webhook "},
+		Fields:   patterns(`webhook "(?P<culprit>[^" ]+)"`),
+		Title:    "the admission webhook {culprit|that is named} cannot be called",
+		Next:     "Restore its pods.",
+		Example:  `W0312 09:14:07.120455       1 dispatcher.go:217] Failed calling webhook, failing closed check.example.com: failed calling webhook "check.example.com": EOF`,
+	},
+	{
+		ID: SignStoreHandshake, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdNoQuorum, Harm: Failing,
+		Contains: texts{"addrConn.createTransport failed"}, Also: texts{"handshake failed: context deadline exceeded"},
+		Title:   "etcd took the connection and never answered",
+		Next:    "Read etcd's log.",
+		Example: `W0312 09:14:07.120455       1 logging.go:59] [core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: connection error: desc = "transport: authentication handshake failed: context deadline exceeded"`,
+	},
+	{
+		ID: SignStoreDial, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Failing, Grace: 5 * time.Second,
+		Contains: texts{"addrConn.createTransport failed"}, Also: texts{"connection refused", "no route to host", "i/o timeout"},
+		Fields:  patterns(`dial tcp (?P<culprit>\S+:\d+)`),
+		Title:   "etcd cannot be reached at {culprit|its address}",
+		Next:    "Read etcd's log.",
+		Example: `W0312 09:14:07.120455       1 logging.go:59] [core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: connection error: desc = "transport: Error while dialing: dial tcp 127.0.0.1:2379: connect: connection refused"`,
+	},
+	{
+		ID: SignHookFailed, Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Failing,
+		Prefix: texts{`PostStartHook "`}, Fields: patterns(`PostStartHook "(?P<hook>[^"]+)"`),
+		Title:   "the start-up hook {hook|of the apiserver} failed",
+		Next:    "Read the errors before it.",
+		Example: `F0312 09:14:07.120455       1 hooks.go:204] PostStartHook "rbac/bootstrap-roles" failed: timed out waiting for the condition`,
+	},
+	{
+		ID: SignCacheFailed, Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Degraded,
+		Prefix: texts{"cacher ("}, Contains: texts{"unexpected ListAndWatch error"}, Fields: patterns(`cacher \((?P<resource>[^)]+)\)`),
+		Title:   "the watch cache of {resource|a resource} cannot load",
+		Next:    "Read the error.",
+		Example: `E0312 09:14:07.120455       1 cacher.go:478] cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: no; reinitializing...`,
+	},
+	{
+		ID: SignCacherBacklog, Program: Kubernetes, Role: Note,
+		Prefix: texts{"cacher ("}, Contains: texts{"objects queued in incoming channel"}, Fields: patterns(`cacher \((?P<resource>[^)]+)\)`),
+		Title:   "changes to {resource|a resource} queued up for its watchers",
+		Example: `I0312 09:14:07.120455       1 cacher.go:1017] cacher (pods): 12 objects queued in incoming channel.`,
+	},
+	{
+		ID: SignLeaseTimeout, Program: Kubernetes, Role: Symptom, Shows: APISlow, Harm: Minor,
+		Prefix:  texts{"error retrieving resource lock", "Failed to update lock"},
+		Title:   "a candidate cannot read or write its lease",
+		Next:    "Read the apiserver's log.",
+		Example: `E0312 09:14:07.120455       1 leaderelection.go:436] error retrieving resource lock kube-system/kube-scheduler: context deadline exceeded`,
+	},
+}
