@@ -21,6 +21,8 @@ const (
 	NoisyClient      RootCause = "noisy-client"
 	SlowClient       RootCause = "slow-client"
 	APIServerStarved RootCause = "apiserver-starved"
+	SlowAuth         RootCause = "slow-auth"
+	Refused          RootCause = "requests-refused" // many are answered 401 or 403, and no line says why
 
 	AdmissionWebhook  RootCause = "admission-webhook"
 	ConversionWebhook RootCause = "conversion-webhook"

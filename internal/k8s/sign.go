@@ -113,5 +113,6 @@ const (
 	SignHookFailed     = "start-hook-failed"    // fields: hook
 	SignCacheFailed    = "watch-cache-failed"   // fields: resource
 	SignLeaseTimeout   = "lease-request-failed" // a candidate cannot read or write its lease
+	SignProbeFailed    = "probe-failed"         // in the kubelet's log; fields: container, probe
 	SignCacherBacklog  = "watch-cache-backlog"  // fields: resource
 )
