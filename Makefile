@@ -20,7 +20,7 @@ lint:
 	@! git ls-files '*.go' | xargs gofmt -l | sed 's/^/needs gofmt: /' | grep .
 	for module in $(MODULES); do (cd $$module && golangci-lint run --allow-parallel-runners ./...) || exit; done
 
-# The report page's types, style and unit tests, and that its copy of Preact is the pinned one.
+# The report page's types, style and unit tests, and that its committed bundle is built from its source.
 lint-web:
 	cd internal/output/report/web && npm ci --no-audit --no-fund && npm run check
 
