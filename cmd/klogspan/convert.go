@@ -49,6 +49,7 @@ func convert(cmd *cobra.Command, paths []string, logs *logFlags, dest *destinati
 	}
 
 	stream := exporter.Stream(ctx)
+	stream.Rewrite = ui.Import.Rename
 	summary, readErr := logs.read(cmd, paths, stream.Add)
 	result, sendErr := stream.Close()
 	if readErr != nil {

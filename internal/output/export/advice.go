@@ -34,7 +34,7 @@ var (
 func judgeNetwork(message string) verdict {
 	for _, mismatch := range []*regexp.Regexp{wantsPlain, wantsHTTP, wantsGRPC, untrusted, wantsClient} {
 		if mismatch.MatchString(message) {
-			return needsMending
+			return needsOperator
 		}
 	}
 	return tryAgain

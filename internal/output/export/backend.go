@@ -81,7 +81,7 @@ func (b *backend) call(ctx context.Context, do func(connection, context.Context)
 	if f == nil {
 		f = b.conn.judge(err)
 	}
-	if f.verdict == tryAgain || f.verdict == needsMending {
+	if f.verdict == tryAgain || f.verdict == needsOperator {
 		// A new connection looks the name up again and has no backoff of its own.
 		b.close()
 	}
@@ -112,8 +112,11 @@ func (b *backend) loadTLS() error {
 		return nil
 	}
 	contents, err := b.tls.read()
-	if err != nil || b.tlsConfig != nil && contents == b.tlsInUse {
+	if err != nil {
 		return err
+	}
+	if b.tlsConfig != nil && contents == b.tlsInUse {
+		return nil
 	}
 	config, err := b.tls.parse(contents)
 	if err != nil {

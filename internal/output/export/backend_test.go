@@ -4,9 +4,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -156,5 +158,30 @@ func TestRetryAfter(t *testing.T) {
 		if got := retryAfter(header).Round(10 * time.Minute); got != want {
 			t.Errorf("retryAfter(%q) = %s, want %s", header, got, want)
 		}
+	}
+}
+
+func TestSuccessWithAnUnreadableBodyIsNotSentAgain(t *testing.T) {
+	for name, header := range map[string]http.Header{
+		"not JSON":     {"Content-Type": {"application/json"}},
+		"not protobuf": {"Content-Type": {"application/x-protobuf"}},
+		"cut short":    {"Content-Type": {"application/x-protobuf"}, "Content-Length": {"100"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var requests atomic.Int32
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				requests.Add(1)
+				maps.Copy(w.Header(), header)
+				fmt.Fprint(w, "OK")
+			}))
+			defer server.Close()
+			var notices []string
+			e := open(t, Config{Endpoint: server.URL, Protocol: HTTP, RetryFor: time.Second, Notify: func(m string) { notices = append(notices, m) }})
+			deliver(t, e, fiveSpans())
+			deliver(t, e, fiveSpans())
+			if requests.Load() != 2 || len(notices) != 1 {
+				t.Errorf("%d requests and the notices %q, want 2 and one warning", requests.Load(), notices)
+			}
+		})
 	}
 }

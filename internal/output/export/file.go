@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"time"
 
+	"github.com/gofrs/flock"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogspan/klogspan/internal/output/outfile"
@@ -18,6 +21,7 @@ func openFile(cfg Config) (sink, error) {
 	case cfg.Output == "-":
 		return &stdout{w: cfg.Stdout}, nil
 	case cfg.Append && !outfile.IsStream(cfg.Output):
+		// Writing nothing shows a mistake in the path at once.
 		f := &appended{path: cfg.Output, notify: cfg.Notify}
 		return f, f.write(context.Background(), nil)
 	}
@@ -44,9 +48,27 @@ func (*stdout) String() string { return "standard output" }
 func (*stdout) commit() error  { return nil }
 func (*stdout) close()         {}
 
-func (s *stdout) write(_ context.Context, line []byte) error {
-	_, err := s.w.Write(line)
-	return outfile.Error(s.String(), err)
+func (s *stdout) write(ctx context.Context, line []byte) error {
+	return outfile.Error(s.String(), writeUntilDone(ctx, s.w, line))
+}
+
+// writeUntilDone stops waiting for a write when ctx ends: a pipe that nobody
+// reads blocks for ever, and the write itself cannot be interrupted.
+func writeUntilDone(ctx context.Context, w io.Writer, line []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() {
+		_, err := w.Write(line)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // replaced is a file that takes the place of an earlier one, or a stream.
@@ -60,36 +82,50 @@ func (f *replaced) String() string { return f.path }
 func (f *replaced) commit() error  { return f.file.Commit() }
 func (f *replaced) close()         { f.file.Discard() }
 
-func (f *replaced) write(_ context.Context, line []byte) error {
-	_, err := f.file.Write(line)
-	return err
+func (f *replaced) write(ctx context.Context, line []byte) error {
+	return writeUntilDone(ctx, f.file, line)
 }
 
 // appended is a file that grows by whole lines. It is opened for each line, so
-// that it can be rotated or removed at any time.
+// that it can be rotated or removed at any time, and locked for each line, so
+// that several processes can share it.
 type appended struct {
 	jsonLines
 	path   string
 	notify func(string)
 }
 
+// lockPoll is how often a file that another process has locked is tried.
+const lockPoll = 10 * time.Millisecond
+
 func (f *appended) String() string { return f.path }
 func (*appended) commit() error    { return nil }
 func (*appended) close()           {}
 
-func (f *appended) write(_ context.Context, line []byte) error {
-	if err := f.append(line); err != nil {
-		return fail(needsMending, outfile.Error(f.path, err))
+func (f *appended) write(ctx context.Context, line []byte) error {
+	if err := f.append(ctx, line); err != nil {
+		return fail(needsOperator, outfile.Error(f.path, err))
 	}
 	return nil
 }
 
-func (f *appended) append(line []byte) error {
+func (f *appended) append(ctx context.Context, line []byte) error {
 	file, err := os.OpenFile(f.path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	// Without the lock, a line that another process is writing would be taken for
+	// one that a crash cut short, and be removed. On Windows a lock would shut out
+	// our own handle too.
+	if runtime.GOOS != "windows" {
+		lock := flock.New(f.path, flock.SetPermissions(0o666))
+		defer lock.Close()
+		// Any other error is from a file system that has no locks.
+		if _, err := lock.TryLockContext(ctx, lockPoll); err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
 	size, err := f.endLastLine(file)
 	if err != nil {
 		return err

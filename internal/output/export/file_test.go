@@ -2,10 +2,16 @@ package export
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 	"github.com/klogspan/klogspan/spans"
@@ -77,4 +83,39 @@ func TestAppendOutlivesItsFolder(t *testing.T) {
 	}
 	deliver(t, e, fiveSpans())
 	otlptest.Equal(t, otlptest.ReadFile(t, path), otlptest.Flatten(fiveSpans()))
+}
+
+func TestAppendWaitsForAnotherWritersLine(t *testing.T) {
+	encoded, err := jsonLines{}.MarshalTraces(fiveSpans())
+	if err != nil {
+		t.Fatal(err)
+	}
+	line := string(encoded)
+	path := filepath.Join(t.TempDir(), "spans.json")
+	e := open(t, Config{Output: path, Append: true})
+
+	other := flock.New(path)
+	if err := other.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, path, line[:len(line)/2])
+	time.AfterFunc(50*time.Millisecond, func() {
+		writeFile(t, path, line)
+		_ = other.Unlock()
+	})
+	deliver(t, e, fiveSpans())
+	if got := readFile(t, path); got != line+line {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
+func TestAPipeThatNobodyReadsIsGivenUpOn(t *testing.T) {
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	result, err := open(t, Config{Output: "-", Stdout: writer}).Send(ctx, fiveSpans())
+	if !errors.Is(err, context.DeadlineExceeded) || result.Sent != 0 {
+		t.Errorf("Send = %+v, %v", result, err)
+	}
 }

@@ -87,7 +87,7 @@ func (*grpcConnection) judge(err error) *failure {
 	case codes.Canceled, codes.DeadlineExceeded, codes.Aborted, codes.OutOfRange, codes.DataLoss:
 		f.verdict = tryAgain
 	case codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented:
-		f.verdict = needsMending
+		f.verdict = needsOperator
 	case codes.ResourceExhausted:
 		// Tempo 2 limits the rate without the RetryInfo that OTLP asks for.
 		if throttled || rateLimited.MatchString(s.Message()) {
@@ -100,7 +100,7 @@ func (*grpcConnection) judge(err error) *failure {
 		if aboutSize.MatchString(s.Message()) {
 			f.verdict = tooLarge
 		} else if wantsHTTP.MatchString(s.Message()) {
-			f.verdict = needsMending
+			f.verdict = needsOperator
 		}
 	case codes.Internal:
 		// A proxy that restarts cuts the stream; the back end refused nothing.

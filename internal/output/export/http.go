@@ -22,6 +22,8 @@ type httpConnection struct {
 	otlptrace.Client
 	url       *url.URL
 	transport *http.Transport
+	// acknowledged is true if the last request got a status of success.
+	acknowledged bool
 }
 
 func connectHTTP(ctx context.Context, s *settings, tlsConfig *tls.Config) (connection, error) {
@@ -54,7 +56,8 @@ func (c *httpConnection) RoundTrip(request *http.Request) (*http.Response, error
 	request = request.Clone(request.Context())
 	request.URL.RawQuery = c.url.RawQuery
 	response, err := c.transport.RoundTrip(request)
-	if err != nil || response.StatusCode/100 == 2 && !isPage(response) {
+	c.acknowledged = err == nil && response.StatusCode/100 == 2 && !isPage(response)
+	if err != nil || c.acknowledged {
 		return response, err
 	}
 	defer response.Body.Close()
@@ -63,6 +66,7 @@ func (c *httpConnection) RoundTrip(request *http.Request) (*http.Response, error
 
 // ping sends "OPTIONS *", which asks nothing of a server but an answer.
 func (c *httpConnection) ping(ctx context.Context) error {
+	c.acknowledged = false
 	request := &http.Request{
 		Method: http.MethodOptions,
 		URL:    &url.URL{Scheme: c.url.Scheme, Host: c.url.Host, Opaque: "*"},
@@ -84,7 +88,11 @@ func (c *httpConnection) close() {
 	c.transport.CloseIdleConnections()
 }
 
-func (*httpConnection) judge(err error) *failure {
+func (c *httpConnection) judge(err error) *failure {
+	if c.acknowledged {
+		// The spans were taken, so sending them again would only store them again.
+		return fail(partlyRefused, errors.New("it took the spans, but the body of its answer is not OTLP"))
+	}
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
@@ -113,17 +121,17 @@ func judgeResponse(response *http.Response) *failure {
 		f.verdict = tooLarge
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusNotFound,
 		http.StatusMethodNotAllowed, http.StatusUnsupportedMediaType, http.StatusNotImplemented:
-		f.verdict = needsMending
+		f.verdict = needsOperator
 	case http.StatusBadRequest:
 		if wantsTLS.MatchString(message) {
-			f.verdict = needsMending
+			f.verdict = needsOperator
 		} else if aboutSize.MatchString(message) {
 			// The Collector, and so Jaeger, answers 400 to a body over its limit.
 			f.verdict = tooLarge
 		}
 	default:
 		if code < http.StatusBadRequest {
-			f = fail(needsMending, fmt.Errorf("HTTP %d with %s", code, notAnAcknowledgement))
+			f = fail(needsOperator, fmt.Errorf("HTTP %d with %s", code, notAnAcknowledgement))
 		}
 	}
 	return f

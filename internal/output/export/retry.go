@@ -11,7 +11,7 @@ import (
 )
 
 // Forever is the Config.RetryFor that tries a request until the context ends.
-// It also waits out faults that someone must mend, such as an expired token or
+// It also waits out faults that someone must fix, such as an expired token or
 // a full disk, since giving up would lose every later span as well.
 const Forever time.Duration = math.MaxInt64
 
@@ -30,8 +30,8 @@ const (
 	fatal verdict = iota
 	// tryAgain: the same request may succeed later.
 	tryAgain
-	// needsMending: no request will succeed until someone changes something.
-	needsMending
+	// needsOperator: no request will succeed until someone changes something.
+	needsOperator
 	// tooLarge: smaller requests may succeed.
 	tooLarge
 	// refused: this request will never succeed, but others may.
@@ -51,6 +51,13 @@ type failure struct {
 }
 
 func (f *failure) Unwrap() error { return f.error }
+
+func (f *failure) worthRetrying(patience time.Duration) bool {
+	if f.verdict == needsOperator {
+		return patience == Forever
+	}
+	return f.verdict == tryAgain
+}
 
 func fail(v verdict, err error) *failure { return &failure{error: err, verdict: v} }
 
@@ -79,8 +86,7 @@ func (e *Exporter) retry(ctx context.Context, patience time.Duration, attempt fu
 			return ctx.Err()
 		}
 		f, ok := errors.AsType[*failure](err)
-		worthRetrying := ok && (f.verdict == tryAgain || f.verdict == needsMending && patience == Forever)
-		if !worthRetrying {
+		if !ok || !f.worthRetrying(patience) {
 			return err
 		}
 		left, throttle := patience-time.Since(start), min(f.throttle, longestThrottle)

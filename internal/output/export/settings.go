@@ -95,7 +95,8 @@ func (s *settings) setProtocol(protocol setting) error {
 
 func (s *settings) setEndpoint(endpoint setting) error {
 	text := endpoint.value
-	if s.guessed = text == ""; s.guessed {
+	s.guessed = text == ""
+	if s.guessed {
 		text = "localhost:" + grpcPort
 		if s.protocol == HTTP {
 			text = "localhost:" + httpPort
@@ -128,7 +129,8 @@ func (s *settings) setEndpoint(endpoint setting) error {
 		u.User = nil
 	}
 	// The standard has the general variable name a base, and the other the whole URL.
-	if endpoint.name == generalPrefix+"ENDPOINT" || endpoint.name == "--endpoint" && strings.Trim(u.Path, "/") == "" {
+	flagWithoutPath := endpoint.name == "--endpoint" && strings.Trim(u.Path, "/") == ""
+	if endpoint.name == generalPrefix+"ENDPOINT" || flagWithoutPath {
 		u = u.JoinPath(tracesPath)
 		u.Path = "/" + strings.TrimPrefix(u.Path, "/")
 	}

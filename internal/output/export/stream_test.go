@@ -49,8 +49,10 @@ func TestStreamRunsOneBatchAhead(t *testing.T) {
 		return otlptest.Reply{}
 	})
 	s := smallStream(t, Config{Endpoint: r.URL})
-	if err := s.Add(newTrace(1, 0, 0)); err != nil {
-		t.Fatal(err)
+	for n := range 2 {
+		if err := s.Add(newTrace(n, 0, 0)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	time.AfterFunc(50*time.Millisecond, func() {
 		released.Store(true)
@@ -59,7 +61,7 @@ func TestStreamRunsOneBatchAhead(t *testing.T) {
 	if err := s.Add(newTrace(2, 0, 0)); err != nil || !released.Load() {
 		t.Errorf("Add = %v; it must wait for the batch before", err)
 	}
-	if result, err := s.Close(); err != nil || result.Sent != 2 {
+	if result, err := s.Close(); err != nil || result.Sent != 3 {
 		t.Errorf("Close = %+v, %v", result, err)
 	}
 }
@@ -67,7 +69,7 @@ func TestStreamRunsOneBatchAhead(t *testing.T) {
 func TestStreamCountsWhatWasNotDelivered(t *testing.T) {
 	for code, want := range map[codes.Code]string{
 		codes.InvalidArgument:  "2 of 8 spans were not delivered", // and goes on
-		codes.PermissionDenied: "4 of 4 spans were not delivered", // and stops
+		codes.PermissionDenied: "6 of 6 spans were not delivered", // and stops
 	} {
 		r := otlptest.Start(t, otlptest.Options{})
 		failFirst(r, 1, otlptest.Reply{Code: code})

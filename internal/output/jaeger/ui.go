@@ -1,8 +1,9 @@
-// Package jaeger makes links into a Jaeger UI.
+// Package jaeger makes links into a Jaeger UI, and keeps imports apart there.
 package jaeger
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"strconv"
 	"time"
@@ -11,7 +12,11 @@ import (
 )
 
 // A UI is the address of a Jaeger UI, and a flag's value. The zero UI gives empty links.
-type UI struct{ base *url.URL }
+type UI struct {
+	base *url.URL
+	// Import is the one that links lead into.
+	Import Import
+}
 
 // Set takes an http or https URL, which may have a path.
 func (ui *UI) Set(text string) error {
@@ -40,7 +45,7 @@ func (ui *UI) Trace(id trace.TraceID) string {
 	if ui.base == nil {
 		return ""
 	}
-	return ui.base.JoinPath("trace", id.String()).String()
+	return ui.base.JoinPath("trace", ui.Import.traceID(id).String()).String()
 }
 
 // Search returns the link to a service's traces between two times. Jaeger's own
@@ -49,13 +54,17 @@ func (ui *UI) Search(service string, start, end time.Time) string {
 	if ui.base == nil {
 		return ""
 	}
-	link := ui.base.JoinPath("search")
-	link.RawQuery = url.Values{
+	query := url.Values{
 		"service":  {service},
 		"start":    {strconv.FormatInt(start.Add(-time.Minute).UnixMicro(), 10)},
 		"end":      {strconv.FormatInt(end.Add(time.Minute).UnixMicro(), 10)},
 		"lookback": {"custom"},
 		"limit":    {"200"},
-	}.Encode()
+	}
+	if ui.Import != "" {
+		query.Set("tags", fmt.Sprintf(`{"%s":"%s"}`, KeyImport, ui.Import))
+	}
+	link := ui.base.JoinPath("search")
+	link.RawQuery = query.Encode()
 	return link.String()
 }

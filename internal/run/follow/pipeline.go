@@ -13,6 +13,7 @@ import (
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/output/export"
+	"github.com/klogspan/klogspan/internal/output/sized"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -104,9 +105,9 @@ func (p *pipeline) deliver(ctx context.Context) error {
 
 func (p *pipeline) sendPending(ctx context.Context) error {
 	for len(p.pending) > 0 {
-		n, size := 0, 0
-		for ; n < len(p.pending) && size < batchBytes; n++ {
-			size += export.Size(p.pending[n])
+		n := 0
+		for batch := new(sized.Batch); n < len(p.pending) && batch.Add(p.pending[n], batchBytes); {
+			n++
 		}
 		result, err := p.cfg.Sender.Send(ctx, spans.ToPdata(p.pending[:n]...))
 		if err != nil {
