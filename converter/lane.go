@@ -33,6 +33,10 @@ type lane struct {
 	log    *log
 	writer envelope.Writer
 	stream *process.Process
+	entry  *logEntry
+	// timesOnly is true if its one input had no line of interest. It is there for
+	// Logs alone, and no other lane waits for it or takes a name from it.
+	timesOnly bool
 	// parts is in order, oldest first. current is the latest to have had a line converted.
 	parts   []*part
 	current *part
@@ -78,17 +82,27 @@ func (l *log) over() bool {
 	return !slices.ContainsFunc(l.inputs, func(in *Input) bool { return !in.closed() })
 }
 
+// laneOf returns the lane of a writer's lines, which other lanes will wait for.
 func (c *Converter) laneOf(in *Input, w *envelope.Writer, family sift.Family) *lane {
+	l := c.findLane(in, w, family)
+	l.timesOnly = false
+	c.joiner.HasAudit = c.joiner.HasAudit || family == sift.Audit
+	c.joiner.HasEtcd = c.joiner.HasEtcd || family == sift.Etcd
+	return l
+}
+
+func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) *lane {
 	key := laneKey{w.Key, family}
 	if l := in.log.lanes[key]; l != nil && !l.ended {
 		return l
 	}
 	c.serial++
-	l := &lane{id: c.serial, key: key, log: in.log, writer: *w}
+	l := &lane{id: c.serial, key: key, log: in.log, writer: *w, timesOnly: true}
 	id := process.Identity{Writer: *w, Source: in.src.Resource, Forced: c.opts.Resource, Instance: cmp.Or(in.src.Instance, in.src.Name)}
 	l.stream = process.New(id, c.filter, process.Output{
 		Piece: func(p *record.Piece) {
 			l.sayGuesses(p.Root.Inferred)
+			l.entry.own(p)
 			c.joiner.Add(p)
 		},
 		Unreadable: func(e *record.Entry, cause string) {
@@ -99,23 +113,26 @@ func (c *Converter) laneOf(in *Input, w *envelope.Writer, family sift.Family) *l
 		Loose: func() { c.count(func(s *Stats) { s.LooseEvents++ }) },
 	})
 	l.stream.Clock.Year, l.stream.Clock.Zone = c.opts.Year, c.opts.Zone
+	l.entry = c.directory.enter(l, in.src)
 	in.log.lanes[key], c.lanes = l, append(c.lanes, l)
-	c.joiner.HasAudit = c.joiner.HasAudit || family == sift.Audit
-	c.joiner.HasEtcd = c.joiner.HasEtcd || family == sift.Etcd
 	return l
 }
 
 // attach puts the parts that an input has found since the last call into their lanes.
 func (c *Converter) attach(in *Input) {
-	// A bundle has thousands of files that need no lane. In one that is no log, a
-	// line such as "panic: " means nothing, but the first line of a rotated file
-	// may finish the last of the one before it.
-	if len(in.log.lanes) == 0 && (!in.recognised() || in.closed() && len(in.log.inputs) == 1 && in.sifter.Dull()) {
+	// In a file that is no log, a line such as "panic: " means nothing. But the
+	// first line of a rotated file may finish the last of the one before it.
+	isFirst := len(in.log.lanes) == 0
+	if isFirst && !in.recognised() {
 		return
+	}
+	laneOf := c.laneOf
+	if isFirst && in.closed() && len(in.log.inputs) == 1 && in.sifter.Dull() {
+		laneOf = c.findLane
 	}
 	for _, found := range in.sifter.Parts[len(in.parts):] {
 		c.serial++
-		p := &part{Part: found, id: c.serial, in: in, lane: c.laneOf(in, found.Writer, found.Family)}
+		p := &part{Part: found, id: c.serial, in: in, lane: laneOf(in, found.Writer, found.Family)}
 		if i := slices.IndexFunc(in.resumed, func(s storedStream) bool { return s.key() == p.lane.key }); i >= 0 {
 			p.replay = in.resumed[i]
 		}
@@ -163,6 +180,7 @@ func (l *lane) convertNext() *part {
 		}
 	}
 	l.current, l.quiet, l.quietSince = p, false, time.Time{}
+	l.entry.see(&l.next)
 	l.stream.Add(&l.next)
 	return p
 }

@@ -1,4 +1,242 @@
 package converter
 
-// A directory has an entry for each process's log.
-type directory struct{}
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/clock"
+	"github.com/klogspan/klogspan/converter/internal/node"
+	"github.com/klogspan/klogspan/converter/internal/process"
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/sift"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// Logs lists every process's log that has been converted so far, also those that
+// made no trace, by rising Process. It may be called at any time, and after
+// Close. Later lines may show more about a log, but never change its Process.
+// Of the logs that have ended, a live Converter remembers the last 10,000.
+func (c *Converter) Logs() []spans.Log {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entries := c.directory.entries
+	places := c.directory.locate()
+	servers := onlyServers(entries, places)
+	logs := make([]spans.Log, len(entries))
+	for i, e := range entries {
+		logs[i] = spans.Log{
+			Process: e.process, Resource: e.described.Resource, Kind: spans.LogKind(e.name.family), Node: places[i].Node, File: e.file,
+			First: e.first, Last: e.last, Inferred: e.guessed, Lines: e.lines,
+			JSON: 2*e.jsonLines > e.lines, Platform: string(e.described.Platform),
+		}
+		if e.server != nil {
+			logs[i].Server = e.server.process
+		} else if e.name.family == sift.Audit && !e.severalServers {
+			logs[i].Server = servers[places[i].Machine]
+		}
+	}
+	return logs
+}
+
+// onlyServers returns the Process of each machine's apiserver, or 0 if it has several logs.
+func onlyServers(entries []*logEntry, places []*node.Log) map[string]int {
+	servers := map[string]int{}
+	for i, e := range entries {
+		if e.role() != k8s.ServiceAPIServer {
+			continue
+		}
+		_, several := servers[places[i].Machine]
+		servers[places[i].Machine] = e.process
+		if several {
+			servers[places[i].Machine] = 0
+		}
+	}
+	return servers
+}
+
+// mostEndedLogs bounds a directory that lives for months.
+const mostEndedLogs = 10_000
+
+// A directory has an entry for each process's log. It outlasts the lanes.
+type directory struct {
+	entries []*logEntry
+	// byName lets a live log that ends, and later goes on, keep its entry.
+	byName map[entryName]*logEntry
+	open   []*logEntry
+	serial int
+}
+
+type entryName struct {
+	log string
+	laneKey
+}
+
+// A logEntry gathers what will be a spans.Log.
+type logEntry struct {
+	process    int
+	name       entryName
+	file, path string
+	// lane is nil once it has ended, and described is then its last description.
+	lane      *lane
+	described process.Description
+	// service is the program that the log's family or its spans show it to be.
+	service string
+
+	first, last      time.Time
+	guessed          spans.Inferred
+	lines, jsonLines int64
+
+	// server, on an audit log, is the apiserver that shares audit IDs with it.
+	server         *logEntry
+	severalServers bool
+}
+
+// enter returns the entry for a new lane.
+func (d *directory) enter(l *lane, src Source) *logEntry {
+	name := entryName{src.Log, l.key}
+	e := d.byName[name]
+	if e == nil {
+		d.serial++
+		e = &logEntry{process: d.serial, name: name, file: src.Name, path: path.Join(filepath.ToSlash(l.log.name), l.key.writer)}
+		switch l.key.family {
+		case sift.Audit:
+			e.service = k8s.ServiceAPIServer
+		case sift.Etcd:
+			e.service = k8s.ServiceEtcd
+		}
+		d.entries = append(d.entries, e)
+	}
+	if src.Log != "" {
+		if d.byName == nil {
+			d.byName = map[entryName]*logEntry{}
+		}
+		d.byName[name] = e
+	}
+	if e.lane == nil {
+		d.open = append(d.open, e)
+	}
+	e.lane = l
+	return e
+}
+
+// tidy lets go of the lanes that have ended, and of the oldest entries past the bound.
+func (d *directory) tidy() {
+	d.open = slices.DeleteFunc(d.open, func(e *logEntry) bool {
+		if e.lane.ended {
+			e.describe()
+			e.lane = nil
+		}
+		return e.lane == nil
+	})
+	excess := len(d.entries) - len(d.open) - mostEndedLogs
+	if excess <= 0 {
+		return
+	}
+	d.entries = slices.DeleteFunc(d.entries, func(e *logEntry) bool {
+		if e.lane != nil || excess == 0 {
+			return false
+		}
+		excess--
+		delete(d.byName, e.name)
+		return true
+	})
+}
+
+// locate finds the machine of each entry.
+func (d *directory) locate() []*node.Log {
+	places := make([]*node.Log, len(d.entries))
+	placeOf := make(map[*logEntry]*node.Log, len(d.entries))
+	for i, e := range d.entries {
+		e.describe()
+		about := &e.described
+		places[i] = &node.Log{Path: e.path, Role: e.role(), Node: about.Node, Address: about.Address, Member: about.Member}
+		// A pod that is not static can run anywhere, whatever folder its log is in.
+		places[i].Unplaced = about.Pod != "" && about.Node == ""
+		placeOf[e] = places[i]
+	}
+	for i, e := range d.entries {
+		places[i].Server = placeOf[e.server]
+	}
+	node.Find(places)
+	return places
+}
+
+func (e *logEntry) describe() {
+	if e.lane != nil {
+		e.described = e.lane.stream.Describe(e.service)
+	}
+}
+
+// role returns what a machine has only one of, or "".
+func (e *logEntry) role() string {
+	service := e.described.Service
+	switch {
+	case e.name.family == sift.Audit:
+		return "audit log of " + service
+	case e.name.family == sift.Klog && k8s.IsShared(service):
+		return k8s.ServiceAPIServer
+	case k8s.IsControlPlane(service) || service == k8s.ServiceKubelet:
+		return service
+	}
+	return ""
+}
+
+// own marks a piece as this log's.
+func (e *logEntry) own(p *record.Piece) {
+	p.Process = e.process
+	if e.name.family == sift.Etcd {
+		e.service = cmp.Or(p.Service, e.service)
+	}
+}
+
+// measure adds the lines that have been sifted since the last call, and reports whether there are any.
+func (e *logEntry) measure() bool {
+	before := e.lines
+	for _, p := range e.lane.parts {
+		extent := p.Extent.Take()
+		e.lines, e.jsonLines = e.lines+extent.Lines, e.jsonLines+extent.JSONLines
+		if !extent.First.IsZero() {
+			e.cover(extent.First)
+			e.cover(extent.Last)
+		}
+	}
+	return e.lines > before
+}
+
+// see takes a line that is about to be converted.
+func (e *logEntry) see(line *record.Entry) {
+	if e.guessed != 0 {
+		if c, ok := e.lane.stream.Clock.Correction(line); ok {
+			c.Times(&e.first, &e.last)
+			e.guessed = c.Guessed
+		}
+	}
+	// A line with no time of its own has its neighbour's, or at worst the file's date.
+	if !line.Borrowed || e.first.IsZero() {
+		e.guessed |= line.Guessed
+		e.cover(line.Time)
+	}
+}
+
+// seeEnds takes the first and last lines of timelines that are settled.
+func (e *logEntry) seeEnds(timelines []*clock.Timeline) {
+	for _, t := range timelines {
+		for _, end := range e.lane.stream.Clock.Ends(t) {
+			e.guessed |= end.Guessed
+			e.cover(end.Time)
+		}
+	}
+}
+
+func (e *logEntry) cover(at time.Time) {
+	if e.first.IsZero() || at.Before(e.first) {
+		e.first = at
+	}
+	if at.After(e.last) {
+		e.last = at
+	}
+}

@@ -19,7 +19,8 @@ func (c *Converter) prepare() []*lane {
 			}
 		}
 	}
-	var busy []*lane
+	c.directory.tidy()
+	var busy, grown []*lane
 	var nearby time.Time
 	for _, l := range c.lanes {
 		for _, p := range l.parts {
@@ -27,6 +28,10 @@ func (c *Converter) prepare() []*lane {
 				p.reread = p.resumePlace()
 			}
 			l.stream.Foresee(p.Part)
+		}
+		hasNewLines := l.entry.measure()
+		if hasNewLines || l.head() != nil {
+			grown = append(grown, l)
 		}
 		if p := l.head(); p != nil {
 			busy = append(busy, l)
@@ -38,13 +43,16 @@ func (c *Converter) prepare() []*lane {
 	if len(busy) > 0 && c.joiner.HasAudit {
 		c.pairAuditLogs()
 	}
-	for _, l := range busy {
+	for _, l := range grown {
 		timelines := make([]*clock.Timeline, len(l.parts))
 		for i, p := range l.parts {
 			timelines[i] = &p.Timeline
 		}
 		newest := l.parts[len(l.parts)-1].in.src
 		l.stream.Clock.Settle(timelines, clock.Outside{Nearby: nearby, FileName: newest.Name, Modified: newest.Modified})
+		if l.key.family == sift.Etcd { // its lines of no interest leave no ticks
+			l.entry.seeEnds(timelines)
+		}
 	}
 	return busy
 }
@@ -62,9 +70,11 @@ func (p *part) resumePlace() *record.Place {
 func (c *Converter) pairAuditLogs() {
 	var audits, servers []*lane
 	for _, l := range c.lanes {
-		if l.key.family == sift.Audit {
+		switch {
+		case l.timesOnly:
+		case l.key.family == sift.Audit:
 			audits = append(audits, l)
-		} else if l.key.family == sift.Klog && (l.stream.IsAPIServer() || l.hasSightings()) {
+		case l.key.family == sift.Klog && (l.stream.IsAPIServer() || l.hasSightings()):
 			servers = append(servers, l)
 		}
 	}
@@ -102,8 +112,10 @@ func (l *lane) chooseServer(servers []*lane, onlyAuditLog bool) {
 	default:
 		return
 	}
-	if l.stream.Server, l.server = nil, (laneName{}); server != nil {
-		l.stream.Server, l.server = server.stream, server.name()
+	l.stream.Server, l.server, l.entry.server = nil, laneName{}, nil
+	l.entry.severalServers = server == nil
+	if server != nil {
+		l.stream.Server, l.server, l.entry.server = server.stream, server.name(), server.entry
 	}
 }
 

@@ -20,7 +20,9 @@ type Log struct {
 	File string
 	// First and Last are the times of its first and last lines.
 	First, Last time.Time
-	Lines       int64
+	// Inferred holds InferredYear and InferredZone if those times rest on a guess.
+	Inferred Inferred
+	Lines    int64
 	// JSON is true if the process logs JSON.
 	JSON bool
 	// Platform names the distribution or cloud, such as "k3s" or "eks", if the log shows it.

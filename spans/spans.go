@@ -18,7 +18,8 @@ type Trace struct {
 	// Resource names the process that logged.
 	Resource attribute.Set
 	Root     *Span
-	// Process is that of the Log that the root was read from. It is not exported.
+	// Process is that of the Log that the root was read from. An audit event that
+	// was joined to its server's own lines has the server's. It is not exported.
 	Process int
 }
 

@@ -14,6 +14,10 @@ const (
 	KindShutdown Kind = "shutdown" // the stop of a process
 	KindPhase    Kind = "phase"    // a part of a startup, a shutdown or a burst
 	KindIncident Kind = "incident" // a notable thing outside any other span
+
+	KindDiagnosis Kind = "diagnosis" // one root cause, with all that it explains
+	KindFinding   Kind = "finding"   // one episode of a symptom, under its diagnosis
+	KindVictim    Kind = "victim"    // one of the worst-hit requests, under its finding
 )
 
 // Class says where time went. It is exported as KeyClass. The list may grow.

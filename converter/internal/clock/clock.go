@@ -150,3 +150,13 @@ func (c *Clock) borrow(r *record.Record) record.Moment {
 	m.Borrowed = true
 	return m
 }
+
+// Ends returns the times of the first and the last line of each of a timeline's
+// stretches, once they are settled.
+func (c *Clock) Ends(t *Timeline) []record.Moment {
+	var ends []record.Moment
+	for _, s := range t.stretches {
+		ends = append(ends, c.local(s.first.In(s.year), s), c.local(s.last.In(s.year), s))
+	}
+	return ends
+}

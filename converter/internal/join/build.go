@@ -29,7 +29,7 @@ func (g *group) build(emit func(*spans.Trace)) {
 		}
 		// An audit log may not say which server wrote it. The server's own lines do.
 		if i := slices.IndexFunc(g.pieces, func(p *record.Piece) bool { return p != g.audit }); i >= 0 {
-			request.Resource = g.pieces[i].Resource
+			request.Resource, request.Process = g.pieces[i].Resource, g.pieces[i].Process
 		}
 		request.Root.Class = model.MainClass(request.Root)
 		roots = []*record.Piece{request}

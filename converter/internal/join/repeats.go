@@ -27,7 +27,7 @@ func (r *repeats) drop(p *record.Piece) bool {
 	id := binary.BigEndian.Uint64(p.Root.ID[:])
 	if earlier := r.cut[id]; earlier != nil && (!p.CutBottom || size(p.Root) > size(earlier.Root)) {
 		earlier.Root, earlier.Resource, earlier.Marks = p.Root, p.Resource, append(earlier.Marks, p.Marks...)
-		earlier.CutBottom = p.CutBottom
+		earlier.Process, earlier.CutBottom = p.Process, p.CutBottom
 	}
 	if p.Alias != 0 && !p.CutTop {
 		r.remember(p.Alias)

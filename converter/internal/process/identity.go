@@ -2,9 +2,10 @@ package process
 
 import (
 	"cmp"
-	"strings"
+	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter/internal/envelope"
@@ -21,11 +22,10 @@ type Identity struct {
 	Instance string
 }
 
-// unknownService is the conventions' name for a service that has none.
-const unknownService = "unknown_service"
+func (id *Identity) fromSource(key attribute.Key) string { return valueIn(id.Source, key) }
 
-func (id *Identity) fromSource(key attribute.Key) string {
-	for _, kv := range id.Source {
+func valueIn(attrs []attribute.KeyValue, key attribute.Key) string {
+	for _, kv := range attrs {
 		if kv.Key == key {
 			return kv.Value.AsString()
 		}
@@ -39,8 +39,7 @@ func (id *Identity) service() string {
 
 // shared reports whether several components log as this one process.
 func (id *Identity) shared() bool {
-	service := id.service()
-	return id.Writer.Shared || service == "k3s" || strings.HasSuffix(service, "kubelite")
+	return id.Writer.Shared || k8s.IsShared(id.service())
 }
 
 // place returns the pod or the host, or "" if neither is known.
@@ -84,20 +83,20 @@ func (s *Process) facts(shown string) facts {
 	return f
 }
 
+// resource merges what the path, the wrapper and the lines, and the user say.
+// Each wins over the one before it.
 func (id *Identity) resource(f facts) attribute.Set {
 	w := &id.Writer
-	// In a set, the last value of a key wins.
-	attrs := append([]attribute.KeyValue(nil), id.Source...)
-	for _, kv := range []attribute.KeyValue{
-		semconv.ServiceName(cmp.Or(f.service, unknownService)), semconv.ServiceVersion(f.version), semconv.ServiceInstanceID(f.instance),
+	shown := slices.DeleteFunc([]attribute.KeyValue{
+		semconv.ServiceName(cmp.Or(f.service, k8s.ServiceUnknown)), semconv.ServiceVersion(f.version), semconv.ServiceInstanceID(f.instance),
 		semconv.K8SClusterName(w.Cluster), semconv.K8SNodeName(w.Node), semconv.K8SNamespaceName(w.Namespace),
 		semconv.K8SPodName(w.Pod), semconv.K8SContainerName(w.Container), semconv.ContainerID(w.ContainerID),
-	} {
-		if kv.Value.AsString() != "" {
-			attrs = append(attrs, kv)
-		}
+	}, func(kv attribute.KeyValue) bool { return kv.Value.AsString() == "" })
+
+	merged := resource.Empty()
+	for _, attrs := range [][]attribute.KeyValue{slices.Clone(id.Source), shown, slices.Clone(id.Forced)} {
+		makeValid(attrs)
+		merged, _ = resource.Merge(merged, resource.NewSchemaless(attrs...)) // only schemas can conflict
 	}
-	attrs = append(attrs, id.Forced...)
-	makeValid(attrs)
-	return attribute.NewSet(attrs...)
+	return *merged.Set()
 }
