@@ -102,7 +102,7 @@ func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) 
 	l.stream = process.New(id, c.filter, process.Output{
 		Piece: func(p *record.Piece) {
 			l.sayGuesses(p.Root.Inferred)
-			l.entry.own(p)
+			l.entry.seePiece(p)
 			c.joiner.Add(p)
 		},
 		Unreadable: func(e *record.Entry, cause string) {
@@ -114,6 +114,7 @@ func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) 
 	})
 	l.stream.Clock.Year, l.stream.Clock.Zone = c.opts.Year, c.opts.Zone
 	l.entry = c.directory.enter(l, in.src)
+	l.stream.Number = l.entry.process
 	in.log.lanes[key], c.lanes = l, append(c.lanes, l)
 	return l
 }

@@ -30,7 +30,7 @@ func (c *Converter) Logs() []spans.Log {
 	for i, e := range entries {
 		logs[i] = spans.Log{
 			Process: e.process, Resource: e.described.Resource, Kind: spans.LogKind(e.name.family), Node: places[i].Node, File: e.file,
-			First: e.first, Last: e.last, Inferred: e.guessed, Lines: e.lines,
+			First: e.local(e.first), Last: e.local(e.last), Inferred: e.guessed, Lines: e.lines,
 			JSON: 2*e.jsonLines > e.lines, Platform: string(e.described.Platform),
 		}
 		if e.server != nil {
@@ -87,6 +87,7 @@ type logEntry struct {
 	service string
 
 	first, last      time.Time
+	offset           time.Duration
 	guessed          spans.Inferred
 	lines, jsonLines int64
 
@@ -185,9 +186,8 @@ func (e *logEntry) role() string {
 	return ""
 }
 
-// own marks a piece as this log's.
-func (e *logEntry) own(p *record.Piece) {
-	p.Process = e.process
+// seePiece tells kine's log from etcd's.
+func (e *logEntry) seePiece(p *record.Piece) {
 	if e.name.family == sift.Etcd {
 		e.service = cmp.Or(p.Service, e.service)
 	}
@@ -217,7 +217,7 @@ func (e *logEntry) see(line *record.Entry) {
 	}
 	// A line with no time of its own has its neighbour's, or at worst the file's date.
 	if !line.Borrowed || e.first.IsZero() {
-		e.guessed |= line.Guessed
+		e.guessed, e.offset = e.guessed|line.Guessed, line.Offset
 		e.cover(line.Time)
 	}
 }
@@ -226,7 +226,7 @@ func (e *logEntry) see(line *record.Entry) {
 func (e *logEntry) seeEnds(timelines []*clock.Timeline) {
 	for _, t := range timelines {
 		for _, end := range e.lane.stream.Clock.Ends(t) {
-			e.guessed |= end.Guessed
+			e.guessed, e.offset = e.guessed|end.Guessed, end.Offset
 			e.cover(end.Time)
 		}
 	}
@@ -239,4 +239,12 @@ func (e *logEntry) cover(at time.Time) {
 	if at.After(e.last) {
 		e.last = at
 	}
+}
+
+// local returns a time in the zone of the log's latest line.
+func (e *logEntry) local(at time.Time) time.Time {
+	if e.offset == 0 || at.IsZero() {
+		return at
+	}
+	return at.In(time.FixedZone("", int(e.offset/time.Second)))
 }
