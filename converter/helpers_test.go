@@ -32,6 +32,7 @@ type result struct {
 	traces []*spans.Trace
 	said   []string
 	stats  converter.Stats
+	logs   []spans.Log
 }
 
 // convertLogs converts each text as an input of its own, and validates every trace.
@@ -66,7 +67,7 @@ func convertSources(t failer, opts converter.Options, sources []converter.Source
 	if err := c.Close(); err != nil {
 		t.Fatalf("converting: %v", err)
 	}
-	r.stats = c.Stats()
+	r.stats, r.logs = c.Stats(), c.Logs()
 	return r
 }
 
