@@ -26,18 +26,19 @@ func (c *Converter) Logs() []spans.Log {
 	entries := c.directory.entries
 	places := c.directory.locate()
 	servers := onlyServers(entries, places)
-	logs := make([]spans.Log, len(entries))
+	logs := make([]spans.Log, 0, len(entries))
 	for i, e := range entries {
-		logs[i] = spans.Log{
-			Process: e.process, Resource: e.described.Resource, Kind: spans.LogKind(e.name.family), Node: places[i].Node, File: e.file,
-			First: e.local(e.first), Last: e.local(e.last), Inferred: e.guessed, Lines: e.lines,
-			JSON: 2*e.jsonLines > e.lines, Platform: string(e.described.Platform),
+		if e.lines == 0 && !e.hasTraces { // stray text in another kind of log
+			continue
 		}
+		l := e.log()
+		l.Node = places[i].Node
 		if e.server != nil {
-			logs[i].Server = e.server.process
-		} else if e.name.family == sift.Audit && !e.severalServers {
-			logs[i].Server = servers[places[i].Machine]
+			l.Server = e.server.process
+		} else if l.Kind == spans.LogAudit && !e.severalServers {
+			l.Server = servers[places[i].Machine]
 		}
+		logs = append(logs, l)
 	}
 	return logs
 }
@@ -86,10 +87,13 @@ type logEntry struct {
 	// service is the program that the log's family or its spans show it to be.
 	service string
 
-	first, last      time.Time
+	first, last time.Time
+	// borrowed stands in for those while no line has had a time of its own.
+	borrowed         time.Time
 	offset           time.Duration
 	guessed          spans.Inferred
 	lines, jsonLines int64
+	hasTraces        bool
 
 	// server, on an audit log, is the apiserver that shares audit IDs with it.
 	server         *logEntry
@@ -166,6 +170,14 @@ func (d *directory) locate() []*node.Log {
 	return places
 }
 
+func (e *logEntry) log() spans.Log {
+	return spans.Log{
+		Process: e.process, Resource: e.described.Resource, Kind: spans.LogKind(e.name.family), File: e.file,
+		First: e.local(cmp.Or(e.first, e.borrowed)), Last: e.local(cmp.Or(e.last, e.borrowed)), Inferred: e.guessed,
+		Lines: e.lines, JSON: 2*e.jsonLines > e.lines, Platform: string(e.described.Platform),
+	}
+}
+
 func (e *logEntry) describe() {
 	if e.lane != nil {
 		e.described = e.lane.stream.Describe(e.service)
@@ -186,9 +198,9 @@ func (e *logEntry) role() string {
 	return ""
 }
 
-// seePiece tells kine's log from etcd's.
 func (e *logEntry) seePiece(p *record.Piece) {
-	if e.name.family == sift.Etcd {
+	e.hasTraces = true
+	if e.name.family == sift.Etcd { // it may be kine's
 		e.service = cmp.Or(p.Service, e.service)
 	}
 }
@@ -215,9 +227,13 @@ func (e *logEntry) see(line *record.Entry) {
 			e.guessed = c.Guessed
 		}
 	}
-	// A line with no time of its own has its neighbour's, or at worst the file's date.
-	if !line.Borrowed || e.first.IsZero() {
-		e.guessed, e.offset = e.guessed|line.Guessed, line.Offset
+	if line.Borrowed && !e.first.IsZero() {
+		return
+	}
+	e.guessed, e.offset = e.guessed|line.Guessed, line.Offset
+	if line.Borrowed {
+		e.borrowed = line.Time
+	} else {
 		e.cover(line.Time)
 	}
 }

@@ -41,3 +41,6 @@ func (s *Process) Describe(shown string) Description {
 	}
 	return d
 }
+
+// Resource returns the resource of the requests that the log records.
+func (s *Process) Resource() attribute.Set { return s.resource(k8s.ServiceAPIServer) }
