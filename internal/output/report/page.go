@@ -5,20 +5,23 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"embed"
+	_ "embed"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
-	"strings"
 )
 
-//go:embed web/src web/styles web/preact
-var web embed.FS
+// The bundle that web/build.js makes.
+var (
+	//go:embed web/dist/page.js
+	script string
+	//go:embed web/dist/page.css
+	style string
+)
 
 // chunkSize is the number of waterfalls that are packed together: enough to
 // compress well, and few enough to unpack between two frames.
@@ -33,20 +36,23 @@ const signature = `<!doctype html>
 
 // The policy allows the page's own script and style, by their hashes, and
 // nothing else. Trusted Types stop any string from being parsed as markup.
+// The fallback comes before the style and the script, so that a file which is
+// cut inside them still shows it.
 const pageTop = signature + `
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src '%s'; style-src '%s'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>klogspan report</title>
-<style>%s</style>
-<script type="module">%s</script>
 </head>
 <body>
-<div id="app"><p class="fallback">This report needs JavaScript. If it does not open, save the file and open it in a browser.</p></div>
+<div id="app"><p class="fallback">If this report does not open, save the file and open it in a browser, with JavaScript on. If it still does not, the file was cut short: get a whole copy.</p></div>
+<style>%s</style>
+<script type="module">%s</script>
 `
 
 // IsPage reports whether the file at path is a report.
 func IsPage(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	file, err := os.Open(path)
@@ -60,22 +66,6 @@ func IsPage(path string) bool {
 
 // Write writes the page. Log text is in it only as base64, so none can be markup.
 func (p *Page) Write(ctx context.Context, w io.Writer) error {
-	script, err := linkModules(web, "web/src/main.js")
-	if err != nil {
-		return err
-	}
-	licence, err := web.ReadFile("web/preact/LICENSE")
-	if err != nil {
-		return err
-	}
-	script = "/* This page includes Preact.\n\n" + string(licence) + "*/\n" + script
-	style, err := joinFiles(web, "web/styles/*.css")
-	if err != nil {
-		return err
-	}
-	// A browser hashes the text with its line ends normalised, and Git may have changed them.
-	script, style = strings.ReplaceAll(script, "\r\n", "\n"), strings.ReplaceAll(style, "\r\n", "\n")
-
 	out := bufio.NewWriter(w) // keeps the first error for Flush
 	fmt.Fprintf(out, pageTop, hashSource(script), hashSource(style), style, script)
 	packer := gzip.NewWriter(nil)
@@ -114,20 +104,4 @@ func writeData(w io.Writer, packer *gzip.Writer, class string, value any) error 
 func hashSource(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
-}
-
-func joinFiles(files fs.FS, pattern string) (string, error) {
-	names, err := fs.Glob(files, pattern)
-	if err != nil {
-		return "", err
-	}
-	var all strings.Builder
-	for _, name := range names {
-		text, err := fs.ReadFile(files, name)
-		if err != nil {
-			return "", err
-		}
-		all.Write(text)
-	}
-	return all.String(), nil
 }
