@@ -1,15 +1,14 @@
 package collector
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.uber.org/zap"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/run/settings"
 )
 
 // Config holds the connector's settings.
@@ -43,44 +42,23 @@ func (c *Config) Validate() error {
 }
 
 func (c *Config) options() (converter.Options, error) {
-	const everyRequest = -1
-	options := converter.Options{Year: c.Year, Slow: cmp.Or(c.Slow, everyRequest)}
-	var err error
+	options, err := settings.Settings{Year: c.Year, Timezone: c.Timezone, Slow: c.Slow}.Options(settings.Connector)
 	switch {
-	case c.Slow < 0:
-		err = fmt.Errorf("slow: %s is negative: use 0s to keep every request", c.Slow)
-	case c.Year != 0 && (c.Year < 1970 || c.Year > 2200):
-		err = fmt.Errorf("year: %d is out of range: give all four digits, as in 2025", c.Year)
 	case c.IdleTimeout < time.Second:
 		err = fmt.Errorf("idle_timeout: %s would cut blocks apart: give 1s or more", c.IdleTimeout)
 	case c.MaxStreams < 1:
 		err = fmt.Errorf("max_streams: %d leaves no room: give 1 or more", c.MaxStreams)
-	case c.Timezone != "":
-		options.Zone, err = parseZone(c.Timezone)
 	}
 	return options, err
 }
 
-func parseZone(name string) (*time.Location, error) {
-	if t, err := time.Parse("-07:00", name); err == nil {
-		_, offset := t.Zone()
-		return time.FixedZone(name, offset), nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, fmt.Errorf("timezone: %w: give a name or an offset, as in Europe/Berlin or +05:30", err)
-	}
-	return zone, nil
-}
-
 // diagnosticsTo logs the converter's messages, with our settings for the flags they name.
 func diagnosticsTo(logger *zap.Logger) func(converter.Diagnostic) {
-	settings := strings.NewReplacer("--year", "the connector's year", "--timezone", "the connector's timezone")
 	return func(d converter.Diagnostic) {
 		fields := []zap.Field{zap.String("stream", d.File)}
 		if d.Line > 0 {
 			fields = append(fields, zap.Int64("line", d.Line))
 		}
-		logger.Info(settings.Replace(d.Message), fields...)
+		logger.Info(settings.Connector.Reword(d.Message), fields...)
 	}
 }

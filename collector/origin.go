@@ -3,16 +3,16 @@ package collector
 import (
 	"cmp"
 	"path"
-	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/run/settings"
 )
 
 // An origin tells a stream from all others.
@@ -43,9 +43,9 @@ func marksOf(record pcommon.Map) (m marks) {
 	return m
 }
 
-func resourceOf(resource pcommon.Resource) attribute.Set {
-	attrs := make([]attribute.KeyValue, 0, resource.Attributes().Len())
-	for key, value := range resource.Attributes().All() {
+func resourceOf(r pcommon.Resource) attribute.Set {
+	attrs := make([]attribute.KeyValue, 0, r.Attributes().Len())
+	for key, value := range r.Attributes().All() {
 		attrs = append(attrs, attribute.KeyValue{Key: attribute.Key(key), Value: valueOf(value)})
 	}
 	return attribute.NewSet(attrs...)
@@ -79,36 +79,27 @@ type description struct {
 	restarts  int
 }
 
-var (
-	// kubeletFile is /var/log/pods/NAMESPACE_POD_UID/CONTAINER/RESTARTS.log, or a rotation of it.
-	kubeletFile = regexp.MustCompile(`/([a-z0-9-]+)_([a-z0-9.-]+)_([0-9a-f-]{32,36})/([a-z0-9-]+)/(\d{1,6})\.log[^/]*$`)
-	eksGroup    = regexp.MustCompile(`^/aws/eks/(.+)/cluster$`)
-	eksStream   = regexp.MustCompile(`^(.+?)(?:-audit)?-([0-9a-f]{32})$`)
-)
-
-func describe(resource attribute.Set, m marks) description {
-	known := attributes{resource}
+func describe(given attribute.Set, m marks) description {
+	known := attributes{resource.NewSchemaless(given.ToSlice()...)}
 	file := cmp.Or(m.path, m.file, known.first(semconv.LogFilePathKey, semconv.LogFileNameKey))
 	group := known.first("cloudwatch.log.group.name", semconv.AWSLogGroupNamesKey)
 	logStream := known.first("cloudwatch.log.stream", semconv.AWSLogStreamNamesKey)
 	restarts := known.first(semconv.K8SContainerRestartCountKey)
 
 	known.imply(semconv.K8SClusterName(m.cluster), semconv.HostName(m.host))
-	if name := kubeletFile.FindStringSubmatch(file); name != nil {
-		known.imply(semconv.K8SNamespaceName(name[1]), semconv.K8SPodName(name[2]), semconv.K8SPodUID(name[3]), semconv.K8SContainerName(name[4]))
-		restarts = name[5]
+	if log, ok := k8s.ParsePodLog(file); ok {
+		known.imply(semconv.K8SNamespaceName(log.Namespace), semconv.K8SPodName(log.Pod), semconv.K8SPodUID(log.UID), semconv.K8SContainerName(log.Container))
+		restarts = strconv.Itoa(log.Restarts)
 	}
-	if name := eksGroup.FindStringSubmatch(group); name != nil {
-		known.imply(semconv.K8SClusterName(name[1]))
-	}
-	if name := eksStream.FindStringSubmatch(logStream); name != nil {
-		known.imply(semconv.ServiceName(name[1]), semconv.ServiceInstanceID(name[2]))
+	known.imply(semconv.K8SClusterName(k8s.EKSCluster(group)))
+	if service, instance, ok := k8s.EKSStream(logStream); ok {
+		known.imply(semconv.ServiceName(service), semconv.ServiceInstanceID(instance))
 	}
 	pod, container := known.first(semconv.K8SPodNameKey), known.first(semconv.K8SContainerNameKey)
 	known.imply(semconv.ServiceName(cmp.Or(container, m.program)))
 
 	d := description{cluster: cmp.Or(known.first(semconv.K8SClusterNameKey, semconv.K8SClusterUIDKey), group)}
-	d.Resource, d.Instance = known.ToSlice(), cmp.Or(stem(file), logStream, "unknown")
+	d.Resource, d.Instance = known.Attributes(), cmp.Or(k8s.FileStem(file), logStream, "unknown")
 	d.Name = path.Join(d.cluster, known.first(semconv.K8SNodeNameKey, semconv.HostNameKey), cmp.Or(file, logStream, pod, m.program))
 	if pod != "" && container != "" {
 		d.container = path.Join(known.first(semconv.K8SNamespaceNameKey), pod, container)
@@ -117,29 +108,25 @@ func describe(resource attribute.Set, m marks) description {
 	return d
 }
 
-type attributes struct{ attribute.Set }
+type attributes struct{ *resource.Resource }
 
 // first returns the value of the first key that is set, or its first item if it is a list.
 func (a *attributes) first(keys ...attribute.Key) string {
 	for _, key := range keys {
-		value, ok := a.Value(key)
+		value, ok := a.Set().Value(key)
+		if !ok {
+			continue
+		}
 		if list := value.AsStringSlice(); len(list) > 0 {
 			return list[0]
-		} else if ok {
-			return value.String()
 		}
+		return value.String()
 	}
 	return ""
 }
 
 // imply adds the strings that are not empty, where the key is not set yet.
 func (a *attributes) imply(implied ...attribute.KeyValue) {
-	implied = slices.DeleteFunc(implied, func(kv attribute.KeyValue) bool { return kv.Value.AsString() == "" })
-	a.Set = attribute.NewSet(append(implied, a.ToSlice()...)...) // the last value of a key wins
-}
-
-// stem returns "apiserver" for /var/log/apiserver.log.1.gz.
-func stem(file string) string {
-	name, _, _ := strings.Cut(file[strings.LastIndexAny(file, `/\`)+1:], ".log")
-	return name
+	// Merge fails only if schemas differ, and these have none.
+	a.Resource, _ = resource.Merge(settings.NonEmpty(implied...), a.Resource)
 }

@@ -1,84 +1,83 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/sdk/resource"
-	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/output/outfile"
 	"github.com/klogspan/klogspan/internal/run/batch"
+	"github.com/klogspan/klogspan/internal/run/settings"
 	"github.com/klogspan/klogspan/spans"
 )
 
 // logFlags are the flags that every command takes: how to read the logs.
 type logFlags struct {
-	year                       int
-	zone                       zoneValue
-	since, until               boundValue
-	service, instance, cluster string
-	slow                       time.Duration
+	cmd      *cobra.Command
+	year     int
+	timezone string
+	slow     time.Duration
+	period   settings.Period
+	names    settings.Names
 }
 
 func addLogFlags(cmd *cobra.Command) *logFlags {
-	f := &logFlags{}
+	f := &logFlags{cmd: cmd}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.IntVar(&f.year, "year", 0, "`year` of each log's first line (default: read from the log)")
-	flags.Var(&f.zone, "timezone", "`zone` of the logs' clocks, as Europe/Berlin or +05:30 (default: read from the log)")
-	flags.Var(&f.since, "since", "keep traces that end at or after this `time`: RFC 3339, or \"2025-03-14 09:26\" in the log's zone")
-	flags.Var(&f.until, "until", "keep traces that start at or before this `time`")
+	flags.Var(zoneValue{&f.timezone}, "timezone", "`zone` of the logs' clocks, as Europe/Berlin or +05:30 (default: read from the log)")
+	flags.Var(timeValue{&f.period.Since}, "since", "keep what ends at or after this `time`: 15m (ago), 10:27 or \"2025-03-14 09:26\" (in the log's zone), or RFC 3339")
+	flags.Var(timeValue{&f.period.Until}, "until", "keep what starts at or before this `time`")
 	flags.DurationVar(&f.slow, "slow", converter.DefaultSlow, "least length of an audit or httplog request that becomes a span; 0 for all")
-	flags.StringVar(&f.service, "service-name", "", "set service.name to this `name` on every trace")
-	flags.StringVar(&f.instance, "instance", "", "set service.instance.id to this `name` on every trace")
-	flags.StringVar(&f.cluster, "cluster", "", "set k8s.cluster.name to this `name` on every trace")
+	flags.StringVar(&f.names.Service, "service-name", "", "set service.name to this `name` on every trace")
+	flags.StringVar(&f.names.Instance, "instance", "", "set service.instance.id to this `name` on every trace")
+	flags.StringVar(&f.names.Cluster, "cluster", "", "set k8s.cluster.name to this `name` on every trace")
 	return f
 }
 
-// options checks the flags. Its errors are usage errors.
+// options checks the flags, and gives the options for logs that are still being
+// written on this machine. Its errors are usage errors.
 func (f *logFlags) options(ctx context.Context) (converter.Options, error) {
-	opts := converter.Options{Year: f.year, Zone: f.zone.zone, Since: f.since.Bound, Until: f.until.Bound, Slow: f.slow}
-	switch {
-	case f.year != 0 && (f.year < 1970 || f.year > 2200):
-		return opts, usageErrorf("--year %d is out of range: give all four digits, as in 2025", f.year)
-	case f.slow < 0:
-		return opts, usageErrorf("--slow %s is negative: use 0 to keep every request", f.slow)
-	case f.since.Local == f.until.Local && !f.until.Time.IsZero() && f.until.Time.Before(f.since.Time):
-		return opts, usageErrorf("--until %s is before --since %s", &f.until, &f.since)
-	case f.slow == 0:
-		opts.Slow = -1
-	}
-
-	var named []attribute.KeyValue
-	for _, kv := range []attribute.KeyValue{
-		semconv.ServiceName(f.service), semconv.ServiceInstanceID(f.instance), semconv.K8SClusterName(f.cluster),
-	} {
-		if kv.Value.AsString() != "" {
-			named = append(named, kv)
-		}
-	}
-	// No host or process detectors: the resource is the process that logged, not this one.
-	res, err := resource.New(ctx, resource.WithFromEnv(), resource.WithAttributes(named...))
+	opts, err := settings.Settings{Year: f.year, Timezone: f.timezone, Slow: f.slow}.Options(settings.CommandLine)
 	if err != nil {
-		return opts, usageErrorf("OTEL_RESOURCE_ATTRIBUTES must look like key=value,key=value: %w", err)
+		return opts, usageError{err}
 	}
-	opts.Resource = res.Attributes()
+	if err := f.period.Check(); err != nil {
+		return opts, usageError{err}
+	}
+	opts.Since, opts.Until = f.period.Live(time.Now().In(cmp.Or(opts.Zone, time.Local)))
+
+	exports := f.cmd.Flag("endpoint") != nil
+	opts.Resource, err = f.names.Resource(ctx, exports)
+	if err != nil {
+		return opts, usageError{err}
+	}
 	return opts, nil
 }
 
 // read passes each trace in paths to emit. Inputs that cannot be read do not
 // stop it: finish the command's work, and then return the summary's Err.
 func (f *logFlags) read(cmd *cobra.Command, paths []string, emit func(*spans.Trace) error) (*batch.Summary, error) {
+	return f.readWithTraffic(cmd, paths, emit, nil)
+}
+
+// readWithTraffic is read, and also passes the counts of all requests to count.
+// Either function may be nil.
+func (f *logFlags) readWithTraffic(cmd *cobra.Command, paths []string, emit func(*spans.Trace) error, count func(*spans.Tally)) (*batch.Summary, error) {
 	opts, err := f.options(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
-	job := batch.Job{Paths: paths, Options: opts, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr()}
+	opts.Traffic = count
+	if emit == nil {
+		emit = func(*spans.Trace) error { return nil }
+	}
+	job := batch.Job{Paths: paths, Options: opts, Period: f.period, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr()}
 	return batch.Read(cmd.Context(), job, emit)
 }
 

@@ -8,18 +8,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 )
 
-func TestZones(t *testing.T) {
-	july := time.Date(2025, 7, 1, 0, 0, 0, 0, time.UTC)
-	for text, minutes := range map[string]int{"UTC": 0, "Z": 0, "Europe/Berlin": 120, "+05:30": 330, "-0800": -480, "+02": 120, "UTC+02:00": 120, "UTC+8": 480, "-3:30": -210} {
-		var v zoneValue
-		if err := v.Set(text); err != nil {
-			t.Errorf("%s: %v", text, err)
-		} else if _, offset := july.In(v.zone).Zone(); offset != minutes*60 {
-			t.Errorf("%s is %d minutes ahead, want %d", text, offset/60, minutes)
-		}
-	}
-}
-
 func TestFlagsBecomeOptions(t *testing.T) {
 	t.Setenv("OTEL_RESOURCE_ATTRIBUTES", "team=a%20b,k8s.cluster.name=old")
 	t.Setenv("OTEL_SERVICE_NAME", "")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 	_ "time/tzdata" // --timezone must work in an image that has no zone files
@@ -26,17 +27,18 @@ const (
 func main() { os.Exit(run()) }
 
 func run() int {
-	// The first signal asks the command to finish, and a later one ends the process.
-	// timeout(1) sends its signal twice at once.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignalled()
 	defer stop()
-	context.AfterFunc(ctx, func() { time.AfterFunc(250*time.Millisecond, stop) })
 
 	root := newRootCommand()
 	addCompletion(root)
+	addHelp(root)
 	ran := false
 	for _, cmd := range root.Commands() {
 		runE := cmd.RunE
+		if runE == nil {
+			continue
+		}
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			ran = true
 			return runE(cmd, args)
@@ -58,6 +60,36 @@ func run() int {
 	}
 	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	return exitUsage
+}
+
+// untilSignalled returns a context that the first signal ends, which asks the
+// command to finish. A later signal ends the process.
+func untilSignalled() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, func() {
+		// timeout(1) sends its signal twice at once.
+		time.AfterFunc(250*time.Millisecond, stop)
+		// A write to a pipe that nobody reads cannot be interrupted.
+		time.AfterFunc(9*time.Second, func() { os.Exit(exitFailed) })
+	})
+	return ctx, stop
+}
+
+// addHelp adds cobra's own command, which would answer an unknown topic with success.
+func addHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, rest, err := root.Find(topic)
+		if err == nil && len(rest) > 0 {
+			err = fmt.Errorf("there is no help on %q", strings.Join(topic, " "))
+		}
+		return err
+	}
 }
 
 // A gateError says why the logs failed --fail-on.

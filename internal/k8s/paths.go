@@ -31,7 +31,7 @@ func ParsePodLog(path string) (PodLog, bool) {
 // also speaks of another. It never returns etcd: its lines are known by their
 // content, and etcd-timeouts.log may be an apiserver's.
 func ComponentOfFile(path string) string {
-	file := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+	file := strings.ToLower(baseName(path))
 	for i := range Components {
 		component := Components[i].Name
 		rest, leads := strings.CutPrefix(file, component)

@@ -14,68 +14,83 @@ var (
 	readerPool = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, bufferSize) }}
 )
 
-// An aheadReader reads another reader in a goroutine of its own, so that
-// decompression overlaps conversion, and a silent pipe can be given up on.
-type aheadReader struct {
-	ctx    context.Context
-	cancel context.CancelFunc
-	chunks chan chunk // closed when the goroutine ends
-	chunk             // the one being read
-}
+// A Chunk is what one read gave.
+type Chunk struct {
+	Data []byte
+	Err  error // follows Data
 
-type chunk struct {
 	buffer *[bufferSize]byte
-	data   []byte
-	err    error // follows data
 }
 
-func readAhead(ctx context.Context, r io.Reader) *aheadReader {
-	ctx, cancel := context.WithCancel(ctx)
-	chunks := make(chan chunk, 1)
+// Release lets the chunk's memory be used again.
+func (c *Chunk) Release() {
+	if c.buffer != nil {
+		chunkPool.Put(c.buffer)
+	}
+	c.Data, c.buffer = nil, nil
+}
+
+// Chunks reads r in a goroutine of its own, so that reading overlaps conversion,
+// and a silent pipe can be given up on. The channel is closed after a chunk with
+// an error, or once ctx has ended and r is no longer in use.
+func Chunks(ctx context.Context, r io.Reader) <-chan Chunk {
+	chunks := make(chan Chunk, 1)
 	go func() {
 		defer close(chunks)
-		for more := true; more; {
-			c := fill(r)
+		for ctx.Err() == nil {
+			buffer := chunkPool.Get().(*[bufferSize]byte)
+			n, err := r.Read(buffer[:])
 			select {
-			case chunks <- c:
-				more = c.err == nil && ctx.Err() == nil
+			case chunks <- Chunk{buffer[:n], err, buffer}:
 			case <-ctx.Done():
+			}
+			if err != nil {
 				return
 			}
 		}
 	}()
-	return &aheadReader{ctx: ctx, cancel: cancel, chunks: chunks}
+	return chunks
 }
 
-// fill is not io.ReadFull, whose ErrUnexpectedEOF would hide a decoder's own.
-func fill(r io.Reader) chunk {
-	c := chunk{buffer: chunkPool.Get().(*[bufferSize]byte)}
-	filled := 0
-	for filled < bufferSize && c.err == nil {
+// An aheadReader is Chunks as an io.Reader.
+type aheadReader struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	chunks  <-chan Chunk
+	current Chunk
+}
+
+func readAhead(ctx context.Context, r io.Reader) *aheadReader {
+	ctx, cancel := context.WithCancel(ctx)
+	return &aheadReader{ctx: ctx, cancel: cancel, chunks: Chunks(ctx, fullReader{r})}
+}
+
+// A fullReader fills each buffer, as a decoder gives little at a time. It is not
+// io.ReadFull, whose ErrUnexpectedEOF would hide a decoder's own.
+type fullReader struct{ r io.Reader }
+
+func (f fullReader) Read(p []byte) (filled int, err error) {
+	for filled < len(p) && err == nil {
 		var n int
-		n, c.err = r.Read(c.buffer[filled:])
+		n, err = f.r.Read(p[filled:])
 		filled += n
 	}
-	c.data = c.buffer[:filled]
-	return c
+	return filled, err
 }
 
 // next waits until there is data, or returns why there will be none.
 func (a *aheadReader) next() error {
-	for len(a.data) == 0 {
-		if a.buffer != nil {
-			chunkPool.Put(a.buffer)
-			a.buffer = nil
-		}
-		if a.err != nil {
-			return a.err
+	for len(a.current.Data) == 0 {
+		a.current.Release()
+		if a.current.Err != nil {
+			return a.current.Err
 		}
 		select {
-		case a.chunk = <-a.chunks:
+		case a.current = <-a.chunks:
 		case <-a.ctx.Done():
 		}
-		if a.buffer == nil {
-			a.err = a.ctx.Err()
+		if a.current.buffer == nil { // no chunk came
+			a.current.Err = a.ctx.Err()
 		}
 	}
 	return nil
@@ -85,8 +100,8 @@ func (a *aheadReader) Read(p []byte) (int, error) {
 	if err := a.next(); err != nil {
 		return 0, err
 	}
-	n := copy(p, a.data)
-	a.data = a.data[n:]
+	n := copy(p, a.current.Data)
+	a.current.Data = a.current.Data[n:]
 	return n, nil
 }
 
@@ -94,6 +109,6 @@ func (a *aheadReader) Read(p []byte) (int, error) {
 func (a *aheadReader) stop() {
 	a.cancel()
 	for c := range a.chunks {
-		chunkPool.Put(c.buffer)
+		c.Release()
 	}
 }

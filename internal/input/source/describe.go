@@ -1,13 +1,10 @@
 package source
 
 import (
-	"cmp"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -24,8 +21,8 @@ func Describe(name string) converter.Source {
 		full = name
 	}
 	dir, file := path.Split(filepath.ToSlash(full))
-	live, part := unrotate(trimCompression(file))
-	src := converter.Source{Name: name, Log: dir + live, Part: part, Instance: stem(live)}
+	live, part := k8s.Unrotate(file)
+	src := converter.Source{Name: name, Log: dir + live, Part: part, Instance: k8s.FileStem(file)}
 	for _, layout := range []func(*converter.Source) bool{kubeletPod, kubeletLink, docker, mustGatherPod, mustGatherAudit} {
 		if layout(&src) {
 			return src
@@ -43,7 +40,7 @@ func kubeletPod(src *converter.Source) bool {
 	if !ok {
 		return false
 	}
-	src.Log, src.Part = log.Dir, src.Part+log.Restarts*partsPerRun
+	src.Log, src.Part = log.Dir, src.Part+log.Restarts*k8s.PartsPerRun
 	inContainer(src, log.Namespace, log.Pod, log.Container, semconv.K8SPodUID(log.UID))
 	return true
 }
@@ -85,7 +82,7 @@ func mustGatherPod(src *converter.Source) bool {
 	if m[5] == "current" {
 		restart = 1_000_000
 	}
-	src.Log, src.Part = m[1], src.Part+restart*partsPerRun
+	src.Log, src.Part = m[1], src.Part+restart*k8s.PartsPerRun
 	inContainer(src, m[2], m[3], m[4])
 	return true
 }
@@ -109,12 +106,4 @@ func inContainer(src *converter.Source, namespace, pod, container string, more .
 		semconv.K8SPodName(pod),
 		semconv.K8SContainerName(container),
 	}, more...)
-}
-
-// stem returns a live log's name without its extension, where that is one.
-func stem(file string) string {
-	if ext := path.Ext(file); slices.Contains(logExtensions, strings.ToLower(ext)) {
-		return cmp.Or(strings.TrimSuffix(file, ext), file)
-	}
-	return file
 }

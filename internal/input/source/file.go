@@ -13,7 +13,7 @@ const patience = 5 * time.Second
 func (r *reader) readFile(file File, alone bool, busy *sync.WaitGroup) {
 	it := &item{name: file.Path, named: file.Named, alone: alone, busy: busy, file: new(meter)}
 	size, sized := file.Size()
-	counted := &progress{sink: r.sink, file: it.file, size: size, sized: sized}
+	counted := &fileProgress{sink: r.sink, file: it.file, size: size, sized: sized}
 	it.report = func(err error) {
 		counted.add(size) // what was passed over is done with too
 		r.fail(it.name, err)
@@ -25,7 +25,11 @@ func (r *reader) readFile(file File, alone bool, busy *sync.WaitGroup) {
 	from := r.stdin
 	if file.Path == Stdin {
 		it.name = "stdin"
-	} else {
+	}
+	switch {
+	case file.Copy != nil:
+		from = io.NewSectionReader(file.Copy, 0, size)
+	case file.Path != Stdin:
 		opened, err := os.Open(file.Path)
 		if err != nil {
 			it.close(err)
@@ -53,9 +57,9 @@ func (r *reader) readFile(file File, alone bool, busy *sync.WaitGroup) {
 	r.read(it)
 }
 
-// progress counts the bytes read from one file. A zip's are read twice here and
+// A fileProgress counts the bytes read from one file. A zip's are read twice here and
 // there, so it stops at the file's size.
-type progress struct {
+type fileProgress struct {
 	sink  Sink
 	file  *meter
 	size  int64
@@ -63,7 +67,7 @@ type progress struct {
 	mu    sync.Mutex
 }
 
-func (p *progress) add(n int64) {
+func (p *fileProgress) add(n int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.sized {
@@ -73,7 +77,7 @@ func (p *progress) add(n int64) {
 	p.sink.Progress(n)
 }
 
-func (p *progress) pass(n int, err error) (int, error) {
+func (p *fileProgress) pass(n int, err error) (int, error) {
 	p.add(int64(n))
 	return n, err
 }

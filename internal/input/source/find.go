@@ -20,6 +20,8 @@ type File struct {
 	Info fs.FileInfo
 	// Named is true if the user named the file itself, rather than its folder.
 	Named bool
+	// Copy, if set, holds the content, and Path is only a name. Info is the copy's.
+	Copy *Temp
 }
 
 // Size returns the file's length, and false if it is a stream that has none.

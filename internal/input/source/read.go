@@ -158,7 +158,8 @@ func (r *reader) read(it *item) {
 }
 
 func (r *reader) readCompressed(it *item, format codec, data *bufio.Reader, stream *meter) {
-	if it.window += format.window; it.window > maxZstdWindow+windowBudget {
+	it.window += format.window
+	if it.window > maxZstdWindow+windowBudget {
 		it.close(errTooWide)
 		return
 	}
@@ -218,11 +219,11 @@ func (r *reader) open(it *item) io.WriteCloser {
 	src := r.namer.Describe(it.name)
 	src.Modified = it.modified
 	// x.log beside x.log.gz is a copy, not a sequel. Side by side, their repeats meet and are dropped.
-	if part := (logPart{src.Log, src.Part}); r.parts[part] {
+	part := logPart{src.Log, src.Part}
+	if r.parts[part] {
 		src.Log = ""
-	} else {
-		r.parts[part] = true
 	}
+	r.parts[part] = true
 	to, err := r.sink.Open(Log{Source: src, Named: it.named, Alone: it.alone})
 	if err != nil {
 		r.abort(err)

@@ -19,6 +19,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/klogspan/klogspan/internal/k8s"
 	st "github.com/klogspan/klogspan/internal/testkit/sourcetest"
 )
 
@@ -62,7 +63,7 @@ func (r *recorder) Waiting(string)    {}
 func (r *recorder) byName() map[string]string {
 	texts := map[string]string{}
 	for i, log := range r.logs {
-		texts[trimCompression(path.Base(filepath.ToSlash(log.Name)))] = r.texts[i].String()
+		texts[k8s.TrimCompression(path.Base(filepath.ToSlash(log.Name)))] = r.texts[i].String()
 	}
 	return texts
 }

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // headSize is how much of a file decides what it is.
@@ -52,7 +54,7 @@ func whyForeign(head []byte) error {
 var documentExtensions = []string{".yaml", ".yml", ".html", ".js", ".css", ".svg", ".go", ".pem", ".crt", ".key"}
 
 func namedLikeDocument(name string) bool {
-	return slices.Contains(documentExtensions, strings.ToLower(path.Ext(trimCompression(name))))
+	return slices.Contains(documentExtensions, strings.ToLower(path.Ext(k8s.TrimCompression(name))))
 }
 
 // mayBeLog reports whether a file that nobody named is worth reading to its end.
@@ -61,20 +63,27 @@ func mayBeLog(name string, head []byte) bool {
 	if len(head) == 0 || bytes.HasPrefix(head, []byte(spansMagic)) {
 		return false
 	}
-	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
-		return true // UTF-16
-	}
-	mayHaveHoles := namedLikeLog(name)
+	return namedLikeLog(name) || !isBinary(head)
+}
+
+// namedLikeLog reports whether a file's name alone says that it is a log.
+func namedLikeLog(name string) bool {
+	live, _ := k8s.Unrotate(path.Base(name))
+	return slices.Contains([]string{".log", ".txt"}, path.Ext(live)) || live == "syslog" || live == "messages"
+}
+
+// isBinary reports whether one byte in twenty is unlike text in any encoding: a
+// control character, or a second zero in a row.
+func isBinary(head []byte) bool {
 	odd := 0
 	for i, c := range head {
-		switch {
-		case c == 0 && i > 0 && head[i-1] == 0 && !mayHaveHoles: // single zeros are UTF-16
-			odd++
-		case c > 0 && c < ' ' && !strings.ContainsRune("\t\n\f\r\x1b", rune(c)):
+		repeatedZero := c == 0 && i > 0 && head[i-1] == 0
+		control := c > 0 && c < ' ' && !strings.ContainsRune("\t\n\f\r\x1b", rune(c))
+		if repeatedZero || control {
 			odd++
 		}
 	}
-	return odd*20 < len(head)
+	return odd*20 >= len(head)
 }
 
 const spansMagic = `{"resourceSpans":`

@@ -74,7 +74,8 @@ func (r *reader) readOneTar(archive *item, data io.Reader) error {
 			return err // which is also what went wrong with the last member, if anything
 		}
 		r.fail(last.name, last.err)
-		if last.err = nil; err != nil {
+		last.err = nil
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {

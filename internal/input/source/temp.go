@@ -1,7 +1,9 @@
 package source
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"os"
 )
 
@@ -46,4 +48,39 @@ func noScratch(err error) error {
 		return nil
 	}
 	return advice(fmt.Sprintf("cannot use a temporary file (%v); set TMPDIR to a writable folder with room", err))
+}
+
+// AsFile returns the finished Temp as a File of the given name.
+func (t *Temp) AsFile(name string) (File, error) {
+	info, err := t.Stat()
+	return File{Path: name, Info: info, Copy: t}, noScratch(err)
+}
+
+// CopyPipe reads a File that has no size to its end, and returns one that can be
+// read again and again. The caller must close its Copy.
+func CopyPipe(ctx context.Context, pipe File, stdin io.Reader) (copied File, err error) {
+	from := stdin
+	if pipe.Path != Stdin {
+		opened, err := os.Open(pipe.Path)
+		if err != nil {
+			return File{}, failure(pipe.Path, err)
+		}
+		defer opened.Close()
+		from = opened
+	}
+	temp, err := NewTemp()
+	if err != nil {
+		return File{}, err
+	}
+	ahead := readAhead(ctx, from)
+	defer ahead.cancel()
+	_, err = io.Copy(writerFunc(temp.Write), ahead)
+	if err == nil {
+		copied, err = temp.AsFile(pipe.Path)
+	}
+	if err != nil {
+		_ = temp.Close()
+	}
+	copied.Named = pipe.Named
+	return copied, err
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"pgregory.net/rapid"
@@ -111,27 +110,12 @@ func TestNotesAreFolded(t *testing.T) {
 	}
 }
 
-func TestProgress(t *testing.T) {
-	var out strings.Builder
-	c := newConsole(&out, nil)
-	c.total = 400e6
-	c.done.Store(100e6)
-	if got, want := c.status(10*time.Second), "█████░░░░░░░░░░░░░░░  25%  100.0 MB of 400.0 MB, 30s left"; got != want {
-		t.Errorf("got %q", got)
-	}
-	c.draw("bar")
-	c.say("hello")
-	if got := out.String(); got != "\rbar\r\r   \rklogspan: hello\n" {
-		t.Errorf("a message must wipe the bar: %q", got)
-	}
-}
-
 func TestSummaryAccountsForEverything(t *testing.T) {
 	s := Summary{Files: 1, Skipped: 2, Stats: converter.Stats{Unreadable: 3, Duplicates: 4, OutOfRange: 5, Unjoined: 6, Overflowed: 7, LooseEvents: 8}}
 	var out strings.Builder
 	s.Print(&out)
 	text := strings.Join(strings.Fields(out.String()), " ")
-	for _, want := range []string{"1 log ", "2 other files", "3 unreadable", "4 repeated", "5 traces outside", "6 blocks", "7 traces", "8 routine"} {
+	for _, want := range []string{"1 log ", "2 other files", "3 unreadable", "4 repeated", "5 traces outside", "6 blocks", "7 traces", "8 lines"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in %s", want, text)
 		}

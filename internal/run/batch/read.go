@@ -6,11 +6,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/input/source"
 	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/run/progress"
+	"github.com/klogspan/klogspan/internal/run/settings"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -22,8 +26,9 @@ const maxFailures = 20
 type Job struct {
 	// Paths are files, folders, archives, or "-" for Stdin.
 	Paths []string
-	// Options need no Notify, Spill or ReadAhead: Read sets those.
+	// Options need no Notify, Spill, ReadAhead, Since or Until: Read sets those.
 	Options converter.Options
+	Period  settings.Period
 	Stdin   io.Reader
 	// Stderr takes progress, warnings and the names of unreadable inputs. It may be nil.
 	Stderr io.Writer
@@ -33,62 +38,44 @@ type Job struct {
 // an error only if emit fails, ctx ends or there is no scratch space. An input
 // that cannot be read is reported on Stderr and makes Summary.Err fail.
 func Read(ctx context.Context, job Job, emit func(*spans.Trace) error) (*Summary, error) {
+	console := progress.New(cmp.Or(job.Stderr, io.Discard))
 	listing := source.Find(ctx, job.Paths, job.Stdin)
-	r := &run{
-		options: job.Options,
-		summary: &Summary{Skipped: listing.Skipped, Kinds: map[spans.Kind]int{}, options: job.Options},
-		console: newConsole(cmp.Or(job.Stderr, io.Discard), listing.Files),
-	}
-	defer r.console.close()
-	r.emit = func(t *spans.Trace) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		r.summary.add(t)
-		r.console.traces.Add(1)
-		return emit(t)
-	}
-	for _, err := range listing.Errors {
-		r.Fail(err)
-	}
-	for _, file := range listing.Files {
-		if file.Path == source.Stdin && term.IsTerminal(job.Stdin) {
-			r.promptOnce.Do(func() { r.console.say("reading from the terminal: paste the log, then press Ctrl-D on an empty line") })
-		}
+	if job.readsTerminal() {
+		console.Say("reading from the terminal: paste the log, then press Ctrl-D on an empty line")
 	}
 
-	r.console.start()
-	err := source.Read(ctx, listing.Files, job.Stdin, r)
-	if r.converter != nil {
-		if err == nil {
-			r.console.merging.Store(true)
-			err = r.converter.Close()
+	var first, last time.Time
+	if job.Period.Undated() {
+		closeCopies, err := copyPipes(ctx, &listing, job.Stdin)
+		defer closeCopies()
+		if err != nil {
+			return nil, err
 		}
-		r.summary.Stats = r.converter.Stats()
-		if c, ok := any(r.converter).(interface{ Logs() []spans.Log }); ok {
-			r.summary.Logs = c.Logs()
+		first, last, err = job.rangeOfLogs(ctx, listing, console)
+		if err != nil {
+			return nil, err
 		}
 	}
-	for _, scratch := range r.scratch {
-		_ = scratch.Close() // the converter has closed it already, unless the run failed
-	}
-	if err != nil {
-		return r.summary, err
-	}
-	r.summary.Notes, r.summary.Unseen = r.notes.lines(), r.unseen.list()
-	for _, note := range r.summary.Notes {
-		r.console.say(note)
-	}
-	return r.summary, nil
+	job.Options.Since, job.Options.Until = job.Period.Within(first, last)
+
+	r := newRun(job, console, console.Say)
+	err := r.read(ctx, listing, emit)
+	return r.summary, err
+}
+
+func (job Job) readsTerminal() bool {
+	return slices.Contains(job.Paths, source.Stdin) && term.IsTerminal(job.Stdin)
 }
 
 // A run is the source.Sink that feeds one Converter.
 type run struct {
-	options    converter.Options
-	emit       func(*spans.Trace) error
-	converter  *converter.Converter // made by the first Open
-	console    *console
-	promptOnce sync.Once
+	job       Job
+	emit      func(*spans.Trace) error
+	converter *converter.Converter // made by the first Open
+	console   *progress.Console
+	say       func(message string)
+	meter     meter
+	saidQuiet sync.Once
 
 	mu      sync.Mutex // guards what follows, but not the summary's counts of traces
 	summary *Summary
@@ -97,9 +84,62 @@ type run struct {
 	scratch []io.Closer
 }
 
+func newRun(job Job, console *progress.Console, say func(string)) *run {
+	summary := &Summary{Kinds: map[spans.Kind]int{}, options: job.Options}
+	return &run{job: job, console: console, say: say, summary: summary}
+}
+
+func (r *run) read(ctx context.Context, listing source.Listing, emit func(*spans.Trace) error) error {
+	r.emit = func(t *spans.Trace) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		r.summary.add(t)
+		r.meter.traces.Add(1)
+		return emit(t)
+	}
+	r.summary.Skipped = listing.Skipped
+	for _, err := range listing.Errors {
+		r.Fail(err)
+	}
+	if err := r.convert(ctx, listing.Files); err != nil {
+		return err
+	}
+	r.summary.Notes, r.summary.Unseen = r.notes.lines(), r.unseen.list()
+	for _, note := range r.summary.Notes {
+		r.say(note)
+	}
+	return nil
+}
+
+func (r *run) convert(ctx context.Context, files []source.File) error {
+	r.meter.total = totalSize(files)
+	if !r.job.readsTerminal() { // A bar would be in the way of typing.
+		defer r.console.Show(r.meter.status)()
+	}
+	defer r.closeScratch()
+
+	err := source.Read(ctx, files, r.job.Stdin, r)
+	if r.converter == nil {
+		return err
+	}
+	if err == nil {
+		r.meter.merging.Store(true)
+		err = r.converter.Close()
+	}
+	r.summary.Stats, r.summary.Logs = r.converter.Stats(), r.converter.Logs()
+	return err
+}
+
+func (r *run) closeScratch() {
+	for _, scratch := range r.scratch {
+		_ = scratch.Close() // the converter has closed it already, unless the run failed
+	}
+}
+
 func (r *run) Open(log source.Log) (io.WriteCloser, error) {
 	if r.converter == nil {
-		opts := r.options
+		opts := r.job.Options
 		opts.ReadAhead, opts.Spill, opts.Notify = !log.Alone, r.spill, r.notify
 		r.converter = converter.New(opts, r.emit)
 	}
@@ -140,15 +180,18 @@ func (r *run) Fail(err *source.Failure) {
 	r.unseen.add(model.Unreadable, err.Name, err.Err.Error())
 	r.summary.Failed++
 	if r.summary.Failed <= maxFailures {
-		r.console.say(err.Error())
+		r.say(err.Error())
 	}
 }
 
-func (r *run) Progress(bytes int64) { r.console.done.Add(bytes) }
+func (r *run) Progress(bytes int64) { r.meter.done.Add(bytes) }
 
 func (r *run) Waiting(name string) {
-	r.promptOnce.Do(func() {
-		r.console.say(fmt.Sprintf("%s has gone quiet but is still open; waiting for its end. For a live log, use: klogspan follow -", name))
+	if r.job.readsTerminal() {
+		return
+	}
+	r.saidQuiet.Do(func() {
+		r.say(fmt.Sprintf("%s has gone quiet but is still open; waiting for its end. For a live log, use: klogspan follow -", name))
 	})
 }
 

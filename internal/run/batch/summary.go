@@ -10,9 +10,9 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/output/jaeger"
+	"github.com/klogspan/klogspan/internal/run/progress"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -37,8 +37,6 @@ type Summary struct {
 	Start, End time.Time
 
 	options converter.Options
-	// version is that of the last apiserver that gave one.
-	version string
 	slowest slowest
 }
 
@@ -65,11 +63,10 @@ func (s *Summary) add(t *spans.Trace) {
 	}
 
 	service, _ := t.Resource.Value(semconv.ServiceNameKey)
-	if version, ok := t.Resource.Value(semconv.ServiceVersionKey); ok && service.AsString() == k8s.ServiceAPIServer {
-		s.version = version.AsString()
-	}
 	request := model.IsRequest(root) && !root.Value(model.KeyLongRunning).AsBool()
-	if request && !s.slowest.request || request == s.slowest.request && root.Duration() > s.slowest.duration {
+	firstRequest := request && !s.slowest.request
+	slower := request == s.slowest.request && root.Duration() > s.slowest.duration
+	if firstRequest || slower {
 		s.slowest = slowest{t.ID, root.Name, service.AsString(), root.Duration(), request}
 	}
 }
@@ -89,7 +86,7 @@ func (s *Summary) Print(w io.Writer) {
 	}
 	for _, sentence := range []string{s.read(), s.found(), s.timeRange(), s.leftOut(), s.apart(), s.WhyEmpty(), s.whyNoBlocks()} {
 		if sentence != "" {
-			fmt.Fprintln(w, fitted(w, term.Safe(sentence)))
+			fmt.Fprintln(w, progress.Fitted(w, term.Safe(sentence)))
 		}
 	}
 }
@@ -149,7 +146,7 @@ func (s *Summary) leftOut() string {
 	c.add(s.Stats.Unreadable, "unreadable record", "")
 	c.add(s.Stats.Duplicates, "repeated trace", "")
 	c.add(s.Stats.OutOfRange, "trace", " outside --since and --until")
-	c.add(s.Stats.LooseEvents, "routine line", " outside any trace")
+	c.add(s.Stats.LooseEvents, "line", " outside any startup, shutdown or incident")
 	return c.sentence("Left out: ")
 }
 

@@ -1,6 +1,7 @@
-package source
+package k8s
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -9,11 +10,12 @@ import (
 	"time"
 )
 
-// A Part is the time of rotation in Unix milliseconds, or counts down from
-// livePart for numbered files. Each restart of a container adds partsPerRun.
+// A file's part is its place in its log: the time of rotation in Unix milliseconds,
+// or a count down from livePart for numbered files. Each restart of a container
+// adds PartsPerRun.
 const (
-	partsPerRun = 1 << 42
-	livePart    = partsPerRun - 1
+	PartsPerRun = 1 << 42
+	livePart    = PartsPerRun - 1
 )
 
 var (
@@ -28,23 +30,24 @@ const liveName = `(.*\.(?:log|txt|out|err|jsonl?)|syslog|messages)`
 
 var (
 	// logrotate and Docker: x.log.1
-	numbered = regexp.MustCompile(`^` + liveName + `\.(0|[1-9]\d{0,3})$`)
+	numberedFile = regexp.MustCompile(`^` + liveName + `\.(0|[1-9]\d{0,3})$`)
 	// the kubelet and logrotate's dateext: 0.log.20250314-092654, x.log-20250314, x.log.2025-03-14
-	dated = regexp.MustCompile(`^` + liveName + `[-._](20\d\d-?\d\d-?\d\d[-_T\d]*)$`)
+	datedFile = regexp.MustCompile(`^` + liveName + `[-._](20\d\d-?\d\d-?\d\d[-_T\d]*)$`)
 	// the apiserver's audit log: audit-2025-03-14T09-26-54.000.log
-	lumberjack = regexp.MustCompile(`^(.+)-(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3})(\.\w+)?$`)
+	lumberjackFile = regexp.MustCompile(`^(.+)-(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3})(\.\w+)?$`)
 	// klog's --log-dir: kube-apiserver.cp1.root.log.INFO.20250314-092654.812
 	klogFile = regexp.MustCompile(`^(.+\.log\.(?:INFO|WARNING|ERROR|FATAL))\.(\d{8}-\d{6})\.\d+$`)
 )
 
-// unrotate returns the name that a file had while it was written, and its place
-// among the files that had that name.
-func unrotate(file string) (live string, part int) {
-	if m := numbered.FindStringSubmatch(file); m != nil {
+// Unrotate returns the name that a file had while it was written, and its part:
+// its place among the files that had that name.
+func Unrotate(file string) (live string, part int) {
+	file = TrimCompression(file)
+	if m := numberedFile.FindStringSubmatch(file); m != nil {
 		age, _ := strconv.Atoi(m[2])
 		return m[1], livePart - 1 - age
 	}
-	for _, pattern := range []*regexp.Regexp{dated, lumberjack, klogFile} {
+	for _, pattern := range []*regexp.Regexp{datedFile, lumberjackFile, klogFile} {
 		if m := pattern.FindStringSubmatch(file); m != nil {
 			if at, ok := rotatedAt(m[2]); ok {
 				return m[1] + strings.Join(m[3:], ""), int(at.UnixMilli())
@@ -71,15 +74,23 @@ func rotatedAt(stamp string) (time.Time, bool) {
 	return at, err == nil && at.Year() >= 2000 && at.Year() < 2100
 }
 
-func trimCompression(file string) string {
+// TrimCompression returns a name without its .gz and the like.
+func TrimCompression(file string) string {
 	for ext := path.Ext(file); ext != file && slices.Contains(compressionExtensions, strings.ToLower(ext)); ext = path.Ext(file) {
 		file = strings.TrimSuffix(file, ext)
 	}
 	return file
 }
 
-// namedLikeLog reports whether a file's name alone says that it is a log.
-func namedLikeLog(name string) bool {
-	live, _ := unrotate(trimCompression(path.Base(name)))
-	return path.Ext(live) == ".log" || live == "syslog" || live == "messages"
+// FileStem returns "apiserver" for /var/log/apiserver.log.1.gz.
+func FileStem(name string) string {
+	live, _ := Unrotate(baseName(name))
+	ext := path.Ext(live)
+	if !slices.Contains(logExtensions, strings.ToLower(ext)) {
+		return live
+	}
+	return cmp.Or(strings.TrimSuffix(live, ext), live)
 }
+
+// baseName takes the paths of any system, since logs travel.
+func baseName(name string) string { return name[strings.LastIndexAny(name, `/\`)+1:] }
