@@ -8,45 +8,58 @@ import (
 	"github.com/klogspan/klogspan/converter"
 )
 
-// sift returns the spots that hold new text, and are not copies.
-func (t *Tailer) sift(left []*spot) (news []*spot) {
+// findNewcomers returns the snapshots that hold new text, and are not copies.
+func (t *Tailer) findNewcomers(v view, taken placement) (newcomers []*snapshot) {
+	left := slices.DeleteFunc(slices.Clone(v.snapshots), func(s *snapshot) bool { return taken[s] || s.log == "" })
+	if len(left) == 0 {
+		return nil
+	}
+	var known headIndex[*file]
+	for _, f := range t.files {
+		known.add(f.Fingerprint, f)
+	}
 	// Longest and newest first, so that an original is met before its copies.
 	slices.Reverse(left)
-	slices.SortStableFunc(left, func(a, b *spot) int { return cmp.Compare(b.print.Size, a.print.Size) })
+	slices.SortStableFunc(left, func(a, b *snapshot) int { return cmp.Compare(b.fingerprint.Size, a.fingerprint.Size) })
 	for _, s := range left {
-		if t.isCopy(s) || slices.ContainsFunc(news, func(n *spot) bool { return sameInode(n, s) || n.startsWith(s.print) }) {
+		if taken.hasCopyOf(s) {
 			s.deferred = false
 			continue
 		}
 		// Text that goes on from a known file is either a copy, made just after we
 		// looked at the original, or a file with the same banner. The next look tells.
-		s.doubtful = slices.ContainsFunc(t.files, func(f *file) bool { return s.startsWith(f.Print) })
-		news = append(news, s)
+		s.maybeCopy = slices.ContainsFunc(known.prefixesOf(s.head), func(f *file) bool { return s.startsWith(f.Fingerprint) })
+		taken[s] = true
+		newcomers = append(newcomers, s)
 	}
-	return news
+	return newcomers
 }
 
-// admit makes files of new spots, and takes up again the finished files that have grown.
-func (t *Tailer) admit(v view, news []*spot) {
-	slices.SortFunc(news, compareAge)
-	for i, s := range news {
-		if s.doubtful && !s.deferred {
+// admit makes files of new snapshots, and takes up again the finished files that have grown.
+func (t *Tailer) admit(v view, newcomers []*snapshot) {
+	slices.SortFunc(newcomers, compareAge)
+	newest := map[string]*snapshot{}
+	for _, s := range newcomers {
+		newest[s.log] = s
+	}
+	for _, s := range newcomers {
+		if s.maybeCopy && !s.deferred {
 			s.deferred, t.unsettled = true, true
 			v.await(s)
 		}
-		if first := v.awaited[s.log]; first != nil && compareAge(first, s) <= 0 && !t.fresh {
+		if first := v.awaited[s.log]; first != nil && compareAge(first, s) <= 0 && !t.firstRun {
 			continue
 		}
 		s.deferred = false
-		f := &file{Record: Record{Name: s.name, Path: s.path, Print: s.print}, at: s, seen: true}
-		if t.fresh {
-			t.skipHistory(f, !slices.ContainsFunc(news[i+1:], func(n *spot) bool { return n.log == s.log }))
+		f := &file{Record: Record{Name: s.name, Path: s.path, Fingerprint: s.fingerprint}, at: s, seen: true}
+		if t.firstRun {
+			t.skipHistory(f, s == newest[s.log])
 		}
 		t.enqueue(f)
 	}
 
 	for _, f := range slices.Clone(t.files) {
-		if f.Checkpoint.Done && f.at != nil && f.Print.Size > f.offset {
+		if f.Checkpoint.Done && f.at != nil && f.Fingerprint.Size > f.offset {
 			t.files = slices.DeleteFunc(t.files, func(other *file) bool { return other == f })
 			f.Checkpoint.Done = false
 			t.enqueue(f)
@@ -63,19 +76,19 @@ func (t *Tailer) skipHistory(f *file, newest bool) {
 		f.offset = t.lastLineStart(f.at)
 		f.Checkpoint = converter.Checkpoint{Offset: f.offset}
 	default:
-		f.offset = f.Print.Size
+		f.offset = f.Fingerprint.Size
 		f.finish()
 	}
 }
 
 // lastLineStart returns the offset after the last line end at s.
-func (t *Tailer) lastLineStart(s *spot) int64 {
+func (t *Tailer) lastLineStart(s *snapshot) int64 {
 	r, err := openReader(s.path, s.info)
 	if err != nil {
-		return s.print.Size
+		return s.fingerprint.Size
 	}
 	defer r.close()
-	for end := s.print.Size; end > 0; end -= int64(len(t.buf)) {
+	for end := s.fingerprint.Size; end > 0; end -= int64(len(t.buf)) {
 		start := max(0, end-int64(len(t.buf)))
 		n, _ := r.ReadAt(t.buf[:end-start], start)
 		if i := bytes.LastIndexByte(t.buf[:n], '\n'); i >= 0 {
@@ -91,8 +104,12 @@ func (t *Tailer) enqueue(f *file) {
 	f.Log = f.at.log
 	place := len(t.files)
 	for i, other := range slices.Backward(t.files) {
-		if other.Log != f.Log || other.at == nil || other.at.series != f.at.series || compareAge(other.at, f.at) < 0 {
+		sameSeries := other.Log == f.Log && other.at != nil && other.at.series == f.at.series
+		if !sameSeries {
 			continue
+		}
+		if compareAge(other.at, f.at) < 0 {
+			break
 		}
 		if other.started() {
 			f.Log, place = "", len(t.files)

@@ -16,8 +16,8 @@ const (
 	logBudget = 32 << 20
 	// logFiles bounds the files that one Feed begins to read in one log. The next
 	// gets a Sink but no text, so that the log does not seem to have caught up.
-	logFiles = 8
-	// linger is how long a file with no future is kept open after its last line.
+	logFiles = 64
+	// linger is how long the last file of a log that has left the disk is kept open after its last line.
 	linger = time.Minute
 )
 
@@ -61,7 +61,7 @@ func (t *Tailer) Feed(now time.Time) (more bool, err error) {
 		}
 		log.drained = nil
 
-		outcome, err := t.pour(f, log, now)
+		outcome, err := t.feedFile(f, log, now)
 		if err != nil {
 			return false, err
 		}
@@ -73,12 +73,15 @@ func (t *Tailer) Feed(now time.Time) (more bool, err error) {
 		if outcome != drained {
 			continue
 		}
-		if idle := now.Sub(f.lastRead) >= linger; idle && (f.Log == "" || !t.present[f.Log]) {
+		idle := now.Sub(f.lastRead) >= linger
+		logIsOver := f.Log == "" || !t.present[f.Log]
+		if idle && logIsOver {
 			if err := f.end(); err != nil {
 				return false, err
 			}
 			continue
-		} else if idle && f.at == nil && f.reader != nil {
+		}
+		if idle && f.at == nil && f.reader != nil {
 			f.release() // lets the disk reclaim a deleted file
 			t.unsettled = true
 		}
@@ -87,7 +90,7 @@ func (t *Tailer) Feed(now time.Time) (more bool, err error) {
 	return more && t.stats.Read > before, nil
 }
 
-func (t *Tailer) begin(f *file, now time.Time) (err error) {
+func (t *Tailer) begin(f *file, now time.Time) error {
 	src := source.Describe(f.Name)
 	src.Log, src.Part = f.Log, 0 // the order of opening is the order of the log
 	if f.at != nil {
@@ -96,11 +99,11 @@ func (t *Tailer) begin(f *file, now time.Time) (err error) {
 	if f.started() {
 		src.Resume = new(f.Checkpoint)
 	}
-	if f.sink, err = t.cfg.Open(src); err != nil {
-		f.sink = nil
+	sink, err := t.cfg.Open(src)
+	if err != nil {
 		return err
 	}
-	f.lastRead = now
+	f.sink, f.lastRead = sink, now
 	return nil
 }
 
@@ -110,21 +113,21 @@ func (f *file) end() error {
 	return f.sink.Close()
 }
 
-// An outcome says why pour stopped.
+// An outcome says why feedFile stopped.
 type outcome int
 
 const (
-	drained outcome = iota // the file has no more for now
-	full                   // the Sink or the turn has no room
-	astray                 // the file must be found again
+	drained   outcome = iota // the file has no more for now
+	full                     // the Sink or the turn has no room
+	displaced                // the file must be found again
 )
 
-func (t *Tailer) pour(f *file, log *turn, now time.Time) (outcome, error) {
+func (t *Tailer) feedFile(f *file, log *turn, now time.Time) (outcome, error) {
 	for f.sink.Backlog() < MaxBacklog && log.bytes < logBudget && log.files <= logFiles {
 		text, err := t.read(f)
 		switch {
 		case err != nil:
-			return astray, nil
+			return displaced, nil
 		case len(text) == 0:
 			return drained, nil
 		}
@@ -143,12 +146,13 @@ func (t *Tailer) pour(f *file, log *turn, now time.Time) (outcome, error) {
 // that has any, and then from where the last Scan found it.
 func (t *Tailer) read(f *file) (text []byte, err error) {
 	if f.reader != nil {
-		text, err = f.reader.next(t.buf, f.offset, &f.Print)
+		text, err = f.reader.next(t.buf, f.offset, &f.Fingerprint)
 		elsewhere := f.at != nil && !os.SameFile(f.reader.info, f.at.info)
 		if len(text) > 0 || err == nil && !elsewhere {
 			return text, nil
 		}
-		if f.release(); !elsewhere {
+		f.release()
+		if !elsewhere {
 			return nil, t.loseTrack(f, err)
 		}
 	}
@@ -158,8 +162,9 @@ func (t *Tailer) read(f *file) (text []byte, err error) {
 	case f.at == nil:
 		return nil, errMoved
 	}
-	if f.reader, err = openReader(f.at.path, f.at.info); err == nil {
-		text, err = f.reader.next(t.buf, f.offset, &f.Print)
+	f.reader, err = openReader(f.at.path, f.at.info)
+	if err == nil {
+		text, err = f.reader.next(t.buf, f.offset, &f.Fingerprint)
 	}
 	if err != nil {
 		f.release()
@@ -171,9 +176,9 @@ func (t *Tailer) read(f *file) (text []byte, err error) {
 // loseTrack makes the next Scan look for f afresh.
 func (t *Tailer) loseTrack(f *file, err error) error {
 	if !errors.Is(err, errMoved) {
-		t.troubles.add("%s: %v: will keep trying", f.Path, err)
+		t.problems.add("%s: %v: will keep trying", f.Path, err)
 	}
-	delete(t.spots, f.Path)
+	delete(t.snapshots, f.Path)
 	f.at, f.misses, t.unsettled = nil, 0, true
 	return err
 }

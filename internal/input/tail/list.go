@@ -34,27 +34,28 @@ func (t *Tailer) list(known []file) listing {
 	}
 	for _, glob := range t.cfg.Globs {
 		for _, name := range t.expand(glob) {
-			if e, ok := t.resolve(name); ok && t.add(found, e) {
+			e, ok := t.resolve(name)
+			if ok && t.add(found, e) {
 				lookBeside(e.path, e.series, e.log)
 			}
 		}
 	}
-	if t.moved {
+	if t.globsChanged {
 		known = nil
 	}
-	ransack := map[string]bool{} // folders in which a file may have been given any name
+	searchWhole := map[string]bool{} // folders in which a file may have been given any name
 	for _, f := range known {
 		if f.wanted() && f.Log != "" {
 			lookBeside(f.Name, f.Log, f.Log)
 		}
 		if f.wanted() && f.Path != "" && f.misses == 1 {
 			lookBeside(f.Path, f.Log, f.Log)
-			ransack[filepath.Dir(f.Path)] = true
+			searchWhole[filepath.Dir(f.Path)] = true
 		}
 	}
 	for dir, logs := range folders {
 		for _, path := range t.readDir(dir) {
-			if log := logs[t.names.describe(path).Log]; log != "" || ransack[dir] {
+			if log := logs[t.names.describe(path).Log]; log != "" || searchWhole[dir] {
 				t.add(found, entry{path: path, name: path, log: log})
 			}
 			if series, part, ok := t.rotationOf(path, logs); ok {
@@ -93,8 +94,9 @@ func (t *Tailer) rotationOf(path string, followed map[string]string) (series str
 func (t *Tailer) expand(glob string) []string {
 	matches := []string{glob}
 	if _, err := os.Lstat(glob); err != nil {
-		if matches, err = doublestar.FilepathGlob(glob, doublestar.WithFailOnIOErrors()); err != nil {
-			t.complain(err)
+		matches, err = doublestar.FilepathGlob(glob, doublestar.WithFailOnIOErrors())
+		if err != nil {
+			t.noteReadError(err)
 			matches, _ = doublestar.FilepathGlob(glob)
 		}
 	}
@@ -103,7 +105,7 @@ func (t *Tailer) expand(glob string) []string {
 		match = absolute(match)
 		if info, err := os.Stat(match); err != nil || !info.IsDir() {
 			if err == nil && match == absolute(glob) && !info.Mode().IsRegular() {
-				t.troubles.add("%s is not a regular file: to read a pipe, use `klogspan follow - < %[1]s`", glob)
+				t.problems.add("%s is not a regular file: to read a pipe, use `klogspan follow - < %[1]s`", glob)
 			}
 			files = append(files, match)
 			continue
@@ -111,7 +113,7 @@ func (t *Tailer) expand(glob string) []string {
 		// The separator makes the walk enter a folder that is a symbolic link.
 		_ = filepath.WalkDir(match+string(filepath.Separator), func(path string, d fs.DirEntry, err error) error {
 			if err != nil {
-				t.complain(err)
+				t.noteReadError(err)
 			} else if !d.IsDir() {
 				files = append(files, path)
 			}
@@ -128,12 +130,13 @@ func (t *Tailer) resolve(name string) (entry, bool) {
 	e := entry{path: name, name: name, matched: true, info: info}
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		e.info = nil
-		if e.path, err = filepath.EvalSymlinks(name); err != nil {
+		e.path, err = filepath.EvalSymlinks(name)
+		if err != nil {
 			err = &fs.PathError{Op: "resolve", Path: name, Err: err}
 		}
 	}
 	if err != nil {
-		t.complain(err)
+		t.noteReadError(err)
 		return e, false
 	}
 	target := t.names.describe(e.path)
@@ -150,11 +153,12 @@ func (t *Tailer) add(found listing, e entry) bool {
 		return false
 	}
 	if e.info == nil {
-		var err error
-		if e.info, err = os.Lstat(e.path); err != nil {
-			t.complain(err)
+		info, err := os.Lstat(e.path)
+		if err != nil {
+			t.noteReadError(err)
 			return false
 		}
+		e.info = info
 	}
 	if !e.info.Mode().IsRegular() {
 		return false
@@ -166,8 +170,10 @@ func (t *Tailer) add(found listing, e entry) bool {
 }
 
 func (t *Tailer) ignored(path string) bool {
-	// The kubelet compresses a rotated file into NAME.tmp, and then renames that.
-	return strings.HasSuffix(path, ".tmp") || slices.ContainsFunc(t.cfg.Ignore, func(own string) bool {
+	// The kubelet compresses a rotated file into NAME.tmp, and our own state is
+	// written to .tmp-NAME. Both are then renamed.
+	temporary := strings.HasSuffix(path, ".tmp") || strings.HasPrefix(filepath.Base(path), ".tmp-")
+	return temporary || slices.ContainsFunc(t.cfg.Ignore, func(own string) bool {
 		rest, inside := strings.CutPrefix(path, own)
 		return inside && (rest == "" || os.IsPathSeparator(rest[0]))
 	})
@@ -176,7 +182,7 @@ func (t *Tailer) ignored(path string) bool {
 func (t *Tailer) readDir(dir string) []string {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		t.complain(err)
+		t.noteReadError(err)
 	}
 	paths := make([]string, len(entries))
 	for i, e := range entries {
@@ -185,14 +191,14 @@ func (t *Tailer) readDir(dir string) []string {
 	return paths
 }
 
-// complain reports a failure to read, unless the file is merely not there.
-func (t *Tailer) complain(err error) {
+// noteReadError reports a failure to read, unless the file is merely not there.
+func (t *Tailer) noteReadError(err error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case errors.Is(err, fs.ErrPermission):
-		t.troubles.add("%v: run klogspan as a user who may read it", err)
+		t.problems.add("%v: run klogspan as a user who may read it", err)
 	default:
-		t.troubles.add("%v: will keep trying", err)
+		t.problems.add("%v: will keep trying", err)
 	}
 }
 
@@ -210,19 +216,21 @@ func (l listing) sameFiles(other listing) bool {
 type nameCache struct{ now, last map[string]*converter.Source }
 
 func (c *nameCache) describe(path string) *converter.Source {
-	described := c.now[path]
-	if described == nil {
-		if described = c.last[path]; described == nil {
-			described = new(source.Describe(path))
-		}
-		c.now[path] = described
+	if described := c.now[path]; described != nil {
+		return described
 	}
+	described := c.last[path]
+	if described == nil {
+		described = new(source.Describe(path))
+	}
+	c.now[path] = described
 	return described
 }
 
 func (c *nameCache) turn() {
 	c.now, c.last = c.last, c.now
-	if clear(c.now); c.now == nil {
+	clear(c.now)
+	if c.now == nil {
 		c.now = map[string]*converter.Source{}
 	}
 }

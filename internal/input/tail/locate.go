@@ -12,36 +12,59 @@ import (
 // that searches the file's whole folder.
 const missesUntilGone = 3
 
-// locate gives each known file the spot that holds its text, and returns the
-// spots that are left over.
-func (t *Tailer) locate(v view) []*spot {
-	taken := map[*spot]bool{}
-	was := make(map[*file]*spot, len(t.files))
-	settle := func(f *file, s *spot) {
+// A placement says which snapshots hold the text of a known file.
+type placement map[*snapshot]bool
+
+// hasCopyOf reports whether all the text at s is also in one of them.
+func (p placement) hasCopyOf(s *snapshot) bool {
+	return slices.ContainsFunc(s.alike, func(other *snapshot) bool { return p[other] && other.contains(s) })
+}
+
+// locate gives each known file the snapshot that holds its text.
+func (t *Tailer) locate(v view) placement {
+	taken := placement{}
+	was := make(map[*file]*snapshot, len(t.files))
+	settle := func(f *file, s *snapshot) {
 		taken[s] = true
 		f.settleAt(s)
-		if t.moved && f.Log != "" {
+		if t.globsChanged && f.Log != "" {
 			f.Name, f.Log = s.name, s.log
 		}
 	}
 
-	var strayed []*file
+	var displaced []*file
+	var index headIndex[*file]
 	for _, f := range t.files {
 		was[f], f.at = f.at, nil
-		s := t.spots[f.Path]
-		if s != nil && s.cut == nil && !taken[s] && sameInode(was[f], s) && s.startsWith(f.Print) {
+		s := t.snapshots[f.Path]
+		available := s != nil && s.damage == nil && !taken[s]
+		if available && sameInode(was[f], s) && s.startsWith(f.Fingerprint) {
 			settle(f, s)
-		} else {
-			strayed = append(strayed, f)
+			continue
+		}
+		displaced = append(displaced, f)
+		index.add(f.Fingerprint, f)
+	}
+
+	candidates := map[*file][]*snapshot{}
+	for _, s := range v.snapshots {
+		for _, f := range index.prefixesOf(s.head) {
+			candidates[f] = append(candidates[f], s)
 		}
 	}
-	// A long Print is the better evidence, so it chooses first.
-	slices.SortStableFunc(strayed, func(a, b *file) int { return cmp.Compare(b.Print.Size, a.Print.Size) })
-	for _, f := range strayed {
-		var best *spot
-		for _, s := range v.spots {
-			if !taken[s] && s.startsWith(f.Print) && (sameInode(was[f], s) || s.print == f.Print || !t.isCopy(s)) &&
-				(best == nil || likeness(f, was[f], s) >= likeness(f, was[f], best)) {
+	// A long Fingerprint is the better evidence, so it chooses first.
+	slices.SortStableFunc(displaced, func(a, b *file) int { return cmp.Compare(b.Fingerprint.Size, a.Fingerprint.Size) })
+	for _, f := range displaced {
+		var best *snapshot
+		for _, s := range candidates[f] {
+			if taken[s] || !s.startsWith(f.Fingerprint) {
+				continue
+			}
+			certain := sameInode(was[f], s) || s.fingerprint == f.Fingerprint
+			if !certain && taken.hasCopyOf(s) {
+				continue
+			}
+			if best == nil || likeness(f, was[f], s) >= likeness(f, was[f], best) {
 				best = s
 			}
 		}
@@ -49,49 +72,58 @@ func (t *Tailer) locate(v view) []*spot {
 			settle(f, best)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(v.spots), func(s *spot) bool { return taken[s] || s.log == "" })
+	return taken
 }
 
-func (f *file) settleAt(s *spot) {
-	f.at, f.Path, f.Print = s, s.path, s.print
+func (f *file) settleAt(s *snapshot) {
+	f.at, f.Path, f.Fingerprint = s, s.path, s.fingerprint
 	f.misses, f.seen, f.gone = 0, true, false
 }
 
-// account deals with the files that were not located. It returns the new spots
+// handleMissing deals with the files that were not located. It returns the new snapshots
 // that are sure not to be one of those.
-func (t *Tailer) account(v view, news []*spot) []*spot {
+func (t *Tailer) handleMissing(v view, newcomers []*snapshot) []*snapshot {
 	unsure := map[string]bool{}
 	for _, f := range t.files {
-		if f.at != nil || v.obscured[f.Log] || t.moved {
+		if f.at != nil || v.unreadable[f.Log] || t.globsChanged {
 			continue
 		}
-		if f.misses++; f.misses < missesUntilGone {
+		f.misses++
+		if f.misses < missesUntilGone {
 			// It may be in a copy that was not yet whole when we looked.
-			unsure[f.Log], t.unsettled = unsure[f.Log] || f.wanted() && !f.gone, true
-		} else if i := slices.IndexFunc(news, func(s *spot) bool { return t.isShortCopy(s, f) }); i >= 0 {
-			if unread := f.Print.Size - max(f.offset, news[i].print.Size); unread > 0 && f.wanted() {
-				t.lose(unread, "%s was truncated with %s that its copy %s lacks: that text is lost", f.Name, term.Bytes(unread), news[i].path)
+			t.unsettled = true
+			if f.wanted() && !f.gone {
+				unsure[f.Log] = true
 			}
-			f.settleAt(news[i])
-			news = slices.Delete(news, i, i+1)
-		} else {
-			t.giveUp(f)
+			continue
 		}
+		i := slices.IndexFunc(newcomers, func(s *snapshot) bool { return t.isShortCopy(s, f) })
+		if i < 0 {
+			t.giveUp(f)
+			continue
+		}
+		short := newcomers[i]
+		if unread := f.Fingerprint.Size - max(f.offset, short.fingerprint.Size); unread > 0 && f.wanted() {
+			t.lose(unread, "%s was truncated with %s that its copy %s lacks: that text is lost", f.Name, term.Bytes(unread), short.path)
+		}
+		f.settleAt(short)
+		newcomers = slices.Delete(newcomers, i, i+1)
 	}
 	t.files = slices.DeleteFunc(t.files, func(f *file) bool {
-		return f.at == nil && (t.moved || f.Checkpoint.Done && f.misses >= missesUntilGone)
+		finishedAndGone := f.Checkpoint.Done && f.misses >= missesUntilGone
+		return f.at == nil && (t.globsChanged || finishedAndGone)
 	})
-	return slices.DeleteFunc(news, func(s *spot) bool { return unsure[s.log] })
+	return slices.DeleteFunc(newcomers, func(s *snapshot) bool { return unsure[s.log] })
 }
 
-func sameInode(a, b *spot) bool { return a != nil && os.SameFile(a.info, b.info) }
+func sameInode(a, b *snapshot) bool { return a != nil && os.SameFile(a.info, b.info) }
 
-// likeness ranks the spots that start with f's text.
-func likeness(f *file, was, s *spot) int {
+// likeness ranks the snapshots that start with f's text.
+func likeness(f *file, was, s *snapshot) int {
 	switch {
 	case sameInode(was, s):
 		return 3
-	case !f.wanted() && s.print == f.Print:
+	case !f.wanted() && s.fingerprint == f.Fingerprint:
 		return 2
 	case s.path == f.Path:
 		return 1
@@ -99,19 +131,12 @@ func likeness(f *file, was, s *spot) int {
 	return 0
 }
 
-// isCopy reports whether all the text at s is also in a file that has been located.
-func (t *Tailer) isCopy(s *spot) bool {
-	return slices.ContainsFunc(t.files, func(f *file) bool {
-		return f.at != nil && (sameInode(f.at, s) || f.at.startsWith(s.print))
-	})
-}
-
 // isShortCopy reports whether s is what copy-truncate kept of f, which lacks the
 // lines that were written between the copy and the truncation.
-func (t *Tailer) isShortCopy(s *spot, f *file) bool {
-	live := t.spots[f.Path]
-	return live != nil && s.series == live.series && s.part < live.part &&
-		s.print.Size < f.Print.Size && f.Print.startsLike(s.head)
+func (t *Tailer) isShortCopy(s *snapshot, f *file) bool {
+	live := t.snapshots[f.Path]
+	isRotation := live != nil && s.series == live.series && s.part < live.part
+	return isRotation && s.fingerprint.Size < f.Fingerprint.Size && f.Fingerprint.startsLike(s.head)
 }
 
 // giveUp ends the search for f, and says what was lost with it.
@@ -120,7 +145,7 @@ func (t *Tailer) giveUp(f *file) {
 	if f.gone || f.reader != nil {
 		return
 	}
-	switch unread := f.Print.Size - f.offset; {
+	switch unread := f.Fingerprint.Size - f.offset; {
 	case !f.wanted():
 	case unread > 0:
 		t.lose(unread, "%s was rotated away before it was read to its end: at least %s of log is lost", f.Name, term.Bytes(unread))

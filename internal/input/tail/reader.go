@@ -30,7 +30,8 @@ func openReader(path string, info fs.FileInfo) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{file: f}
-	if r.info, err = f.Stat(); err == nil && !os.SameFile(info, r.info) {
+	r.info, err = f.Stat()
+	if err == nil && !os.SameFile(info, r.info) {
 		err = errMoved
 	}
 	if err == nil {
@@ -78,9 +79,9 @@ func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
 
 // next returns the text at offset, if the file still starts with known, which
 // it extends. No text and no error means the end, for now.
-func (r *reader) next(buf []byte, offset int64, known *Print) ([]byte, error) {
+func (r *reader) next(buf []byte, offset int64, known *Fingerprint) ([]byte, error) {
 	if r.stream != nil {
-		// A compressed file does not grow, and its Print has all that it can give.
+		// A compressed file does not grow, and its Fingerprint has all that it can give.
 		if offset >= known.Size {
 			return nil, nil
 		}
@@ -107,10 +108,10 @@ func (r *reader) next(buf []byte, offset int64, known *Print) ([]byte, error) {
 	return buf[overlap:n], nil
 }
 
-// measure returns the Print of the whole file, whose head has been read. If a
+// measure returns the Fingerprint of the whole file, whose head has been read. If a
 // compressed file is cut short, it returns that of the readable part too.
-func (r *reader) measure(head, buf []byte) (Print, error) {
-	var p Print
+func (r *reader) measure(head, buf []byte) (Fingerprint, error) {
+	var p Fingerprint
 	p.extend(head, 0)
 	if len(head) < window {
 		return p, nil
@@ -118,13 +119,13 @@ func (r *reader) measure(head, buf []byte) (Print, error) {
 	if r.stream == nil {
 		offset := max(0, r.info.Size()-window)
 		if _, err := r.file.ReadAt(buf[:window], offset); errors.Is(err, io.EOF) {
-			return Print{}, errMoved
+			return Fingerprint{}, errMoved
 		} else if err != nil {
-			return Print{}, err
+			return Fingerprint{}, err
 		}
 		p.extend(buf[:window], offset)
 		if !p.startsIn(r.file) {
-			return Print{}, errMoved
+			return Fingerprint{}, errMoved
 		}
 		return p, nil
 	}

@@ -30,6 +30,8 @@ type sink struct {
 	backlog  int
 	closed   bool
 	caughtUp bool
+	// open says that a span which began at the first byte is unfinished.
+	open bool
 }
 
 func (s *sink) Write(p []byte) (int, error) {
@@ -45,6 +47,9 @@ func (s *sink) Backlog() int { return s.backlog }
 func (s *sink) CaughtUp()    { s.caughtUp = true }
 
 func (s *sink) Checkpoint() converter.Checkpoint {
+	if s.open {
+		return converter.Checkpoint{State: []byte("{}")}
+	}
 	reached := converter.Checkpoint{Offset: int64(len(s.text)), Done: s.closed}
 	if s.source.Resume != nil {
 		reached.Offset += s.source.Resume.Offset
@@ -167,7 +172,7 @@ func (r *rig) expect(text string, reports ...string) {
 	}
 }
 
-// lines returns n different lines. A hundred are longer than a Print's windows.
+// lines returns n different lines. A hundred are longer than a Fingerprint's windows.
 func lines(label string, n int) string {
 	var text strings.Builder
 	for i := range n {

@@ -16,19 +16,19 @@ import (
 // A view is the disk as one Scan saw it.
 type view struct {
 	found listing
-	// spots are those that hold text, from oldest to newest.
-	spots []*spot
-	// obscured has the logs of which a part cannot be read just now. None of their
+	// snapshots are those that hold text, from oldest to newest.
+	snapshots []*snapshot
+	// unreadable has the logs of which a part cannot be read just now. None of their
 	// files is given up for lost.
-	obscured map[string]bool
+	unreadable map[string]bool
 	// awaited has the oldest such part of each log that is likely to clear up.
 	// Newer files wait for it, to be read in order.
-	awaited map[string]*spot
+	awaited map[string]*snapshot
 }
 
 // Scan finds new files, and where the known ones have moved to.
 func (t *Tailer) Scan(now time.Time) {
-	defer t.troubles.turn()
+	defer t.problems.turn()
 	// Each look settles something, unless it races with a rotation.
 	const looks = 2 * missesUntilGone
 	for range looks {
@@ -37,21 +37,22 @@ func (t *Tailer) Scan(now time.Time) {
 			known[i] = *f
 		}
 		found := t.list(known)
-		spots, changed, err := t.probeAll(found)
+		snapshots, changed, err := t.probeAll(found)
 		if err != nil {
 			continue
 		}
-		t.spots = spots
+		t.snapshots = snapshots
 		t.present = map[string]bool{}
 		for _, e := range found {
 			t.present[e.log] = true
 		}
 		v := t.view(found, now)
-		if t.unsettled = t.unsettled || changed; t.unsettled {
+		t.unsettled = t.unsettled || changed
+		if t.unsettled {
 			t.reconcile(v, known)
 		}
 		if !t.unsettled {
-			t.unsettled = len(v.obscured) > 0 // time alone can change that
+			t.unsettled = len(v.unreadable) > 0 // time alone can change that
 			return
 		}
 	}
@@ -60,25 +61,26 @@ func (t *Tailer) Scan(now time.Time) {
 // reconcile brings the files into line with v. If the disk changes under its
 // comparisons, it leaves them as they were, and unsettled.
 func (t *Tailer) reconcile(v view, before []file) {
-	news := t.sift(t.locate(v))
-	if !t.stillTrue(v, before, news) {
+	groupAlike(v.snapshots)
+	newcomers := t.findNewcomers(v, t.locate(v))
+	if !t.stillTrue(v, before, newcomers) {
 		for i, f := range t.files {
 			*f = before[i]
 		}
 		return
 	}
 	t.unsettled = false
-	t.admit(v, t.account(v, news))
-	t.fresh, t.moved = false, false
+	t.admit(v, t.handleMissing(v, newcomers))
+	t.firstRun, t.globsChanged = false, false
 }
 
 // stillTrue looks at the disk again before a file is taken for new or missing,
 // since a rotation in the middle of a Scan can hide a file or show it twice.
-func (t *Tailer) stillTrue(v view, before []file, news []*spot) bool {
-	if slices.ContainsFunc(v.spots, func(s *spot) bool { return s.stale }) {
+func (t *Tailer) stillTrue(v view, before []file, newcomers []*snapshot) bool {
+	if slices.ContainsFunc(v.snapshots, func(s *snapshot) bool { return s.stale }) {
 		return false
 	}
-	if len(news) == 0 && !slices.ContainsFunc(t.files, (*file).sought) {
+	if len(newcomers) == 0 && !slices.ContainsFunc(t.files, (*file).missing) {
 		return true
 	}
 	again := t.list(before)
@@ -87,10 +89,13 @@ func (t *Tailer) stillTrue(v view, before []file, news []*spot) bool {
 	}
 	// What was passed over as empty or as a copy may by now be the file that
 	// precedes a new one, if copy-truncate was at work.
-	for _, s := range t.spots {
-		precedes := func(n *spot) bool { return n.log == s.log && n.part > s.part }
-		if !s.current(again[s.path]) && slices.ContainsFunc(news, precedes) && !slices.Contains(news, s) &&
-			!slices.ContainsFunc(t.files, func(f *file) bool { return f.at == s }) {
+	for _, s := range t.snapshots {
+		if s.current(again[s.path]) {
+			continue
+		}
+		inUse := slices.Contains(newcomers, s) || slices.ContainsFunc(t.files, func(f *file) bool { return f.at == s })
+		precedes := slices.ContainsFunc(newcomers, func(n *snapshot) bool { return n.log == s.log && n.part > s.part })
+		if !inUse && precedes {
 			return false
 		}
 	}
@@ -99,13 +104,13 @@ func (t *Tailer) stillTrue(v view, before []file, news []*spot) bool {
 
 // Unsettled reports whether a file has moved, so that a Scan is due soon.
 func (t *Tailer) Unsettled() bool {
-	return slices.ContainsFunc(t.files, (*file).sought)
+	return slices.ContainsFunc(t.files, (*file).missing)
 }
 
-// probeAll returns a spot for each entry that can be read, reusing those that
+// probeAll returns a snapshot for each entry that can be read, reusing those that
 // have not changed. It fails if a file moves meanwhile.
-func (t *Tailer) probeAll(found listing) (spots map[string]*spot, changed bool, err error) {
-	spots = make(map[string]*spot, len(found))
+func (t *Tailer) probeAll(found listing) (snapshots map[string]*snapshot, changed bool, err error) {
+	snapshots = make(map[string]*snapshot, len(found))
 	// The live file comes last, so that it is never seen shorter than a copy of it.
 	for _, e := range slices.SortedFunc(maps.Values(found), func(a, b entry) int { return cmp.Compare(a.part, b.part) }) {
 		if changed {
@@ -115,57 +120,57 @@ func (t *Tailer) probeAll(found listing) (spots map[string]*spot, changed bool, 
 			}
 			e.info = info
 		}
-		old := t.spots[e.path]
+		old := t.snapshots[e.path]
 		if old != nil && old.log == e.log && old.current(e) {
-			spots[e.path] = old
+			snapshots[e.path] = old
 			continue
 		}
 		s, err := probe(e, t.buf, func(head []byte) bool {
 			if source.IsArchive(head) {
-				t.troubles.add("%s is an archive, and is passed over: read it with `klogspan convert`", e.path)
+				t.problems.add("%s is an archive, and is passed over: read it with `klogspan convert`", e.path)
 				return false
 			}
-			return e.log != "" || slices.ContainsFunc(t.files, func(f *file) bool { return f.Print.startsLike(head) })
+			return e.log != "" || slices.ContainsFunc(t.files, func(f *file) bool { return f.Fingerprint.startsLike(head) })
 		})
 		if errors.Is(err, errMoved) {
 			return nil, false, err
 		} else if err != nil {
-			t.complain(err)
+			t.noteReadError(err)
 			continue
 		}
 		s.deferred = old != nil && old.deferred
-		spots[e.path], changed = s, true
+		snapshots[e.path], changed = s, true
 	}
-	return spots, changed || len(spots) != len(t.spots), nil
+	return snapshots, changed || len(snapshots) != len(t.snapshots), nil
 }
 
 func (t *Tailer) view(found listing, now time.Time) view {
-	v := view{found: found, obscured: map[string]bool{}, awaited: map[string]*spot{}}
+	v := view{found: found, unreadable: map[string]bool{}, awaited: map[string]*snapshot{}}
 	for path, e := range found {
-		s := t.spots[path]
+		s := t.snapshots[path]
 		switch {
 		case s == nil && e.log == "":
 		case s == nil:
-			v.obscured[e.log] = true
+			v.unreadable[e.log] = true
 		case s.log != "" && s.beingCompressed(now):
-			v.obscured[s.log] = true
+			v.unreadable[s.log] = true
 			if _, original := found[strings.TrimSuffix(path, filepath.Ext(path))]; !original {
 				v.await(s)
 			}
 		default:
-			if s.cut != nil && s.log != "" {
-				t.troubles.add("%s: %v: only the text before the damage is read", path, s.cut)
+			if s.damage != nil && s.log != "" {
+				t.problems.add("%s: %v: only the text before the damage is read", path, s.damage)
 			}
-			if s.print.Size > 0 {
-				v.spots = append(v.spots, s)
+			if s.fingerprint.Size > 0 {
+				v.snapshots = append(v.snapshots, s)
 			}
 		}
 	}
-	slices.SortFunc(v.spots, compareAge)
+	slices.SortFunc(v.snapshots, compareAge)
 	return v
 }
 
-func (v view) await(s *spot) {
+func (v view) await(s *snapshot) {
 	if first := v.awaited[s.log]; first == nil || compareAge(s, first) < 0 {
 		v.awaited[s.log] = s
 	}

@@ -1,9 +1,3 @@
-// Package tail reads growing log files through rotation. It knows a file by its
-// text, so that a rename, a copy or compression does not make it a new one.
-//
-// Scan looks at the disk and works out where each known file now is. Feed
-// passes new bytes on, one file of a log after another. Records says how far
-// that has come.
 package tail
 
 import (
@@ -14,6 +8,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/term"
 )
 
 // A Sink takes the bytes of one file. *converter.Input is one.
@@ -52,9 +47,9 @@ type Record struct {
 	Name string `json:"name"`
 	Path string `json:"path,omitempty"`
 	// Log is empty for a file that turned up too late to be read in its turn.
-	Log        string               `json:"log,omitempty"`
-	Print      Print                `json:"print"`
-	Checkpoint converter.Checkpoint `json:"checkpoint"`
+	Log         string               `json:"log,omitempty"`
+	Fingerprint Fingerprint          `json:"print"`
+	Checkpoint  converter.Checkpoint `json:"checkpoint"`
 }
 
 // Stats describe a Tailer's work.
@@ -63,6 +58,8 @@ type Stats struct {
 	Read, Lag int64
 	// Files counts the files that are being read or wait for their turn.
 	Files int
+	// Known counts the files that are remembered, finished or not.
+	Known int
 	// Unreadable counts the paths that could not be read at the last Scan.
 	Unreadable int
 	// Losses counts the files that went away with text that was, or may have
@@ -74,18 +71,18 @@ type Stats struct {
 type Tailer struct {
 	cfg   Config
 	files []*file
-	// fresh and moved hold until the first Scan is through. They say that there
-	// was no Position, or that it was for other globs.
-	fresh, moved bool
+	// firstRun and globsChanged hold until the first Scan is through. They say that
+	// there was no Position, or that it was for other globs.
+	firstRun, globsChanged bool
 	// unsettled asks for another close look, even if nothing changed.
 	unsettled bool
 
-	spots    map[string]*spot
-	names    nameCache
-	present  map[string]bool // logs that have some path on disk
-	troubles troubles
-	buf      []byte
-	stats    Stats
+	snapshots map[string]*snapshot
+	names     nameCache
+	present   map[string]bool // logs that have some path on disk
+	problems  problems
+	buf       []byte
+	stats     Stats
 }
 
 // New returns a Tailer that goes on from a Position, which may be nil.
@@ -94,27 +91,41 @@ func New(cfg Config, from *Position) *Tailer {
 	for i, path := range cfg.Ignore {
 		cfg.Ignore[i] = absolute(path)
 	}
-	t := &Tailer{cfg: cfg, fresh: from == nil, unsettled: true, buf: make([]byte, chunkSize)}
-	t.troubles.report = cfg.Report
+	t := &Tailer{cfg: cfg, firstRun: from == nil, unsettled: true, buf: make([]byte, chunkSize)}
+	t.problems.report = cfg.Report
 	if from != nil {
-		t.moved = !slices.Equal(from.Globs, t.globs())
+		t.globsChanged = !slices.Equal(from.Globs, t.globs())
 		for _, r := range from.Files {
-			t.files = append(t.files, &file{Record: r, offset: r.Checkpoint.Offset, gone: r.Path == ""})
+			f := &file{Record: r, offset: r.Checkpoint.Offset, gone: r.Path == ""}
+			t.files = append(t.files, f)
+			t.reportIfNeededAgain(f)
 		}
 	}
 	return t
 }
 
+// reportIfNeededAgain deals with a file that went away while something that
+// began in it, such as a long startup, was still open. The last run had that in
+// memory, but this one would have to read it again.
+func (t *Tailer) reportIfNeededAgain(f *file) {
+	needed := f.Fingerprint.Size - f.offset
+	if f.gone && f.wanted() && needed > 0 {
+		t.lose(needed, "%s was rotated away before klogspan was restarted: the startup or other span that was still open in its last %s is lost, or incomplete",
+			f.Name, term.Bytes(needed))
+	}
+}
+
 // Advance notes the checkpoint that each open Sink has reached, and returns the
 // Position. It is nil until a Scan has succeeded.
 func (t *Tailer) Advance() *Position {
-	if t.fresh || t.moved {
+	if t.firstRun || t.globsChanged {
 		return nil
 	}
 	p := &Position{Globs: t.globs(), Files: make([]Record, 0, len(t.files))}
 	for _, f := range t.files {
 		if f.sink != nil {
-			if f.Checkpoint = f.sink.Checkpoint(); f.Checkpoint.Done {
+			f.Checkpoint = f.sink.Checkpoint()
+			if f.Checkpoint.Done {
 				f.finish()
 				t.unsettled = true
 			}
@@ -127,11 +138,12 @@ func (t *Tailer) Advance() *Position {
 // Stats returns the figures so far.
 func (t *Tailer) Stats() Stats {
 	stats := t.stats
-	stats.Unreadable = len(t.troubles.last)
+	stats.Known = len(t.files)
+	stats.Unreadable = len(t.problems.last)
 	for _, f := range t.files {
 		if f.wanted() && !f.gone {
 			stats.Files++
-			stats.Lag += max(0, f.Print.Size-f.offset)
+			stats.Lag += max(0, f.Fingerprint.Size-f.offset)
 		}
 	}
 	return stats
@@ -163,7 +175,7 @@ func (t *Tailer) lose(bytes int64, format string, args ...any) {
 type file struct {
 	Record
 	// at is where the file is on disk. It is nil while that is not known.
-	at *spot
+	at *snapshot
 	// misses counts the looks in a row that did not find the file.
 	misses int
 	// seen is false until this process has found the file.
@@ -181,8 +193,8 @@ type file struct {
 // wanted reports whether more of the file may have to be read.
 func (f *file) wanted() bool { return !f.closed && !f.Checkpoint.Done }
 
-// sought reports whether the file has moved, and may still be found.
-func (f *file) sought() bool { return f.at == nil && f.misses < missesUntilGone }
+// missing reports whether the file has moved, and may still be found.
+func (f *file) missing() bool { return f.at == nil && f.misses < missesUntilGone }
 
 // started reports whether some of the file has been passed on, in any process.
 func (f *file) started() bool {
@@ -201,13 +213,13 @@ func (f *file) release() {
 	}
 }
 
-// troubles reports each problem once for as long as it lasts.
-type troubles struct {
+// problems reports each problem once for as long as it lasts.
+type problems struct {
 	report    func(string)
 	now, last map[string]bool
 }
 
-func (t *troubles) add(format string, args ...any) {
+func (t *problems) add(format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	if !t.now[message] && !t.last[message] {
 		t.report(message)
@@ -218,7 +230,7 @@ func (t *troubles) add(format string, args ...any) {
 	t.now[message] = true
 }
 
-func (t *troubles) turn() { t.last, t.now = t.now, nil }
+func (t *problems) turn() { t.last, t.now = t.now, nil }
 
 func absolute(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {

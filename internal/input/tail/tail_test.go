@@ -253,6 +253,27 @@ func TestLossIsReported(t *testing.T) {
 	})
 }
 
+func TestRestartThatNeedsAFileWhichHasGoneSaysSo(t *testing.T) {
+	r := newRig(t, "app.log*")
+	r.write("app.log", lines("start", 100))
+	r.settle()
+	r.sinks[0].open = true
+	r.rename("app.log", "app.log.1")
+	r.write("app.log", lines("later", 100))
+	r.settle()
+	r.remove("app.log.1")
+	text := lines("start", 100) + lines("later", 100)
+	r.expect(text)
+
+	r.stop()
+	r.expect(text, "still open")
+	if stats := r.tailer.Stats(); stats.Losses != 1 || stats.LostBytes != int64(len(lines("start", 100))) {
+		t.Errorf("%+v", stats)
+	}
+	r.stop()
+	r.expect(text, "still open") // and not a second time
+}
+
 func TestReadAheadIsBounded(t *testing.T) {
 	r := newRig(t, "app.log")
 	text := lines("long", 100_000)

@@ -97,7 +97,7 @@ func (s *storedState) check() error {
 		return errors.New("it lacks a version or a list of files")
 	}
 	for i, f := range s.Files {
-		if f.Name == "" || f.Print.Size <= 0 || f.Checkpoint.Offset < 0 {
+		if f.Name == "" || f.Fingerprint.Size <= 0 || f.Checkpoint.Offset < 0 {
 			return fmt.Errorf("file %d has no name or no valid size or offset", i+1)
 		}
 		// Only the converter can judge its own part, and it must before any of it is replaced.

@@ -30,32 +30,34 @@ type entry struct {
 	info    fs.FileInfo
 }
 
-func compareAge(a, b *spot) int {
+func compareAge(a, b *snapshot) int {
 	return cmp.Or(cmp.Compare(a.part, b.part), a.info.ModTime().Compare(b.info.ModTime()), cmp.Compare(a.path, b.path))
 }
 
-// A spot is an entry and the text that it held when it was probed.
-type spot struct {
+// A snapshot is an entry and the text that it held when it was probed.
+type snapshot struct {
 	entry
-	head       []byte
-	print      Print
-	compressed bool
-	// cut is why a compressed file could not be read to its end.
-	cut error
-	// doubtful is true if this may yet prove to be a copy, and deferred once a look
+	head        []byte
+	fingerprint Fingerprint
+	compressed  bool
+	// damage is why a compressed file could not be read to its end.
+	damage error
+	// maybeCopy is true if this may yet prove to be a copy, and deferred once a look
 	// has left it to the next for that reason.
-	doubtful, deferred bool
+	maybeCopy, deferred bool
 	// stale is true once the path was found to hold other text. Nothing that was
-	// concluded from the spot can then be trusted.
+	// concluded from the snapshot can then be trusted.
 	stale bool
+	// alike holds the other snapshots of this Scan that start as this one does.
+	alike []*snapshot
 	// starts remembers the answers of startsWith, which may cost a decompression.
-	starts map[Print]bool
+	starts map[Fingerprint]bool
 }
 
 // probe reads enough of an entry to identify it. If worth turns the head down,
-// the spot is left empty.
-func probe(e entry, buf []byte, worth func(head []byte) bool) (*spot, error) {
-	s := &spot{entry: e}
+// the snapshot is left empty.
+func probe(e entry, buf []byte, worth func(head []byte) bool) (*snapshot, error) {
+	s := &snapshot{entry: e}
 	if e.info.Size() == 0 {
 		return s, nil
 	}
@@ -63,13 +65,13 @@ func probe(e entry, buf []byte, worth func(head []byte) bool) (*spot, error) {
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable || errors.Is(err, errMoved) {
 		return nil, err
 	} else if err != nil {
-		s.cut = err
+		s.damage = err
 		return s, nil
 	}
 	defer r.close()
 	s.info, s.compressed = r.info, r.stream != nil
 	if !s.compressed && tooShortToTell(e.path, r.info.Size()) {
-		s.cut = io.ErrUnexpectedEOF
+		s.damage = io.ErrUnexpectedEOF
 		return s, nil
 	}
 
@@ -78,18 +80,45 @@ func probe(e entry, buf []byte, worth func(head []byte) bool) (*spot, error) {
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	if s.head = head[:n]; !worth(s.head) {
-		return &spot{entry: e}, nil
+	s.head = head[:n]
+	if !worth(s.head) {
+		return &snapshot{entry: e}, nil
 	}
 	if err != nil {
-		s.print.extend(s.head, 0)
+		s.fingerprint.extend(s.head, 0)
 	} else {
-		s.print, err = r.measure(s.head, buf)
+		s.fingerprint, err = r.measure(s.head, buf)
 	}
 	if s.compressed {
-		s.cut, err = err, nil
+		s.damage, err = err, nil
 	}
 	return s, err
+}
+
+// groupAlike fills in each snapshot's alike. Only those can be copies of it, or links to it.
+func groupAlike(snapshots []*snapshot) {
+	var index headIndex[*snapshot]
+	for _, s := range snapshots {
+		s.alike = nil
+		index.add(s.fingerprint, s)
+	}
+	for _, s := range snapshots {
+		for _, prefix := range index.prefixesOf(s.head) {
+			if prefix == s {
+				continue
+			}
+			s.alike = append(s.alike, prefix)
+			// Two heads of one length are each found from the other.
+			if len(prefix.head) < len(s.head) {
+				prefix.alike = append(prefix.alike, s)
+			}
+		}
+	}
+}
+
+// contains reports whether all the text at other is at s too.
+func (s *snapshot) contains(other *snapshot) bool {
+	return sameInode(s, other) || s.startsWith(other.fingerprint)
 }
 
 // tooShortToTell is true of a compressor's output before its magic number is whole.
@@ -99,20 +128,21 @@ func tooShortToTell(path string, size int64) bool {
 }
 
 // beingCompressed reports whether a compressor is probably still writing s.
-func (s *spot) beingCompressed(now time.Time) bool {
-	return s.cut != nil && now.Sub(s.info.ModTime()).Abs() < compressorPatience
+func (s *snapshot) beingCompressed(now time.Time) bool {
+	return s.damage != nil && now.Sub(s.info.ModTime()).Abs() < compressorPatience
 }
 
 // current reports whether s still describes what is at e.
-func (s *spot) current(e entry) bool {
-	return !s.stale && os.SameFile(s.info, e.info) && s.info.Size() == e.info.Size() && s.info.ModTime().Equal(e.info.ModTime())
+func (s *snapshot) current(e entry) bool {
+	unchanged := s.info.Size() == e.info.Size() && s.info.ModTime().Equal(e.info.ModTime())
+	return !s.stale && os.SameFile(s.info, e.info) && unchanged
 }
 
 // startsWith reports whether the text at s is p's, perhaps with more after it.
-func (s *spot) startsWith(p Print) bool {
+func (s *snapshot) startsWith(p Fingerprint) bool {
 	switch {
-	case s.print.Size <= p.Size:
-		return s.print == p
+	case s.fingerprint.Size <= p.Size:
+		return s.fingerprint == p
 	case !p.startsLike(s.head):
 		return false
 	case p.Size <= window:
@@ -128,11 +158,13 @@ func (s *spot) startsWith(p Print) bool {
 		defer r.close()
 		answer = p.endsIn(r)
 		if !s.compressed {
-			s.stale = s.stale || !answer && !s.print.endsIn(r)
+			if !answer && !s.fingerprint.endsIn(r) {
+				s.stale = true
+			}
 			return answer
 		}
 		if s.starts == nil {
-			s.starts = map[Print]bool{}
+			s.starts = map[Fingerprint]bool{}
 		}
 		s.starts[p] = answer
 	}
