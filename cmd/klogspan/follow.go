@@ -24,6 +24,7 @@ const (
 
 type followFlags struct {
 	state, from, listen string
+	traces              bool
 	logs                *logFlags
 	destination         destinationFlags
 }
@@ -53,6 +54,7 @@ end that is down would then block the apiserver.
 	flags.StringVar(&f.from, "from", fromBeginning, "`where` to start when there is no checkpoint yet: beginning or end")
 	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz and /readyz at `ADDR`, such as 127.0.0.1:9464")
 	f.destination.registerForLive(cmd)
+	flags.BoolVar(&f.traces, "traces", true, "send spans; with --traces=false there are only metrics and log lines")
 	f.logs = addLogFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagDirname("state"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("from",
@@ -74,7 +76,13 @@ func (f *followFlags) check(cmd *cobra.Command, globs []string) error {
 	case pipe && f.from == fromEnd:
 		return errors.New("--from end does not apply to standard input: use kubectl's --tail=0 or journalctl's -n 0")
 	}
-	if _, port, _ := net.SplitHostPort(f.listen); f.listen != "" {
+	for _, name := range []string{"endpoint", "protocol", "output"} {
+		if !f.traces && cmd.Flag(name).Changed {
+			return fmt.Errorf("--traces=false sends no spans, so it cannot be used with --%s", name)
+		}
+	}
+	if f.listen != "" {
+		_, port, _ := net.SplitHostPort(f.listen)
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 			return fmt.Errorf("--listen %q is not HOST:PORT or :PORT", f.listen)
 		}
@@ -93,7 +101,10 @@ func (f *followFlags) check(cmd *cobra.Command, globs []string) error {
 // checkOutput refuses to append spans to a log. Spans of an earlier run are no log.
 func (f *followFlags) checkOutput(cmd *cobra.Command, globs []string) error {
 	output := f.destination.Output
-	if info, err := os.Stat(output); output != "-" && (err != nil || info.Size() == 0 || !info.Mode().IsRegular() || source.HoldsSpans(output)) {
+	info, err := os.Stat(output)
+	hasText := err == nil && info.Size() > 0 && info.Mode().IsRegular()
+	mayBeLog := hasText && !source.HoldsSpans(output)
+	if output != "-" && !mayBeLog {
 		return nil
 	}
 	paths := slices.Clone(globs)
@@ -124,18 +135,21 @@ func (f *followFlags) run(cmd *cobra.Command, globs []string) error {
 	}
 	// The lock comes before all else, so that a second process disturbs nothing.
 	if f.state != "" {
-		if cfg.State, err = follow.OpenState(f.state); err != nil {
+		cfg.State, err = follow.OpenState(f.state)
+		if err != nil {
 			return err
 		}
 		defer cfg.State.Close()
 	}
-	f.destination.OnRetry = cfg.Metrics.Retrying
-	exporter, err := f.destination.open(cmd)
-	if err != nil {
-		return err
+	if f.traces {
+		f.destination.OnRetry = cfg.Metrics.Retrying
+		exporter, err := f.destination.open(cmd)
+		if err != nil {
+			return err
+		}
+		defer exporter.Close()
+		cfg.Sender = exporter
 	}
-	defer exporter.Close()
-	cfg.Sender = exporter
 
 	if f.listen != "" {
 		listener, err := net.Listen("tcp", f.listen)

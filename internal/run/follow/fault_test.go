@@ -10,7 +10,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/klogspan/klogspan/internal/run/batch"
+	convert "github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 	"github.com/klogspan/klogspan/spans"
@@ -43,7 +43,12 @@ func replayWithFaults(t *testing.T, recording string, bare bool, random *rand.Ra
 			return
 		}
 		dice := random.IntN(20)
-		if r.sendErr = nil; dice < 2 {
+		// Outages last for some ten seconds, so that kills find spans in the queue too.
+		if random.IntN(40) == 0 {
+			r.down = !r.down
+		}
+		r.sendErr = nil
+		if dice < 2 {
 			r.sendErr = errKilled
 		}
 		if r.follower != nil && random.IntN(3) == 0 {
@@ -52,7 +57,7 @@ func replayWithFaults(t *testing.T, recording string, bare bool, random *rand.Ra
 		if err := r.round(); err != nil && !errors.Is(err, errKilled) {
 			t.Fatal(err)
 		}
-		if dice < 3 {
+		if dice < 3 && (!r.down || random.IntN(10) == 0) {
 			r.kill()
 			kills++
 			if random.IntN(20) == 0 {
@@ -70,11 +75,11 @@ func replayWithFaults(t *testing.T, recording string, bare bool, random *rand.Ra
 			round()
 		}
 	}, round)
-	r.sendErr = nil
+	r.sendErr, r.down = nil, false
 	r.pass(2 * time.Minute)
 
 	var want []*spans.Trace
-	_, err := batch.Read(t.Context(), batch.Job{Paths: []string{r.logs}}, func(trace *spans.Trace) error {
+	_, err := convert.Read(t.Context(), convert.Job{Paths: []string{r.logs}}, func(trace *spans.Trace) error {
 		want = append(want, trace)
 		return nil
 	})

@@ -1,13 +1,12 @@
 // Package follow converts live logs and delivers their spans at least once.
 //
-// It works in rounds: read, convert, deliver, checkpoint. No step begins until
-// the one before has finished, so a back end that is down stops the reading, and
-// a checkpoint covers only spans that were acknowledged.
+// It works in rounds: read, convert, and put the traces and a checkpoint in the
+// outbox. A checkpoint is saved only when every span before it is acknowledged,
+// or is in the queue on disk.
 package follow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -26,6 +25,10 @@ const (
 
 	scanEvery       = 450 * time.Millisecond
 	checkpointEvery = time.Second
+	// A scan takes about 15 µs a file. With more than fewFiles, this pause after
+	// each keeps scanning to a twentieth of a core.
+	pausePerFile = 300 * time.Microsecond
+	fewFiles     = 100
 
 	// After a signal, rounds go on for lastCall, so that finished blocks get
 	// through the converter's shortest window. Delivery is given up after stopGrace.
@@ -38,10 +41,11 @@ type Config struct {
 	// Globs are patterns, files or folders. Ignore lists paths that are never logs.
 	Globs, Ignore []string
 	FromEnd       bool
-	// State may be nil only for Pipe, which then cannot set spans aside.
+	// State may be nil only for Pipe, which then cannot keep spans on disk.
 	State *State
 	// Options need no Notify.
 	Options converter.Options
+	// Sender is nil if no spans are to be sent.
 	Sender  Sender
 	Metrics *Metrics
 	// Report hears of all that the operator should know, perhaps from several goroutines.
@@ -56,24 +60,32 @@ func Files(ctx context.Context, cfg Config) error {
 	sending, cancel := outlive(ctx, stopGrace)
 	defer cancel()
 
-	err := f.run(ctx, sending)
-	if sending.Err() != nil && errors.Is(err, sending.Err()) {
-		cfg.Report("stopped before the back end took every span: the next run will send them")
-		return nil
+	f.scan(time.Now())
+	// Where --from end began must be on disk before anything else happens.
+	f.checkpoint(time.Time{})
+	f.outbox.saveCheckpoint()
+	f.announce()
+
+	err := f.outbox.run(sending, func(working context.Context) error { return f.run(ctx, working) })
+	if err != nil {
+		return err
 	}
-	if err == nil {
+	if unsent, _ := f.outbox.left(); unsent > 0 {
+		cfg.Report("stopped before the back end took every span: the next run will send them")
+	} else {
 		cfg.Report("stopped: " + f.summary())
 	}
-	return err
+	return nil
 }
 
 // A follower is the state of Files.
 type follower struct {
 	*pipeline
 	tailer *tail.Tailer
+	// files is the tailer's latest Stats.
+	files tail.Stats
 
 	lastScan, lastCheckpoint, lastText time.Time
-	cannotSave                         bool
 }
 
 func newFollower(cfg Config) *follower {
@@ -85,38 +97,43 @@ func newFollower(cfg Config) *follower {
 		Open:    func(src converter.Source) (tail.Sink, error) { return f.converter.Open(src) },
 		Report:  cfg.Report,
 	}, cfg.State.position)
-	// Scanning goes on through an outage, to measure the lag and to see what is lost.
-	f.whileWaiting = f.scan
 	return f
 }
 
-func (f *follower) run(ctx, sending context.Context) error {
-	f.scan(time.Now())
-	// Where --from end began must be on disk before anything else happens.
-	f.checkpoint(time.Time{})
-	f.announce()
-
+// run does rounds until a little after ctx ends, or until working does.
+func (f *follower) run(ctx, working context.Context) error {
 	var stopAt time.Time
+	var room wakeUp
 	signalled := ctx.Done()
 	timer := time.NewTimer(0)
 	for {
 		select {
+		case <-working.Done():
+			return nil
 		case <-signalled:
 			signalled, stopAt = nil, time.Now().Add(lastCall)
 			f.lastScan = time.Time{}
+		case <-room:
 		case <-timer.C:
 		}
 		now := time.Now()
-		more, err := f.round(sending, now)
-		switch {
-		case err != nil:
+		next, err := f.round(now)
+		if err != nil {
 			return err
-		case signalled == nil && now.After(stopAt):
+		}
+		stopping := signalled == nil
+		if stopping && now.After(stopAt) {
 			f.checkpoint(now)
 			return nil
-		case more:
+		}
+		room = nil
+		switch {
+		case next == outboxFull:
+			room = f.outbox.reader
+			timer.Reset(idlePoll)
+		case next == moreToRead:
 			timer.Reset(0)
-		case now.Sub(f.lastText) < busyFor || signalled == nil:
+		case now.Sub(f.lastText) < busyFor || stopping:
 			timer.Reset(busyPoll)
 		default:
 			timer.Reset(idlePoll)
@@ -124,58 +141,84 @@ func (f *follower) run(ctx, sending context.Context) error {
 	}
 }
 
-// round reports whether there is more to read at once.
-func (f *follower) round(ctx context.Context, now time.Time) (more bool, err error) {
-	// The lines that a block is waiting for may be in a file that is new.
-	if now.Sub(f.lastScan) >= scanEvery || now.Sub(f.lastText) < busyFor || f.tailer.Unsettled() {
+// A progress says why a round ended.
+type progress int
+
+const (
+	caughtUp progress = iota
+	moreToRead
+	outboxFull
+)
+
+func (f *follower) round(now time.Time) (progress, error) {
+	// Scanning goes on while reading pauses, to measure the lag and to see what is lost.
+	if f.scanIsDue(now) {
 		f.scan(now)
 	}
-	before := f.tailer.Stats().Read
-	if more, err = f.tailer.Feed(now); err != nil {
-		return false, err
+	if !f.outbox.hasRoom() {
+		f.cfg.Metrics.beat()
+		return outboxFull, nil
 	}
-	stats := f.tailer.Stats()
-	if f.cfg.Metrics.observeFiles(stats); stats.Read > before {
+	before := f.files.Read
+	more, err := f.tailer.Feed(now)
+	if err != nil {
+		return caughtUp, err
+	}
+	f.countFiles()
+	if f.files.Read > before {
 		f.lastText = now
 	}
-	if err := f.flush(ctx, now); err != nil {
-		return false, err
+	if err := f.flush(now); err != nil {
+		return caughtUp, err
 	}
-	if now.Sub(f.lastCheckpoint) >= checkpointEvery {
+	if now.Sub(f.lastCheckpoint) >= max(checkpointEvery, f.leastPause()) {
 		f.checkpoint(now)
 	}
-	return more, nil
+	if more {
+		return moreToRead, nil
+	}
+	return caughtUp, nil
+}
+
+func (f *follower) scanIsDue(now time.Time) bool {
+	since := now.Sub(f.lastScan)
+	if since < f.leastPause() {
+		return false
+	}
+	// The lines that a block is waiting for may be in a file that is new.
+	busy := now.Sub(f.lastText) < busyFor
+	return since >= scanEvery || busy || f.tailer.Unsettled()
+}
+
+// leastPause spaces out scans and checkpoints, whose cost grows with the files.
+func (f *follower) leastPause() time.Duration {
+	return time.Duration(max(0, f.files.Known-fewFiles)) * pausePerFile
 }
 
 func (f *follower) scan(now time.Time) {
 	f.lastScan = now
 	f.tailer.Scan(now)
-	f.cfg.Metrics.observeFiles(f.tailer.Stats())
+	f.countFiles()
 }
 
-// checkpoint must be called only when every trace so far has been delivered.
+func (f *follower) countFiles() {
+	f.files = f.tailer.Stats()
+	f.cfg.Metrics.observeFiles(f.files)
+}
+
+// checkpoint must be called only when every trace so far is in the outbox.
 func (f *follower) checkpoint(now time.Time) {
 	f.lastCheckpoint = now
-	position := f.tailer.Advance()
-	if position == nil {
-		return
+	if position := f.tailer.Advance(); position != nil {
+		f.outbox.addCheckpoint(position)
 	}
-	err := f.cfg.State.save(position)
-	f.cfg.Metrics.observeCheckpoint(err)
-	switch {
-	case err != nil && !f.cannotSave:
-		f.cfg.Report(fmt.Sprintf("cannot save the checkpoint: %v: spans are still delivered, but a restart would repeat them", err))
-	case err == nil && f.cannotSave:
-		f.cfg.Report("the checkpoint is being saved again")
-	}
-	f.cannotSave = err != nil
 }
 
 func (f *follower) announce() {
-	if n := f.tailer.Stats().Files; n > 0 {
-		f.cfg.Report(fmt.Sprintf("following %s; spans go to %s", term.Count(n, "file"), f.cfg.Sender))
+	if n := f.files.Files; n > 0 {
+		f.cfg.Report(fmt.Sprintf("following %s; %s", term.Count(n, "file"), f.destination()))
 	} else {
-		f.cfg.Report(fmt.Sprintf("waiting for text in %s; spans go to %s", strings.Join(f.cfg.Globs, " "), f.cfg.Sender))
+		f.cfg.Report(fmt.Sprintf("waiting for text in %s; %s", strings.Join(f.cfg.Globs, " "), f.destination()))
 	}
 }
 

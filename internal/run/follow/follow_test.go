@@ -81,32 +81,6 @@ func TestSignalDeliversWhatIsFinishedAndLeavesTheRest(t *testing.T) {
 	expectBlocks(t, r.received(), 1, 2)
 }
 
-func TestOutageStopsTheReadingAndLosesNothing(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	receiver := r.useReceiver()
-	receiver.Stop()
-	log := r.createLog()
-	log.Write(block(0))
-	defer r.run()()
-	eventually(t, "a retry", func() bool { return r.metric("send_retries_total") != "0" })
-	r.expectStatus("/healthz", http.StatusOK)
-	r.expectStatus("/readyz", http.StatusServiceUnavailable)
-
-	log.Write(block(1))
-	log.Rotate(logtest.Compress)
-	log.Write(block(2))
-	eventually(t, "the lag", func() bool { return r.metric("lag_bytes") == fmt.Sprint(len(block(1)+block(2))) })
-
-	receiver.Restart()
-	eventually(t, "every span", func() bool { return r.metric("spans_sent_total") == fmt.Sprint(3*logtest.BlockSpans) })
-	expectBlocks(t, receiver.Spans(), 0, 1, 2)
-	r.expectStatus("/readyz", http.StatusOK)
-	if r.metric("lag_bytes") != "0" || r.metric("last_success_timestamp_seconds") == "0" {
-		t.Error(r.get("/metrics"))
-	}
-}
-
 func TestRefusedSpansAreSetAside(t *testing.T) {
 	r := newRig(t)
 	receiver := r.useReceiver()
@@ -129,9 +103,9 @@ func TestRefusedSpansAreSetAside(t *testing.T) {
 	}
 }
 
-func TestShelfKeepsTheNewest(t *testing.T) {
+func TestTheNewestRefusedSpansAreKept(t *testing.T) {
 	r := newRig(t)
-	s := shelf{dir: r.state, fileBytes: 1, report: r.cfg.Report}
+	s := refusedSpans{dir: r.state, fileBytes: 1, report: r.cfg.Report}
 	for _, name := range []string{"first", "second", "third"} {
 		request := ptrace.NewTraces()
 		request.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans().AppendEmpty().SetName(name)
@@ -150,7 +124,9 @@ func TestShelfKeepsTheNewest(t *testing.T) {
 func TestDeliveryGoesOnWhileTheCheckpointCannotBeSaved(t *testing.T) {
 	r := newRig(t)
 	log := r.createLog()
-	obstacle := filepath.Join(r.state, "state.json.tmp")
+	r.pass(idlePoll)
+	obstacle := filepath.Join(r.state, stateFile)
+	r.must(os.Remove(obstacle))
 	r.must(os.MkdirAll(filepath.Join(obstacle, "inside"), 0o700))
 	log.Write(block(1))
 	r.pass(5 * time.Second)

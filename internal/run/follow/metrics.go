@@ -38,7 +38,7 @@ type Metrics struct {
 	registry *prometheus.Registry
 
 	sent, failed, setAside, retries, saveErrors prometheus.Counter
-	lastSuccess                                 prometheus.Gauge
+	lastSuccess, queuedSpans, queuedBytes       prometheus.Gauge
 	slow                                        *prometheus.CounterVec
 
 	mu         sync.Mutex
@@ -83,6 +83,9 @@ func NewMetrics() *Metrics {
 		Name: "last_success_timestamp_seconds", Help: "When the back end last acknowledged spans; 0 if it has not yet.",
 	})
 
+	m.queuedSpans = add.NewGauge(prometheus.GaugeOpts{Name: "queued_spans", Help: "Spans that wait for the back end, in memory or on disk."})
+	m.queuedBytes = add.NewGauge(prometheus.GaugeOpts{Name: "queued_bytes", Help: "Room that waiting spans take in the state folder."})
+
 	m.slow = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "slow_requests_total", Help: "Slow apiserver requests, by verb and by where most of their time went.",
 	}, []string{"verb", "class"})
@@ -121,6 +124,11 @@ func (m *Metrics) observeFiles(stats tail.Stats) { m.update(func() { m.files = s
 
 func (m *Metrics) observeRound(stats converter.Stats) {
 	m.update(func() { m.converted, m.started, m.lastBeat = stats, true, time.Now() })
+}
+
+func (m *Metrics) observeQueue(spans int, bytes int64) {
+	m.queuedSpans.Set(float64(spans))
+	m.queuedBytes.Set(float64(bytes))
 }
 
 func (m *Metrics) observeCheckpoint(err error) {

@@ -18,30 +18,39 @@ func Pipe(ctx context.Context, r io.Reader, cfg Config) error {
 	sending, cancel := outlive(ctx, stopGrace)
 	defer cancel()
 
-	readErr, err := p.pump(ctx, sending, readChunks(sending, r))
-	if err == nil {
+	var readErr error
+	err := p.outbox.run(sending, func(working context.Context) (err error) {
+		readErr, err = p.pump(ctx, working, readChunks(working, r))
+		if err != nil {
+			return err
+		}
 		err = p.converter.Close()
-	}
-	if err == nil {
-		err = p.deliver(sending)
-	}
-	if sending.Err() != nil && errors.Is(err, sending.Err()) {
-		return errors.New("stopped before the back end took every span: the rest are lost, as a pipe cannot be read again")
-	} else if err != nil {
+		p.handOver(time.Now())
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	cfg.Report(p.summary())
+	unsent, safe := p.outbox.left()
+	switch {
+	case !safe:
+		return errors.New("stopped before the back end took every span: the rest are lost, as a pipe cannot be read again")
+	case unsent > 0:
+		cfg.Report("stopped before the back end took every span: the next run will send them")
+	default:
+		cfg.Report(p.summary())
+	}
 	if readErr != nil {
 		return fmt.Errorf("standard input: %w", readErr)
 	}
-	if p.refused > 0 {
+	if p.outbox.refused > 0 {
 		return errors.New("the back end refused some spans")
 	}
 	return nil
 }
 
-// pump converts and delivers chunks until they end or ctx does.
-func (p *pipeline) pump(ctx, sending context.Context, chunks <-chan chunk) (readErr, err error) {
+// pump converts chunks until they end, until a little after ctx ends, or until working does.
+func (p *pipeline) pump(ctx, working context.Context, chunks <-chan chunk) (readErr, err error) {
 	in, err := p.converter.Open(converter.Source{Name: "stdin", Instance: "stdin", Modified: time.Now()})
 	if err != nil {
 		return nil, err
@@ -51,6 +60,11 @@ func (p *pipeline) pump(ctx, sending context.Context, chunks <-chan chunk) (read
 	var stats tail.Stats
 	var stop <-chan time.Time
 	for signalled := ctx.Done(); ; {
+		// Either text is waited for, or room for its spans.
+		text, room := chunks, wakeUp(nil)
+		if !p.outbox.hasRoom() {
+			text, room = nil, p.outbox.reader
+		}
 		select {
 		case <-signalled:
 			// What is already in the pipe would be lost with it.
@@ -58,7 +72,11 @@ func (p *pipeline) pump(ctx, sending context.Context, chunks <-chan chunk) (read
 			continue
 		case <-stop:
 			return nil, nil
-		case c := <-chunks:
+		case <-working.Done():
+			return nil, nil
+		case <-room:
+			continue
+		case c := <-text:
 			if _, err := in.Write(c.text); err != nil {
 				return nil, err
 			}
@@ -73,11 +91,15 @@ func (p *pipeline) pump(ctx, sending context.Context, chunks <-chan chunk) (read
 				continue
 			}
 		case <-ticker.C:
+			if room != nil {
+				p.cfg.Metrics.beat()
+				continue
+			}
 			if len(chunks) == 0 {
 				in.CaughtUp()
 			}
 		}
-		if err := p.flush(sending, time.Now()); err != nil {
+		if err := p.flush(time.Now()); err != nil {
 			return nil, err
 		}
 	}

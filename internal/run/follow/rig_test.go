@@ -29,6 +29,8 @@ type rig struct {
 	cfg         Config
 	follower    *follower
 	now         time.Time
+	// down keeps the sender from running, as a back end that hangs would.
+	down bool
 
 	mu      sync.Mutex
 	spans   []otlptest.Span
@@ -87,11 +89,18 @@ func (r *rig) round() error {
 	if r.follower == nil {
 		r.openState()
 		r.follower = newFollower(r.cfg)
-		r.follower.whileWaiting = nil // it would bring in the real clock
 	}
 	for {
-		if more, err := r.follower.round(r.t.Context(), r.now); err != nil || !more {
+		next, err := r.follower.round(r.now)
+		if err == nil && !r.down {
+			err = r.follower.outbox.send(r.t.Context())
+		}
+		if err != nil {
 			return err
+		}
+		r.follower.outbox.store(r.now)
+		if next != moreToRead {
+			return nil
 		}
 	}
 }

@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
+	"github.com/moby/sys/atomicwriter"
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/input/tail"
@@ -21,9 +23,10 @@ const stateVersion = 1
 
 // The contents of the state folder.
 const (
-	stateFile   = "state.json"
-	lockFile    = "lock"
-	asideFolder = "refused"
+	stateFile     = "state.json"
+	lockFile      = "lock"
+	queueFolder   = "queue"
+	refusedFolder = "refused"
 )
 
 type storedState struct {
@@ -38,6 +41,9 @@ type State struct {
 	// position is what the folder held when it was opened. It is nil in a new one.
 	position *tail.Position
 	saved    []byte
+	queue    *queue
+	// queued is what the queue held when the folder was opened.
+	queued []queueFile
 }
 
 // OpenState locks dir, making it if need be, and reads its checkpoint.
@@ -46,16 +52,26 @@ func OpenState(dir string) (*State, error) {
 		return nil, fmt.Errorf("%w: --state must be a folder that klogspan may write to", err)
 	}
 	s := &State{dir: dir, path: filepath.Join(dir, stateFile), lock: flock.New(filepath.Join(dir, lockFile))}
-	if locked, err := s.lock.TryLock(); err != nil {
+	locked, err := s.lock.TryLock()
+	if err != nil {
 		return nil, fmt.Errorf("%w: --state must be a folder that klogspan may write to and lock", err)
-	} else if !locked {
+	}
+	if !locked {
 		return nil, fmt.Errorf("%s is locked by another `klogspan follow`: stop that one, or give this one its own --state", dir)
 	}
-	var err error
-	if s.position, err = s.load(); err != nil {
+	s.position, err = s.load()
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
+	s.queue = &queue{dir: filepath.Join(dir, queueFolder)}
+	s.queued, err = s.queue.list()
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("%w: run klogspan as the user who owns its state", err)
+	}
+	removeDrafts(dir, stateFile)
+	removeDrafts(s.queue.dir, "")
 	return s, nil
 }
 
@@ -116,35 +132,27 @@ func (s *State) save(position *tail.Position) error {
 	if err != nil {
 		return err
 	}
-	if data = append(data, '\n'); bytes.Equal(data, s.saved) {
+	data = append(data, '\n')
+	if bytes.Equal(data, s.saved) {
 		return nil
 	}
-	draft := s.path + ".tmp"
-	if err = writeSynced(draft, data); err == nil {
-		// If a power cut undoes the rename, spans are repeated but none is lost,
-		// so the folder need not be synced.
-		err = os.Rename(draft, s.path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
+	// If a power cut undoes the rename, spans are repeated but none is lost, so
+	// the folder need not be synced.
+	if err := atomicwriter.WriteFile(s.path, data, 0o600); err != nil {
 		return err
 	}
 	s.saved = data
 	return nil
 }
 
-func writeSynced(path string, data []byte) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
+// removeDrafts removes what atomicwriter leaves in dir when the process is killed.
+func removeDrafts(dir, name string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".tmp-"+name) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
 	}
-	if _, err = f.Write(data); err == nil {
-		err = f.Sync()
-	}
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	return err
 }
 
 // Close lets another process have the folder.
@@ -152,5 +160,5 @@ func (s *State) Close() { _ = s.lock.Unlock() }
 
 // ownPaths lists what follow writes in the folder, which may hold logs too.
 func (s *State) ownPaths() []string {
-	return []string{s.path, filepath.Join(s.dir, lockFile), filepath.Join(s.dir, asideFolder)}
+	return []string{s.path, filepath.Join(s.dir, lockFile), s.queue.dir, filepath.Join(s.dir, refusedFolder)}
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/klogspan/klogspan/internal/output/export"
 )
 
-// asideFileBytes bounds each of the shelf's two files, so that a back end that
+// refusedFileBytes bounds each of the two files of refused spans, so that a back end that
 // refuses everything cannot fill a control-plane node's disk.
-const asideFileBytes = 128 << 20
+const refusedFileBytes = 128 << 20
 
-// A shelf keeps the requests that the back end will never take, as OTLP/JSON lines.
-type shelf struct {
+// refusedSpans keeps the requests that the back end will never take, as OTLP/JSON lines.
+type refusedSpans struct {
 	dir       string
 	fileBytes int64
 	report    func(string)
@@ -25,10 +25,10 @@ type shelf struct {
 
 // put returns nil once the requests are on disk. If the disk is full it waits
 // for room, since the checkpoint must not pass spans that are kept nowhere.
-func (s shelf) put(ctx context.Context, requests []ptrace.Traces) error {
+func (s refusedSpans) put(ctx context.Context, requests []ptrace.Traces) error {
 	file, err := s.open()
 	if err != nil {
-		s.report(fmt.Sprintf("cannot set refused spans aside: %v: reading waits until that is mended", err))
+		s.report(fmt.Sprintf("cannot set refused spans aside: %v: sending waits until that is fixed", err))
 	}
 	for ; err != nil; file, err = s.open() {
 		select {
@@ -47,7 +47,7 @@ func (s shelf) put(ctx context.Context, requests []ptrace.Traces) error {
 }
 
 // open opens the file afresh each time, so that an operator may take it away.
-func (s shelf) open() (*export.Exporter, error) {
+func (s refusedSpans) open() (*export.Exporter, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
