@@ -53,9 +53,8 @@ func TestQueuedSpansOutliveTheirLogAndAKill(t *testing.T) {
 	for n := range 3 {
 		log.Write(block(n))
 		r.pass(storeAfter + 2*time.Second)
-		log.Rotate(logtest.Rename)
-		r.must(os.Remove(log.Path + ".1"))
 	}
+	r.must(os.Remove(log.Path))
 	r.kill()
 	r.pass(time.Second)
 	if got := r.metric("queued_spans"); got != fmt.Sprint(3*logtest.BlockSpans) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/input/source"
 	"github.com/klogspan/klogspan/internal/input/tail"
 )
 
@@ -20,7 +21,7 @@ func Pipe(ctx context.Context, r io.Reader, cfg Config) error {
 
 	var readErr error
 	err := p.outbox.run(sending, func(working context.Context) (err error) {
-		readErr, err = p.pump(ctx, working, readChunks(working, r))
+		readErr, err = p.pump(ctx, working, source.Chunks(working, r))
 		if err != nil {
 			return err
 		}
@@ -50,7 +51,7 @@ func Pipe(ctx context.Context, r io.Reader, cfg Config) error {
 }
 
 // pump converts chunks until they end, until a little after ctx ends, or until working does.
-func (p *pipeline) pump(ctx, working context.Context, chunks <-chan chunk) (readErr, err error) {
+func (p *pipeline) pump(ctx, working context.Context, chunks <-chan source.Chunk) (readErr, err error) {
 	in, err := p.converter.Open(converter.Source{Name: "stdin", Instance: "stdin", Modified: time.Now()})
 	if err != nil {
 		return nil, err
@@ -76,16 +77,21 @@ func (p *pipeline) pump(ctx, working context.Context, chunks <-chan chunk) (read
 			return nil, nil
 		case <-room:
 			continue
-		case c := <-text:
-			if _, err := in.Write(c.text); err != nil {
+		case c, open := <-text:
+			if !open {
+				return nil, nil
+			}
+			if _, err := in.Write(c.Data); err != nil {
 				return nil, err
 			}
-			stats.Read += int64(len(c.text))
+			stats.Read += int64(len(c.Data))
 			p.cfg.Metrics.observeFiles(stats)
-			if errors.Is(c.err, io.EOF) {
+			c.Release()
+			if errors.Is(c.Err, io.EOF) {
 				return nil, nil
-			} else if c.err != nil {
-				return c.err, nil
+			}
+			if c.Err != nil {
+				return c.Err, nil
 			}
 			if in.Backlog() < tail.MaxBacklog {
 				continue
@@ -103,29 +109,4 @@ func (p *pipeline) pump(ctx, working context.Context, chunks <-chan chunk) (read
 			return nil, err
 		}
 	}
-}
-
-type chunk struct {
-	text []byte
-	err  error
-}
-
-// readChunks reads r in a goroutine, since a read cannot be given a deadline.
-func readChunks(ctx context.Context, r io.Reader) <-chan chunk {
-	chunks := make(chan chunk, 4)
-	go func() {
-		buf := make([]byte, 64<<10)
-		for {
-			n, err := r.Read(buf)
-			select {
-			case chunks <- chunk{append([]byte(nil), buf[:n]...), err}:
-			case <-ctx.Done():
-				return
-			}
-			if err != nil {
-				return
-			}
-		}
-	}()
-	return chunks
 }
