@@ -92,3 +92,6 @@ func (s *Sightings) Empty() bool { return len(s.byHash) == 0 }
 
 // Forget empties the sample, once its lines are converted.
 func (s *Sightings) Forget() { *s = Sightings{} }
+
+// HasSlow reports whether the ID of a slow or failed request has been seen.
+func (s *Sightings) HasSlow() bool { return !s.Empty() }
