@@ -14,8 +14,8 @@ const (
 	MaxBacklog = 1 << 20
 	// logBudget bounds what one Feed reads of one log, and so the time it takes.
 	logBudget = 32 << 20
-	// logFiles bounds the files that one Feed begins to read in one log. The next
-	// gets a Sink but no text, so that the log does not seem to have caught up.
+	// logFiles bounds the files that one Feed begins to read in one log. The last
+	// of them counts as full, so that the log does not seem to have caught up.
 	logFiles = 64
 	// linger is how long the last file of a log that has left the disk is kept open after its last line.
 	linger = time.Minute
@@ -123,11 +123,13 @@ const (
 )
 
 func (t *Tailer) feedFile(f *file, log *turn, now time.Time) (outcome, error) {
-	for f.sink.Backlog() < MaxBacklog && log.bytes < logBudget && log.files <= logFiles {
+	for f.sink.Backlog() < MaxBacklog && log.bytes < logBudget {
 		text, err := t.read(f)
 		switch {
 		case err != nil:
 			return displaced, nil
+		case len(text) == 0 && log.files >= logFiles:
+			return full, nil
 		case len(text) == 0:
 			return drained, nil
 		}

@@ -75,12 +75,12 @@ func probe(e entry, buf []byte, worth func(head []byte) bool) (*snapshot, error)
 		return s, nil
 	}
 
-	head := make([]byte, window)
+	head := buf[:window]
 	n, err := r.ReadAt(head, 0)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	s.head = head[:n]
+	s.head = slices.Clone(head[:n])
 	if !worth(s.head) {
 		return &snapshot{entry: e}, nil
 	}
