@@ -129,7 +129,11 @@ func (t *Tailer) feedFile(f *file, log *turn, now time.Time) (outcome, error) {
 		case err != nil:
 			return displaced, nil
 		case len(text) == 0 && log.files >= logFiles:
-			return full, nil
+			// A Sink looks at a short file only when it has caught up. Writing nothing
+			// then tells it that the log has more to come.
+			f.sink.CaughtUp()
+			_, err := f.sink.Write(nil)
+			return full, err
 		case len(text) == 0:
 			return drained, nil
 		}
