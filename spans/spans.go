@@ -76,10 +76,18 @@ type Origin struct {
 func (s *Span) Duration() time.Duration { return s.End.Sub(s.Start) }
 
 // Value returns the value of key in s.Attributes, or the zero Value.
-func (s *Span) Value(key attribute.Key) attribute.Value {
-	for i := range s.Attributes {
-		if s.Attributes[i].Key == key {
-			return s.Attributes[i].Value
+func (s *Span) Value(key attribute.Key) attribute.Value { return valueIn(s.Attributes, key) }
+
+// Value returns the value of key in e.Attributes, or the zero Value.
+func (e *Event) Value(key attribute.Key) attribute.Value { return valueIn(e.Attributes, key) }
+
+// Value returns the value of key in l.Attributes, or the zero Value.
+func (l *Link) Value(key attribute.Key) attribute.Value { return valueIn(l.Attributes, key) }
+
+func valueIn(attrs []attribute.KeyValue, key attribute.Key) attribute.Value {
+	for i := range attrs {
+		if attrs[i].Key == key {
+			return attrs[i].Value
 		}
 	}
 	return attribute.Value{}

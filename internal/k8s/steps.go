@@ -2,13 +2,9 @@ package k8s
 
 import (
 	"strings"
-	"time"
 
 	"github.com/klogspan/klogspan/spans"
 )
-
-// BlockThreshold is the least length of a request, or of a call inside it, that prints a block.
-const BlockThreshold = 500 * time.Millisecond
 
 // A Meaning says what the time under a printed name really went to. A step is
 // named for the instant at which it ends, so "About to X" measures what came
@@ -27,16 +23,22 @@ type stepRow struct {
 	Meaning
 }
 
+// StepFetchToPatch ends each time that a patch has fetched its object: again after a write conflict.
+const StepFetchToPatch = "About to apply patch"
+
 // steps is searched in order.
 var steps = []stepRow{
 	{"Txn call ", "", Meaning{spans.ClassStorage, "the round trip to etcd", true}},
 	{"Transaction committed", "", Meaning{spans.ClassStorage, "the round trip to etcd", true}},
+	{"Get call ", "", Meaning{spans.ClassStorage, "the round trip to etcd", false}},
+	{"getCurrentRV ", "", Meaning{spans.ClassStorage, "asking etcd for its current revision", false}},
+	{"GetCurrentResourceVersion ", "", Meaning{spans.ClassStorage, "asking etcd for its current revision", false}},
 	{"About to write a response", "Get", Meaning{spans.ClassStorage, "reading the object from etcd or the watch cache", false}},
 	{"About to write a response", "", Meaning{spans.ClassOther, "preparing the response", false}},
 	{"Listing from storage done", "", Meaning{spans.ClassStorage, "reading the list from etcd or the watch cache", false}},
 	{"initial value restored", "", Meaning{spans.ClassStorage, "fetching and decoding the current object", false}},
 	{"Retry value restored", "", Meaning{spans.ClassStorage, "fetching the object again after a write conflict", false}},
-	{"About to apply patch", "", Meaning{spans.ClassStorage, "fetching the object to patch", false}},
+	{StepFetchToPatch, "", Meaning{spans.ClassStorage, "fetching the object to patch", false}},
 	{"Transaction prepared", "", Meaning{spans.ClassMixed, "admission, validation and encoding (from 1.25: getting a lease from etcd)", false}},
 	{"About to Encode", "", Meaning{spans.ClassAdmission, "applying the change: patching, admission webhooks and validation", false}},
 	{"Object stored in database", "", Meaning{spans.ClassMixed, "admission, validation and the write to etcd together", false}},
@@ -45,8 +47,10 @@ var steps = []stepRow{
 	{"Writing http response done", "", Meaning{spans.ClassResponse, "encoding the response and waiting for the client to read it", true}},
 	{"Transformed response object", "", Meaning{spans.ClassResponse, "encoding the response and waiting for the client to read it", true}},
 	{"Self-link added", "", Meaning{spans.ClassResponse, "encoding the response and waiting for the client to read it", true}},
+	{"Writing initial events done", "", Meaning{spans.ClassResponse, "sending the list's objects and waiting for the client to read them", true}},
 	{"About to start writing response", "", Meaning{spans.ClassSerialization, "encoding the response", false}},
 	{"Write call ", "", Meaning{spans.ClassResponse, "waiting for the client to read the response", true}},
+	{"Request completed", "Call conversion", Meaning{spans.ClassCall, "the call to the conversion webhook", true}},
 	{"Request completed", "", Meaning{spans.ClassAdmission, "the call to the webhook", true}},
 	{"Patch applied", "", Meaning{spans.ClassAdmission, "applying the webhook's patch", true}},
 	{"limitedReadBody ", "", Meaning{spans.ClassUpload, "waiting for the client to send the request's body", false}},
@@ -55,17 +59,26 @@ var steps = []stepRow{
 	{"About to check admission control", "", Meaning{spans.ClassSerialization, "computing the patch", false}},
 	{"About to store object in database", "", Meaning{spans.ClassOther, "preparing the write (in old versions: also mutating admission)", false}},
 	{"About to delete object from database", "", Meaning{spans.ClassOther, "preparing the delete", false}},
+	{"Decoded delete options", "", Meaning{spans.ClassSerialization, "decoding the request's body", false}},
+	{"About to process Get options", "", Meaning{spans.ClassOther, "parsing options", false}},
 	{"About to List from storage", "", Meaning{spans.ClassOther, "parsing options", false}},
 	{"About to Get from storage", "", Meaning{spans.ClassOther, "parsing options", false}},
 	{"Recorded the audit event", "", Meaning{spans.ClassOther, "copying the request for the audit log", false}},
 	{"Encode ", "", Meaning{spans.ClassSerialization, "encoding the object for etcd", false}},
 	{"decode ", "", Meaning{spans.ClassSerialization, "decoding etcd's answer", true}},
+	{"Decode ", "", Meaning{spans.ClassSerialization, "decoding etcd's answer", true}},
+	{"TransformFromStorage ", "", Meaning{spans.ClassEncryption, "decrypting the object", false}},
+	{"DEK decryption ", "", Meaning{spans.ClassEncryption, "waiting for the KMS plugin to decrypt a key", false}},
 	{"TransformToStorage ", "", Meaning{spans.ClassEncryption, "encrypting the object", false}},
 	{"Ready", "cacher", Meaning{spans.ClassStorage, "waiting for the watch cache to load from etcd", false}},
 	{"watchCache locked acquired", "", Meaning{spans.ClassCache, "waiting for the watch cache's lock", false}},
 	{"watchCache fresh enough", "", Meaning{spans.ClassStorage, "waiting for the watch cache to catch up with etcd", false}},
 	{"Listed ", "cacher", Meaning{spans.ClassCache, "copying objects from the watch cache", false}},
 	{"Got from cache", "", Meaning{spans.ClassCache, "copying the object from the watch cache", false}},
+	{"GetBy", "cacher", Meaning{spans.ClassCache, "finding objects in the watch cache", false}},
+	{"GetExactSnapshot", "cacher", Meaning{spans.ClassCache, "finding objects in the watch cache", false}},
+	{"GetLatestSnapshot", "cacher", Meaning{spans.ClassCache, "finding objects in the watch cache", false}},
+	{"ListKeys ", "cacher", Meaning{spans.ClassCache, "copying keys from the watch cache", true}},
 	{"Resized result", "", Meaning{spans.ClassCache, "making room for the result", false}},
 	{"Filtered ", "cacher", Meaning{spans.ClassCache, "matching objects against the selectors", true}},
 	{"Objects listed", "", Meaning{spans.ClassCall, "the list call to the apiserver, with all its pages", false}},
@@ -93,66 +106,4 @@ func OfStep(trace, step string) Meaning {
 		}
 	}
 	return Meaning{}
-}
-
-// traces is searched in order, by prefix.
-var traces = []struct {
-	name string
-	Meaning
-}{
-	{"GuaranteedUpdate etcd3", Meaning{Class: spans.ClassStorage, Spent: "a read, change and write in etcd; admission webhooks run inside it"}},
-	{"Create etcd3", Meaning{Class: spans.ClassStorage, Spent: "writing a new object to etcd"}},
-	{"List etcd3", Meaning{Class: spans.ClassStorage, Spent: "reading a list from etcd, and decoding it"}},
-	{"List(recursive=", Meaning{Class: spans.ClassStorage, Spent: "reading a list from etcd, and decoding it"}},
-	{"GetToList etcd3", Meaning{Class: spans.ClassStorage, Spent: "reading an object from etcd"}},
-	{"Get etcd3", Meaning{Class: spans.ClassStorage, Spent: "reading an object from etcd"}},
-	{"cacher", Meaning{Class: spans.ClassStorage, Spent: "a read from the watch cache, which may wait for etcd or pass the read on to it"}},
-	{"Call mutating webhook", Meaning{Class: spans.ClassAdmission, Spent: "a mutating admission webhook"}},
-	{"Call validating webhook", Meaning{Class: spans.ClassAdmission, Spent: "a validating admission webhook"}},
-	{"SerializeObject", Meaning{Class: spans.ClassResponse, Spent: "encoding the response and waiting for the client to read it"}},
-	{"TransformToStorage", Meaning{Class: spans.ClassEncryption, Spent: "encrypting through the KMS plugin"}},
-	{"TransformFromStorage", Meaning{Class: spans.ClassEncryption, Spent: "decrypting through the KMS plugin"}},
-	{"Call Audit Events webhook", Meaning{Class: spans.ClassCall, Spent: "sending audit events to their webhook"}},
-	{"Proxy via ", Meaning{Class: spans.ClassCall, Spent: "connecting through the egress proxy"}},
-	{"Reflector ", Meaning{Class: spans.ClassCall, Spent: "an informer's first load from the apiserver"}},
-	{"DeltaFIFO Pop", Meaning{Class: spans.ClassOther, Spent: "an informer's event handlers"}},
-	{"RealFIFO Pop", Meaning{Class: spans.ClassOther, Spent: "an informer's event handlers"}},
-	{"Scheduling", Meaning{Class: spans.ClassOther, Spent: "choosing a node for a pod"}},
-}
-
-// OfTrace looks up a block or nested trace by its printed name. A request's
-// own block, like an unknown one, has the zero Meaning.
-func OfTrace(name string) Meaning {
-	for i := range traces {
-		if strings.HasPrefix(name, traces[i].name) {
-			return traces[i].Meaning
-		}
-	}
-	return Meaning{}
-}
-
-// RequestVerb returns the verb of the requests whose block has this printed
-// name, or "" if such blocks are not requests. Before 1.16 the URL follows the name.
-func RequestVerb(name string) string {
-	word, rest, more := strings.Cut(name, " ")
-	if more && !strings.HasPrefix(rest, "/") {
-		return ""
-	}
-	switch word {
-	case "Get":
-		return "GET"
-	case "List":
-		return "LIST"
-	case "WatchList":
-		return "WATCH"
-	case "Create":
-		return "POST"
-	case "Update":
-		return "PUT"
-	case "Patch":
-		return "PATCH"
-	case "Delete":
-		return "DELETE"
-	}
-	return ""
 }

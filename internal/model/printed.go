@@ -21,3 +21,20 @@ func Printed(s *spans.Span) string { return s.Value(spans.KeyName).AsString() }
 func IsRequest(s *spans.Span) bool {
 	return s.Kind == spans.KindRequest || s.Kind == spans.KindBlock && k8s.RequestVerb(Printed(s)) != ""
 }
+
+// TraceOf looks up a block or a nested trace. Any other span has the zero Trace.
+func TraceOf(s *spans.Span) *k8s.Trace {
+	if s.Kind != spans.KindBlock && s.Kind != spans.KindNested {
+		return k8s.TraceNamed("")
+	}
+	return k8s.TraceNamed(Printed(s))
+}
+
+// RoleOf says what a request, a block or a nested trace stands for. It is "" for
+// an unknown name, and for a block that has lost its header.
+func RoleOf(s *spans.Span) k8s.Role {
+	if s.Kind == spans.KindRequest {
+		return k8s.RoleRequest
+	}
+	return TraceOf(s).Role
+}
