@@ -107,3 +107,29 @@ func OfStep(trace, step string) Meaning {
 	}
 	return Meaning{}
 }
+
+// tellingSteps are those that only traces of one role have.
+var tellingSteps = []struct {
+	name string
+	role TraceRole
+}{
+	{"Writing http response done", RoleRequest}, {"About to write a response", RoleRequest}, {"Listing from storage done", RoleRequest},
+	{"Object stored in database", RoleRequest}, {"Object deleted from database", RoleRequest}, {"Write to database call ", RoleRequest},
+	{"Transformed response object", RoleRequest}, {"Self-link added", RoleRequest}, {"limitedReadBody ", RoleRequest},
+	{StepFetchToPatch, RoleRequest}, {"About to check admission control", RoleRequest}, {"Conversion done", RoleRequest},
+	{"Txn call ", RoleStorage}, {"Transaction ", RoleStorage}, {"initial value restored", RoleStorage},
+	{"Retry value restored", RoleStorage}, {"About to Encode", RoleStorage}, {"watchCache ", RoleStorage},
+	{"Write call ", RoleResponse},
+	{"Objects listed", RoleInformerLoad}, {"Objects streamed", RoleInformerLoad},
+	{"Computing predicates done", RoleScheduling}, {"Prioritizing done", RoleScheduling},
+}
+
+// RoleShownBy returns the role of the traces that have a step, or "" if that does not tell.
+func RoleShownBy(step string) TraceRole {
+	for _, row := range tellingSteps {
+		if strings.HasPrefix(step, row.name) {
+			return row.role
+		}
+	}
+	return ""
+}

@@ -10,43 +10,43 @@ import (
 // BlockThreshold is the least length of a request, or of a call inside it, that prints a block.
 const BlockThreshold = 500 * time.Millisecond
 
-// A Role says what a block or a nested trace stands for. An unknown one has none.
-type Role string
+// A TraceRole says what a block or a nested trace stands for. An unknown one has none.
+type TraceRole string
 
 // The roles of traces.
 const (
-	RoleRequest Role = "request"
+	RoleRequest TraceRole = "request"
 
 	// The parts of a request.
-	RoleStorage           Role = "storage call" // to etcd, or to the watch cache in front of it
-	RoleMutatingWebhook   Role = "mutating webhook"
-	RoleValidatingWebhook Role = "validating webhook"
-	RoleConversion        Role = "conversion webhook"
-	RoleEncryption        Role = "encryption"
-	RoleResponse          Role = "response"
+	RoleStorage           TraceRole = "storage call" // to etcd, or to the watch cache in front of it
+	RoleMutatingWebhook   TraceRole = "mutating webhook"
+	RoleValidatingWebhook TraceRole = "validating webhook"
+	RoleConversion        TraceRole = "conversion webhook"
+	RoleEncryption        TraceRole = "encryption"
+	RoleResponse          TraceRole = "response"
 
 	// Work that no log ties to a request.
-	RoleAuditWebhook    Role = "audit webhook"
-	RoleEgress          Role = "egress proxy"
-	RoleIPAllocation    Role = "IP allocation"
-	RoleInformerLoad    Role = "informer load"
-	RoleInformerHandler Role = "informer handler"
-	RoleScheduling      Role = "scheduling"
-	RoleIPTables        Role = "iptables"
-	RoleVolumeStats     Role = "volume statistics"
+	RoleAuditWebhook    TraceRole = "audit webhook"
+	RoleEgress          TraceRole = "egress proxy"
+	RoleIPAllocation    TraceRole = "IP allocation"
+	RoleInformerLoad    TraceRole = "informer load"
+	RoleInformerHandler TraceRole = "informer handler"
+	RoleScheduling      TraceRole = "scheduling"
+	RoleIPTables        TraceRole = "iptables"
+	RoleVolumeStats     TraceRole = "volume statistics"
 )
 
 // IsPart reports whether such a trace runs inside a request, unless the
 // apiserver is working for itself.
-func (r Role) IsPart() bool {
+func (r TraceRole) IsPart() bool {
 	return r == RoleStorage || r.IsWebhook() || r == RoleEncryption || r == RoleResponse
 }
 
 // IsAdmission reports whether the trace is a call to an admission webhook.
-func (r Role) IsAdmission() bool { return r == RoleMutatingWebhook || r == RoleValidatingWebhook }
+func (r TraceRole) IsAdmission() bool { return r == RoleMutatingWebhook || r == RoleValidatingWebhook }
 
 // IsWebhook reports whether the trace is a call to an admission or a conversion webhook.
-func (r Role) IsWebhook() bool { return r.IsAdmission() || r == RoleConversion }
+func (r TraceRole) IsWebhook() bool { return r.IsAdmission() || r == RoleConversion }
 
 // An Access is what a storage call does.
 type Access string
@@ -66,7 +66,7 @@ func (a Access) Writes() bool { return a == AccessCreate || a == AccessUpdate }
 type Trace struct {
 	// Name is the start of the printed name.
 	Name string
-	Role Role
+	Role TraceRole
 	// Verb is set on a request, and Access on a storage call.
 	Verb   string
 	Access Access
@@ -78,7 +78,7 @@ type Trace struct {
 	Meaning
 }
 
-func request(name, verb string) Trace {
+func requestTrace(name, verb string) Trace {
 	return Trace{Name: name, Role: RoleRequest, Verb: verb, Service: ServiceAPIServer}
 }
 
@@ -94,11 +94,11 @@ func cacheCall(name string, access Access, spent string) Trace {
 	return t
 }
 
-func inAPIServer(name string, role Role, class spans.Class, spent string) Trace {
-	return in(ServiceAPIServer, name, role, class, spent)
+func inAPIServer(name string, role TraceRole, class spans.Class, spent string) Trace {
+	return traceOf(ServiceAPIServer, name, role, class, spent)
 }
 
-func in(service, name string, role Role, class spans.Class, spent string) Trace {
+func traceOf(service, name string, role TraceRole, class spans.Class, spent string) Trace {
 	return Trace{Name: name, Role: role, Service: service, Meaning: Meaning{Class: class, Spent: spent}}
 }
 
@@ -109,13 +109,13 @@ const (
 
 // traces is searched in order.
 var traces = []Trace{
-	request("Get", "GET"),
-	request("List", "LIST"),
-	request("Create", "POST"),
-	request("Update", "PUT"),
-	request("Patch", "PATCH"),
-	request("Delete", "DELETE"),
-	request(streamingList, "WATCH"),
+	requestTrace("Get", "GET"),
+	requestTrace("List", "LIST"),
+	requestTrace("Create", "POST"),
+	requestTrace("Update", "PUT"),
+	requestTrace("Patch", "PATCH"),
+	requestTrace("Delete", "DELETE"),
+	requestTrace(streamingList, "WATCH"),
 
 	etcdCall("GuaranteedUpdate etcd3", AccessUpdate, "a read, change and write in etcd; admission webhooks run inside it"),
 	etcdCall("cacher.GuaranteedUpdate", AccessUpdate, "a read, change and write in etcd; admission webhooks run inside it"),
@@ -138,17 +138,17 @@ var traces = []Trace{
 	inAPIServer("TransformFromStorage", RoleEncryption, spans.ClassEncryption, "decrypting through the KMS plugin"),
 
 	// Aggregated apiservers print the first two as well.
-	in(anyProgram, "Call Audit Events webhook", RoleAuditWebhook, spans.ClassCall, "sending audit events to their webhook"),
-	in(anyProgram, "Proxy via ", RoleEgress, spans.ClassCall, "connecting through the egress proxy"),
+	traceOf(anyProgram, "Call Audit Events webhook", RoleAuditWebhook, spans.ClassCall, "sending audit events to their webhook"),
+	traceOf(anyProgram, "Proxy via ", RoleEgress, spans.ClassCall, "connecting through the egress proxy"),
 	inAPIServer("allocate dynamic ClusterIP", RoleIPAllocation, spans.ClassOther, "finding a free address for a Service"),
-	in(anyProgram, "Reflector ", RoleInformerLoad, spans.ClassCall, "an informer's first load from the apiserver"),
-	in(anyProgram, "DeltaFIFO Pop", RoleInformerHandler, spans.ClassOther, "an informer's event handlers"),
-	in(anyProgram, "RealFIFO Pop", RoleInformerHandler, spans.ClassOther, "an informer's event handlers"),
-	in(anyProgram, "processorListener handler", RoleInformerHandler, spans.ClassOther, "an informer's event handlers"),
-	in(anyProgram, "ThreadSafeMap Transaction", RoleInformerHandler, spans.ClassOther, "updating an informer's store"),
-	in(ServiceScheduler, "Scheduling", RoleScheduling, spans.ClassOther, "choosing a node for a pod"),
-	in(anyProgram, "iptables ", RoleIPTables, spans.ClassOther, "running iptables, and waiting for its lock"),
-	in(anyProgram, "Calculate volume metrics", RoleVolumeStats, spans.ClassOther, "measuring a pod's volume"),
+	traceOf(anyProgram, "Reflector ", RoleInformerLoad, spans.ClassCall, "an informer's first load from the apiserver"),
+	traceOf(anyProgram, "DeltaFIFO Pop", RoleInformerHandler, spans.ClassOther, "an informer's event handlers"),
+	traceOf(anyProgram, "RealFIFO Pop", RoleInformerHandler, spans.ClassOther, "an informer's event handlers"),
+	traceOf(anyProgram, "processorListener handler", RoleInformerHandler, spans.ClassOther, "an informer's event handlers"),
+	traceOf(anyProgram, "ThreadSafeMap Transaction", RoleInformerHandler, spans.ClassOther, "updating an informer's store"),
+	traceOf(ServiceScheduler, "Scheduling", RoleScheduling, spans.ClassOther, "choosing a node for a pod"),
+	traceOf(anyProgram, "iptables ", RoleIPTables, spans.ClassOther, "running iptables, and waiting for its lock"),
+	traceOf(anyProgram, "Calculate volume metrics", RoleVolumeStats, spans.ClassOther, "measuring a pod's volume"),
 }
 
 // streamingList is the block of a watch that begins by sending every object. It
@@ -186,3 +186,7 @@ func OfTrace(name string) Meaning { return TraceNamed(name).Meaning }
 // RequestVerb returns the verb of the requests whose block has this printed
 // name, or "" if such blocks are not requests.
 func RequestVerb(name string) string { return TraceNamed(name).Verb }
+
+// OwnLeaseType is the Go type in the storage call with which an apiserver renews
+// its own lease. That call serves no request: the API's Endpoints are *core.Endpoints.
+const OwnLeaseType = "*v1.Endpoints"

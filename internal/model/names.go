@@ -92,6 +92,18 @@ const (
 	KeyVersions attribute.Key = "klogspan.versions"
 	// KeyAtStart is true on the election that etcd holds because it has just started.
 	KeyAtStart attribute.Key = "klogspan.at_start"
+	// KeyCRD names the CustomResourceDefinition of a call to a conversion webhook.
+	KeyCRD attribute.Key = spans.FieldPrefix + "custom-resource-definition"
+	// KeyCache names whose caches a startup's phase waited for.
+	KeyCache attribute.Key = "klogspan.cache"
+	// KeyVerbose is true on a startup whose lines show that it logs at -v=2 or more.
+	KeyVerbose attribute.Key = "klogspan.verbose"
+	// KeyStopped is true on a startup that was told to stop before it was ready.
+	KeyStopped attribute.Key = "klogspan.stopped_while_starting"
+	// KeyFailedHook names the post-start hook with whose failure a startup died.
+	KeyFailedHook attribute.Key = "klogspan.failed_hook"
+	// KeyStuckResources lists the resources whose watch cache a startup could not load.
+	KeyStuckResources attribute.Key = "klogspan.stuck_resources"
 	// KeyStuckIn names the phase in which an incomplete startup stopped.
 	KeyStuckIn attribute.Key = "klogspan.stuck_in"
 	// KeySeverity is "info", "warning", "error" or "fatal" on events.
@@ -112,4 +124,5 @@ const (
 	RelationRequest     = "request"      // the request that this block was probably part of
 	RelationPart        = "part"         // a block that was probably part of this request
 	RelationStorageCall = "storage call" // the call that this etcd operation probably served
+	RelationCaller      = "caller"       // the request that probably made this failed call to a webhook
 )

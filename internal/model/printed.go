@@ -1,6 +1,11 @@
 package model
 
 import (
+	"cmp"
+	"strings"
+
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -30,11 +35,43 @@ func TraceOf(s *spans.Span) *k8s.Trace {
 	return k8s.TraceNamed(Printed(s))
 }
 
-// RoleOf says what a request, a block or a nested trace stands for. It is "" for
-// an unknown name, and for a block that has lost its header.
-func RoleOf(s *spans.Span) k8s.Role {
-	if s.Kind == spans.KindRequest {
+// RoleOf says what a request, a block or a nested trace stands for, or "" if that
+// is not known. A block that has lost its header is judged by its steps.
+func RoleOf(s *spans.Span) k8s.TraceRole {
+	switch {
+	case s.Kind == spans.KindRequest:
 		return k8s.RoleRequest
+	case s.Kind == spans.KindBlock && Printed(s) == "":
+		return roleOfSteps(s.Children)
 	}
 	return TraceOf(s).Role
+}
+
+func roleOfSteps(steps []*spans.Span) k8s.TraceRole {
+	var role k8s.TraceRole
+	for _, s := range steps {
+		if s.Kind == spans.KindNested && TraceOf(s).Role.IsPart() {
+			return k8s.RoleRequest
+		}
+		role = cmp.Or(role, k8s.RoleShownBy(Printed(s)))
+	}
+	return role
+}
+
+// IsProbe reports whether a request is a health check.
+func IsProbe(s *spans.Span) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(s.Value(semconv.URLPathKey).AsString(), "/"), "/")
+	return first == "healthz" || first == "livez" || first == "readyz"
+}
+
+// ResourceOf returns the plain name of the resource that a span is about, such as
+// deployments. A webhook's block prints "apps/v1, Resource=deployments", and a
+// storage call's "deployments.apps".
+func ResourceOf(s *spans.Span) string {
+	printed := cmp.Or(s.Value(KeyResource).AsString(), s.Value(KeyCRD).AsString())
+	if _, resource, found := strings.Cut(printed, "Resource="); found {
+		return resource
+	}
+	resource, _, _ := strings.Cut(printed, ".")
+	return resource
 }

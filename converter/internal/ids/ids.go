@@ -6,8 +6,8 @@ package ids
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 
+	"github.com/google/uuid"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/klogspan/klogspan/spans"
@@ -37,16 +37,13 @@ func Alias(parts ...string) uint64 {
 
 // FromAuditID returns the 16 bytes of an audit ID, if it is a non-zero UUID.
 func FromAuditID(text string) (trace.TraceID, bool) {
-	var id trace.TraceID
-	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
-		return id, false
+	// uuid.Parse takes other spellings too, which the apiserver never writes.
+	const canonicalLen = 36
+	if len(text) != canonicalLen {
+		return trace.TraceID{}, false
 	}
-	digits := make([]byte, 0, 32)
-	for _, group := range [...]string{text[:8], text[9:13], text[14:18], text[19:23], text[24:]} {
-		digits = append(digits, group...)
-	}
-	_, err := hex.Decode(id[:], digits)
-	return id, err == nil && id.IsValid()
+	id, err := uuid.Parse(text)
+	return trace.TraceID(id), err == nil && id != uuid.Nil
 }
 
 // Descend gives each span below root an ID made from its parent's and its place.

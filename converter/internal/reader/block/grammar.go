@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
 type lineKind uint8
@@ -52,12 +53,12 @@ type Started struct {
 // parseLine reads what logTrace and the two writeItem methods print.
 func parseLine(text string) (line, bool) {
 	text = strings.TrimSpace(text)
-	switch {
-	case strings.HasPrefix(text, `"`):
+	switch shape.KindOfTrace(text) {
+	case shape.TraceHeader:
 		return parseHeader(text)
-	case strings.HasPrefix(text, `---"`):
-		return parseItem(stepLine, text[len("---"):])
-	case strings.HasPrefix(text, `["`):
+	case shape.TraceStep:
+		return parseItem(stepLine, strings.TrimPrefix(text, "---"))
+	case shape.TraceChild:
 		return parseItem(childLine, text[len("["):])
 	}
 	return parseOldStep(text)

@@ -1,8 +1,8 @@
 package block
 
 import (
+	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/record"
@@ -63,7 +63,7 @@ func earliestEnd(s *spans.Span, verbose bool) (end time.Time, finished bool) {
 // at the given time. That write met a conflict, and a quick one followed it.
 func retried(later []*spans.Span, written time.Time) bool {
 	return slices.ContainsFunc(later, func(s *spans.Span) bool {
-		return model.Printed(s) == "About to apply patch" && !s.End.Before(written.Add(-record.Slack))
+		return model.Printed(s) == k8s.StepFetchToPatch && !s.End.Before(written.Add(-record.Slack))
 	})
 }
 
@@ -71,7 +71,7 @@ func retried(later []*spans.Span, written time.Time) bool {
 func laterEvents(parent *spans.Span, i int) []time.Time {
 	siblings, s := parent.Children, parent.Children[i]
 	// A Patch records its own steps while its storage call runs.
-	aroundSteps := model.Printed(parent) == "Patch" && s.Class == spans.ClassStorage
+	aroundSteps := model.TraceOf(parent).Verb == http.MethodPatch && s.Class == spans.ClassStorage
 	var times []time.Time
 	for _, next := range siblings[i+1:] {
 		switch {
@@ -98,7 +98,10 @@ func laterEvents(parent *spans.Span, i int) []time.Time {
 
 // mayOverlap reports whether next, which prints beside s, can start before s ends.
 func mayOverlap(s, next *spans.Span) bool {
-	const validating = "Call validating webhook"
-	return strings.HasPrefix(s.Name, "GuaranteedUpdate") && next.Class != spans.ClassResponse ||
-		s.Name == validating && next.Name == validating
+	first := model.TraceOf(s)
+	if first.Access == k8s.AccessUpdate { // webhooks run inside it
+		return next.Class != spans.ClassResponse
+	}
+	// Validating webhooks are called side by side.
+	return first.Role == k8s.RoleValidatingWebhook && model.TraceOf(next).Role == k8s.RoleValidatingWebhook
 }

@@ -125,28 +125,21 @@ func auditID(root *spans.Span) string {
 
 // roleOf says how a block can be joined, and which program prints such blocks.
 func roleOf(root *spans.Span) (record.Role, string) {
-	name := model.Printed(root)
+	trace := model.TraceOf(root)
+	headless := model.Printed(root) == ""
 	switch {
-	case name == "" && slices.ContainsFunc(root.Children, func(s *spans.Span) bool { return isAPIServers(s.Class) }):
+	case headless && slices.ContainsFunc(root.Children, func(s *spans.Span) bool { return isAPIServers(s.Class) }):
 		return record.RequestBlock, k8s.ServiceAPIServer
-	case model.IsRequest(root):
-		return record.RequestBlock, k8s.ServiceAPIServer
-	case isAPIServers(root.Class) && !hasEmptyAuditID(root): // with none, it is the server's own work
-		return record.InnerBlock, k8s.ServiceAPIServer
+	case trace.Role == k8s.RoleRequest:
+		return record.RequestBlock, trace.Service
+	case trace.Role.IsPart() && !hasEmptyAuditID(root): // with none, it is the server's own work
+		return record.InnerBlock, trace.Service
 	}
-	return record.Alone, ServiceOf(name)
+	return record.Alone, trace.Service
 }
 
 // ServiceOf returns the program that prints blocks of this name, or "" if many do.
-func ServiceOf(name string) string {
-	switch {
-	case k8s.RequestVerb(name) != "" || isAPIServers(k8s.OfTrace(name).Class):
-		return k8s.ServiceAPIServer
-	case strings.HasPrefix(name, "Scheduling"):
-		return "kube-scheduler"
-	}
-	return ""
-}
+func ServiceOf(name string) string { return k8s.TraceNamed(name).Service }
 
 // isAPIServers reports whether only an apiserver spends time that way.
 func isAPIServers(class spans.Class) bool {
