@@ -101,7 +101,7 @@ func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) 
 	id := process.Identity{Writer: *w, Source: in.src.Resource, Forced: c.opts.Resource, Instance: cmp.Or(in.src.Instance, in.src.Name)}
 	l.stream = process.New(id, c.filter, process.Output{
 		Piece: func(p *record.Piece) {
-			l.sayGuesses(p.Root.Inferred)
+			l.sayGuesses(l.current.in, p.Root.Inferred, l.stream.Now().Year())
 			l.entry.seePiece(p)
 			c.joiner.Add(p)
 		},
@@ -186,14 +186,15 @@ func (l *lane) convertNext() *part {
 	return p
 }
 
-func (l *lane) sayGuesses(inferred spans.Inferred) {
+// sayGuesses tells the user, once, of a year or a zone that was guessed for an input's lines.
+func (l *lane) sayGuesses(in *Input, inferred spans.Inferred, year int) {
 	fresh := inferred &^ l.saidGuesses
 	l.saidGuesses |= inferred
 	if fresh&spans.InferredYear != 0 {
-		l.current.in.say(0, fmt.Sprintf("the log shows no year: took %d from %s; --year sets another",
-			l.stream.Now().Year(), cmp.Or(l.stream.Clock.YearFrom, "an earlier guess")))
+		in.say(0, fmt.Sprintf("the log shows no year: took %d from %s; --year sets another",
+			year, cmp.Or(l.stream.Clock.YearFrom, "an earlier guess")))
 	}
 	if fresh&spans.InferredZone != 0 {
-		l.current.in.say(0, "the log shows no time zone: took UTC; --timezone sets another")
+		in.say(0, "the log shows no time zone: took UTC; --timezone sets another")
 	}
 }

@@ -40,7 +40,7 @@ func (c *Converter) prepare() []*lane {
 			}
 		}
 	}
-	if len(busy) > 0 && c.joiner.HasAudit {
+	if len(grown) > 0 && c.joiner.HasAudit {
 		c.pairAuditLogs()
 	}
 	for _, l := range grown {
@@ -107,7 +107,7 @@ func (l *lane) chooseServer(servers []*lane, onlyAuditLog bool) {
 		server = l.servers[0]
 	case stored >= 0:
 		server = servers[stored]
-	case onlyAuditLog && len(servers) == 1 && (!servers[0].hasSightings() || !l.hasSightings()):
+	case onlyAuditLog && len(servers) == 1 && (!servers[0].hasSlowSightings() || !l.hasSlowSightings()):
 		server = servers[0] // there are no IDs to say otherwise
 	default:
 		return
@@ -121,6 +121,10 @@ func (l *lane) chooseServer(servers []*lane, onlyAuditLog bool) {
 
 func (l *lane) hasSightings() bool {
 	return slices.ContainsFunc(l.parts, func(p *part) bool { return !p.Sightings.Empty() })
+}
+
+func (l *lane) hasSlowSightings() bool {
+	return slices.ContainsFunc(l.parts, func(p *part) bool { return p.Sightings.HasSlow() })
 }
 
 func sharedIDs(server, audit *lane) int {

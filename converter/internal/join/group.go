@@ -20,8 +20,10 @@ type group struct {
 	// A request has at most one of each of these.
 	audit, http, block *record.Piece
 
-	// guessed is true once a request has been sought for a piece with no audit ID.
-	guessed bool
+	// search is for the request of a piece that has no audit ID, and parts holds
+	// the pieces of that kind which were linked to this request.
+	search search
+	parts  []*record.Piece
 
 	// logged is when the latest piece was, and arrived the same on the clock.
 	logged, arrived time.Time
@@ -53,6 +55,8 @@ func (g *group) add(p *record.Piece) {
 		*slot = p
 	}
 }
+
+func (g *group) released() bool { return g.index < 0 }
 
 func (g *group) request() *record.Piece { return cmp.Or(g.audit, g.http) }
 

@@ -1,42 +1,79 @@
 package join
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
-	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
-
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
-// guesses links pieces that have no audit ID to the request that they were part
-// of, where exactly one request fits.
+// guesses links the pieces that have no audit ID, the orphans, to the requests
+// that they were part of, the hosts.
+//
+// An orphan is logged before its host, so the choice is made when either is
+// about to be released:
+//
+//  1. The candidates are the hosts that could hold it, by time, verb and resource.
+//  2. The one whose times fit best wins, if it is the only one or fits closely.
+//  3. If the winner is still waiting for something, the orphan waits with it.
+//
+// A request makes its calls one after another, so it never takes two orphans of
+// one name that overlap.
 type guesses struct {
-	// hosts can have parts, and orphans may be one. Both are in order of arrival.
+	// Both are in order of arrival.
 	hosts, orphans []held
+	// hasAudit is true if there is an audit log, whose events are the best hosts.
+	hasAudit bool
 }
 
+// held is a piece and the group in which it waits.
 type held struct {
 	*record.Piece
 	group *group
 }
 
-// mostCompared bounds a search, which goes back from the latest arrival.
-const mostCompared = 2000
+// A search is the state of an orphan's group.
+type search struct {
+	// over is true once it has been linked, or given up.
+	over bool
+	// awaited is the host that fitted best, and tries how often one was sought.
+	awaited *group
+	tries   int
+}
 
-func (gs *guesses) add(p *record.Piece, g *group, hasAudit bool) {
+// In a stall of thousands of like requests, these bound the work for each.
+const (
+	mostCompared = 2000
+	mostTries    = 4
+)
+
+func (gs *guesses) add(p *record.Piece, g *group) {
 	switch p.Role {
 	case record.AuditRequest, record.HTTPRequest, record.RequestBlock, record.RequestTrouble:
 		gs.hosts = append(gs.hosts, held{p, g})
 	}
-	mayHaveHost := p.Role == record.InnerBlock ||
-		p.Role == record.RequestBlock && (hasAudit || p.AwaitsHTTP) || p.Role == record.HTTPRequest && hasAudit
-	if p.AuditID == "" && mayHaveHost {
+	if gs.isOrphan(p) {
 		gs.orphans = append(gs.orphans, held{p, g})
 	}
+}
+
+func (gs *guesses) isOrphan(p *record.Piece) bool {
+	if p.AuditID != "" {
+		return false
+	}
+	switch p.Role {
+	case record.InnerBlock:
+		return true
+	case record.RequestBlock:
+		return gs.hasAudit || p.AwaitsHTTP
+	case record.HTTPRequest:
+		return gs.hasAudit
+	}
+	return isWebhookFailure(p)
 }
 
 func (gs *guesses) forgetReleased() {
@@ -44,135 +81,207 @@ func (gs *guesses) forgetReleased() {
 }
 
 func dropReleased(list []held) []held {
-	for len(list) > 0 && list[0].group.index < 0 {
+	for len(list) > 0 && list[0].group.released() {
 		list[0], list = held{}, list[1:]
 	}
 	// One that waits for long must not keep all those behind it alive.
 	if len(list) > 2*mostWaiting {
-		list = slices.DeleteFunc(list, func(h held) bool { return h.group.index < 0 })
+		list = slices.DeleteFunc(list, func(h held) bool { return h.group.released() })
 	}
 	return list
 }
 
-// waitingSince returns the unreleased entries of list that pass the test.
-func waitingSince(list []held, since time.Time, test func(held) bool) []held {
+// waitingBetween returns the unreleased entries of list that were logged between
+// two times and pass the test, in order. Logs lag, so the order of arrival is
+// that of time only to within PartnerWait.
+func waitingBetween(list []held, from, to time.Time, test func(held) bool) []held {
+	from, to = from.Add(-PartnerWait), to.Add(PartnerWait)
+	end, _ := slices.BinarySearchFunc(list, to, func(h held, to time.Time) int { return h.Logged.Compare(to) })
 	var found []held
-	for i := len(list) - 1; i >= max(0, len(list)-mostCompared); i-- {
-		if h := list[i]; h.Logged.Before(since.Add(-PartnerWait)) {
-			break
-		} else if h.group.index >= 0 && test(h) {
-			found = append(found, h)
+	for i := end - 1; i >= max(0, end-mostCompared) && !list[i].Logged.Before(from); i-- {
+		if !list[i].group.released() && test(list[i]) {
+			found = append(found, list[i])
 		}
 	}
+	slices.Reverse(found)
 	return found
 }
 
 // link settles the guesses that involve g, which is about to be released. It
 // returns the groups that have nothing left to wait for.
-func (gs *guesses) link(g *group, hasAudit bool) (settled []*group) {
+func (gs *guesses) link(g *group) (settled []*group) {
 	if len(gs.orphans) == 0 {
 		return nil
 	}
 	for _, p := range g.pieces {
-		if p.Role == record.Alone || p.Role == record.EtcdOperation || p.Role == record.RequestTrouble {
-			continue
+		if p.Role == record.RequestBlock || p.Root.Kind == spans.KindRequest {
+			settled = append(settled, gs.adoptParts(held{p, g})...)
 		}
-		for _, orphan := range waitingSince(gs.orphans, p.Root.Start, func(o held) bool {
-			return !o.group.guessed && (o.Piece == p || couldHold(p, o.Piece, hasAudit))
-		}) {
-			orphan.group.guessed = true
-			if host, ok := gs.onlyHost(orphan, hasAudit); ok {
-				addLink(orphan.Piece, host.Piece, model.RelationRequest)
-				addLink(host.Piece, orphan.Piece, model.RelationPart)
-				if orphan.Piece == p && p.Role != record.InnerBlock {
-					settled = append(settled, host.group)
-				}
+	}
+	if host := cmp.Or(g.request(), g.block); host != nil {
+		settled = append(settled, gs.adoptFailures(held{host, g})...)
+	}
+	if orphan := (held{g.pieces[0], g}); gs.isOrphan(orphan.Piece) && !g.search.over {
+		settled = append(settled, gs.lastChance(orphan)...)
+	}
+	return settled
+}
+
+// adoptParts settles the orphans that could be parts of a host, the closest first.
+func (gs *guesses) adoptParts(host held) (settled []*group) {
+	orphans := waitingBetween(gs.orphans, host.Root.Start, host.Logged, func(o held) bool {
+		return o.group.mayJoin(host.group) && gs.couldHold(host, o.Piece)
+	})
+	// A linked conversion shows where the next one began, so go round again.
+	for linked := true; linked && len(orphans) > 0; {
+		linked = false
+		slices.SortStableFunc(orphans, func(a, b held) int { return cmp.Compare(misfit(host, a.Piece), misfit(host, b.Piece)) })
+		orphans = slices.DeleteFunc(orphans, func(o held) bool {
+			if isConversion(o.Piece) && !fitsClosely(o.Piece, misfit(host, o.Piece)) {
+				return false
 			}
-			settled = append(settled, orphan.group)
+			if gs.offer(host, o) {
+				settled, linked = append(settled, o.group), true
+			}
+			return true
+		})
+	}
+	return settled
+}
+
+// adoptFailures settles the failed webhook calls that a host could have made.
+func (gs *guesses) adoptFailures(host held) (settled []*group) {
+	if !host.group.mentionsWebhook() {
+		return nil
+	}
+	failures := waitingBetween(gs.orphans, host.Root.Start, host.group.logged, func(o held) bool {
+		return isWebhookFailure(o.Piece) && o.group.mayJoin(host.group) && gs.couldHold(host, o.Piece)
+	})
+	slices.SortStableFunc(failures, func(a, b held) int { return cmp.Compare(misfit(host, a.Piece), misfit(host, b.Piece)) })
+	for _, failure := range failures {
+		if gs.couldHold(host, failure.Piece) && gs.offer(host, failure) {
+			settled = append(settled, failure.group)
 		}
 	}
 	return settled
 }
 
-func (gs *guesses) onlyHost(orphan held, hasAudit bool) (held, bool) {
-	hosts := waitingSince(gs.hosts, orphan.Logged, func(h held) bool { return couldHold(h.Piece, orphan.Piece, hasAudit) })
-	if n := len(hosts); n > 1 {
-		// Only those count that every run would have seen by the time the first goes out.
-		latest := hosts[n-1].Logged.Add(briefWait)
-		hosts = slices.DeleteFunc(hosts, func(h held) bool { return h.Logged.After(latest) })
-	}
-	if len(hosts) != 1 {
-		return held{}, false
-	}
-	return hosts[0], true
+// mayJoin reports whether an orphan's group has yet to look at a host.
+func (g *group) mayJoin(host *group) bool {
+	awaitsAnother := g.search.awaited != nil && g.search.awaited != host && !g.search.awaited.released()
+	return g != host && !g.search.over && !awaitsAnother
 }
 
-func couldHold(host, part *record.Piece, hasAudit bool) bool {
-	h, p := host.Root, part.Root
-	if part.Role == record.InnerBlock {
-		return host.Role == record.RequestBlock && host.Stream() == part.Stream() &&
-			!p.Start.Before(h.Start.Add(-record.Slack)) && !p.End.After(h.End.Add(record.Slack)) && couldCall(h, p)
+// offer links an orphan to a host that is about to be released, unless another
+// fits better. It reports whether the orphan's search is over.
+func (gs *guesses) offer(host, orphan held) bool {
+	search := &orphan.group.search
+	search.tries++
+	best, outcome := gs.bestHost(orphan)
+	switch {
+	case outcome == found && best.group == host.group:
+		attach(orphan, best)
+	case outcome == ambiguous || search.tries == mostTries:
+		search.over = true
+	case outcome == found:
+		search.awaited = best.group
 	}
-	// Before 1.22, blocks and httplog lines have no audit ID.
-	isRequest := host.Role == record.AuditRequest ||
-		host.Role == record.HTTPRequest && part.Role == record.RequestBlock && !hasAudit && host.Stream() == part.Stream()
-	return isRequest && p.End.Sub(h.End).Abs() <= sameTime && p.Start.After(h.Start.Add(-sameTime)) && sameRequest(h, p)
+	return search.over
 }
 
-func sameRequest(a, b *spans.Span) bool {
-	return pathOf(a) == pathOf(b) &&
-		a.Value(semconv.HTTPRequestMethodKey).AsString() == b.Value(semconv.HTTPRequestMethodKey).AsString()
+// lastChance links an orphan that can wait no longer. It returns the host's group
+// if that must go out with it, so that a restart finds both or neither still to do.
+func (gs *guesses) lastChance(orphan held) []*group {
+	best, outcome := gs.bestHost(orphan)
+	orphan.group.search.over = true
+	if outcome != found {
+		return nil
+	}
+	attach(orphan, best)
+	if orphan.Role == record.RequestBlock || orphan.Role == record.HTTPRequest {
+		return []*group{best.group}
+	}
+	return nil
 }
 
-// couldCall reports whether a request of this verb and resource makes such a call.
-func couldCall(request, call *spans.Span) bool {
-	verb, resource := request.Value(model.KeyVerb).AsString(), request.Value(model.KeyResource).AsString()
-	reads := verb == "GET" || verb == "LIST"
-	switch name := model.Printed(call); {
-	case call.Class == spans.ClassAdmission:
-		_, called, _ := strings.Cut(call.Value(model.KeyResource).AsString(), "Resource=")
-		return !reads && (called == "" || called == resource)
-	case call.Class != spans.ClassStorage:
-		return pathOf(call) == "" || pathOf(call) == pathOf(request)
-	case strings.HasPrefix(name, "GuaranteedUpdate"):
-		if reads || verb == "POST" && request.Value(model.KeySubresource).AsString() == "" {
-			return false
+type outcome uint8
+
+const (
+	noHost outcome = iota
+	found
+	ambiguous
+)
+
+func (gs *guesses) bestHost(orphan held) (held, outcome) {
+	hosts := waitingBetween(gs.hosts, orphan.Logged, orphan.Logged.Add(requestWait), func(h held) bool {
+		return h.group != orphan.group && gs.couldHold(h, orphan.Piece)
+	})
+	if len(hosts) == 0 {
+		return held{}, noHost
+	}
+	// Only those count that every run would have seen by the time the first goes out.
+	latest := hosts[0].Logged.Add(briefWait)
+	hosts = slices.DeleteFunc(hosts, func(h held) bool { return h.Logged.After(latest) && !isConversion(orphan.Piece) })
+
+	best, least, rivals := hosts[0], misfit(hosts[0], orphan.Piece), false
+	for _, h := range hosts[1:] {
+		rivals = rivals || h.group != hosts[0].group
+		if d := misfit(h, orphan.Piece); d < least {
+			best, least = h, d
 		}
-	case strings.Contains(name, "List") || strings.Contains(name, "list"):
-		if verb != "LIST" && verb != "DELETE" {
-			return false
-		}
 	}
-	if key := call.Value(model.KeyStorageKey).AsString(); key != "" {
-		return slices.Contains(storageKeys(request), strings.TrimSuffix(key, "/"))
+	switch {
+	case fitsClosely(orphan.Piece, least):
+		return best, found
+	case isConversion(orphan.Piece): // the watch cache converts too, for no request
+		return held{}, noHost
+	case rivals:
+		return held{}, ambiguous
 	}
-	return couldBeOfType(request, call.Value(model.KeyType).AsString())
+	return best, found
 }
 
-// couldBeOfType compares a Go type, such as *core.Pod, with a request's resource.
-func couldBeOfType(request *spans.Span, goType string) bool {
-	kind := strings.ToLower(goType[strings.LastIndexByte(goType, '.')+1:])
-	if kind == "unstructured" {
-		group := request.Value(model.KeyAPIGroup).AsString()
-		return strings.Contains(group, ".") && group != "coordination.k8s.io"
+func attach(orphan, host held) {
+	orphan.group.search.over = true
+	host.group.parts = append(host.group.parts, orphan.Piece)
+	if isWebhookFailure(orphan.Piece) {
+		addLink(orphan.Piece, cmp.Or(host.group.request(), host.Piece), model.RelationCaller)
+		return
 	}
-	// "*v1.Endpoints" is the apiserver's own lease; the API's are "*core.Endpoints".
-	return goType != "*v1.Endpoints" && strings.HasPrefix(request.Value(model.KeyResource).AsString(), strings.TrimSuffix(kind, "y"))
+	addLink(orphan.Piece, host.Piece, model.RelationRequest)
+	addLink(host.Piece, orphan.Piece, model.RelationPart)
+}
+
+func isConversion(p *record.Piece) bool { return model.RoleOf(p.Root) == k8s.RoleConversion }
+
+func isWebhookFailure(p *record.Piece) bool {
+	return p.Root.Kind == spans.KindIncident && p.Root.Name == model.WebhookFailed
 }
 
 // troubled returns the one group that a timeout line with no audit ID can be
 // about: one with its path that has just ended, or that failed.
 func (gs *guesses) troubled(p *record.Piece) *group {
+	if pathOf(p.Root) == "" {
+		return nil
+	}
 	var only *group
-	for _, h := range waitingSince(gs.hosts, p.Logged.Add(-requestWait), func(h held) bool {
-		ended := p.Logged.Sub(h.Root.End).Abs() <= sameTime || h.group.block == nil && h.group.auditID != "" && h.group.timedOut()
-		return ended && pathOf(p.Root) != "" && sameRequest(h.Root, p.Root) && !p.Logged.After(h.group.due) &&
-			len(h.group.pieces) < mostPieces && (h.Role == record.AuditRequest || h.Stream() == p.Stream())
-	}) {
+	for _, h := range waitingBetween(gs.hosts, p.Logged.Add(-requestWait), p.Logged, func(h held) bool { return couldBeAbout(p, h) }) {
 		if only != nil && only != h.group {
 			return nil
 		}
 		only = h.group
 	}
 	return only
+}
+
+func couldBeAbout(line *record.Piece, h held) bool {
+	g := h.group
+	hasRoom := !line.Logged.After(g.due) && len(g.pieces) < mostPieces
+	sameServer := h.Role == record.AuditRequest || h.Stream() == line.Stream()
+	if !hasRoom || !sameServer {
+		return false
+	}
+	justEnded := line.Logged.Sub(h.Root.End).Abs() <= sameTime
+	stillRunning := g.block == nil && g.auditID != "" && g.timedOut()
+	return (justEnded || stillRunning) && sameRequest(h.Root, line.Root)
 }

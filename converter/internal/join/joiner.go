@@ -61,13 +61,14 @@ func (j *Joiner) Add(p *record.Piece) {
 	switch {
 	case p.Replayed():
 		return
-	case p.Role == record.Alone && p.Root.Kind != spans.KindBlock && !p.CutBottom && !p.CutTop:
+	case needsNoPartner(p):
 		j.Emit(&p.Trace)
 		return
 	}
 	g := j.groupFor(p)
 	g.add(p)
-	j.guesses.add(p, g, j.HasAudit)
+	j.guesses.hasAudit = j.HasAudit
+	j.guesses.add(p, g)
 	j.schedule(g)
 	if len(j.waiting) > mostWaiting {
 		if j.waiting[0].due.After(p.Logged) {
@@ -75,6 +76,12 @@ func (j *Joiner) Add(p *record.Piece) {
 		}
 		j.release(j.waiting[0])
 	}
+}
+
+// needsNoPartner reports whether a piece is whole, and is a trace of its own.
+func needsNoPartner(p *record.Piece) bool {
+	isCut := p.CutBottom || p.CutTop
+	return p.Role == record.Alone && p.Root.Kind != spans.KindBlock && !isCut && !isWebhookFailure(p)
 }
 
 // groupFor returns the group of the request that p belongs to, or a new one.
@@ -128,6 +135,8 @@ func (j *Joiner) schedule(g *group) {
 func (j *Joiner) waitOf(g *group) time.Duration {
 	first := g.pieces[0]
 	switch {
+	case isWebhookFailure(first):
+		return PartnerWait
 	case first.Role == record.Alone:
 		return briefWait
 	case first.Role == record.EtcdOperation:
@@ -191,10 +200,10 @@ func (j *Joiner) Close() {
 }
 
 func (j *Joiner) release(g *group) {
-	if g.index < 0 {
+	if g.released() {
 		return
 	}
-	linked := j.guesses.link(g, j.HasAudit)
+	linked := j.guesses.link(g)
 	heap.Remove(&j.waiting, g.index)
 	j.guesses.forgetReleased()
 	j.forgetID(g)
