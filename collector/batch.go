@@ -34,12 +34,14 @@ func split(logs plog.Logs) (shares []*share) {
 		resource := resourceOf(group.Resource())
 		for _, scope := range group.ScopeLogs().All() {
 			for _, r := range scope.LogRecords().All() {
-				if o := (origin{resource.Equivalent(), marksOf(r.Attributes())}); s == nil || s.origin != o {
-					if s = byOrigin[o]; s == nil {
-						s = &share{origin: o, resource: resource}
-						s.digest.SetSeed(digestSeed)
-						byOrigin[o], shares = s, append(shares, s)
-					}
+				o := origin{resource.Equivalent(), marksOf(r.Attributes())}
+				if s == nil || s.origin != o {
+					s = byOrigin[o]
+				}
+				if s == nil {
+					s = &share{origin: o, resource: resource}
+					s.digest.SetSeed(digestSeed)
+					byOrigin[o], shares = s, append(shares, s)
 				}
 				s.add(r)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogspan/klogspan/internal/testkit/logtest"
@@ -159,6 +160,44 @@ func TestSendersMayBeConcurrent(t *testing.T) {
 			})
 		}
 		senders.Wait()
+		requireBlocks(t, r.finish(), all...)
+	})
+}
+
+func TestOneClustersWaitHoldsUpNoOther(t *testing.T) {
+	withRig(t, nil, func(t *testing.T, r *rig) {
+		release := make(chan struct{})
+		r.answer.Store(new(func(context.Context) error {
+			r.failWith(nil)
+			<-release
+			return nil
+		}))
+		r.send(lines(attrs{"k8s.cluster.name": "stuck"}, nil, block(1)))
+		pass(5 * time.Second)
+		r.send(lines(attrs{"k8s.cluster.name": "other"}, nil, block(2)))
+		pass(5 * time.Second)
+		requireBlocks(t, r.spans(), 2)
+		close(release)
+		requireBlocks(t, r.finish(), 1, 2)
+	})
+}
+
+func TestBatchesMayHoldSeveralClustersInAnyOrder(t *testing.T) {
+	withRig(t, func(c *Config) { c.MaxStreams = 5 }, func(t *testing.T, r *rig) {
+		var senders sync.WaitGroup
+		var all []int
+		for sender := range 8 {
+			logs := plog.NewLogs()
+			for i := range 3 {
+				resource := attrs{"k8s.cluster.name": fmt.Sprint((sender + i) % 3), "host.name": fmt.Sprint(sender)}
+				lines(resource, nil, block(len(all))).ResourceLogs().MoveAndAppendTo(logs.ResourceLogs())
+				all = append(all, len(all))
+			}
+			senders.Go(func() { assert.NoError(t, r.ConsumeLogs(t.Context(), logs)) })
+		}
+		senders.Wait()
+		pass(tickEvery)
+		require.EqualValues(t, 5, r.metric("streams"))
 		requireBlocks(t, r.finish(), all...)
 	})
 }

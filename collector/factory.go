@@ -26,11 +26,6 @@ func create(_ context.Context, set connector.Settings, config component.Config, 
 	if err != nil {
 		return nil, err
 	}
-	out := &outbox{next: next, metrics: m, logger: set.Logger}
 	options.Notify = diagnosticsTo(set.Logger)
-	return &logsToTraces{
-		turn:   make(chan struct{}, 1),
-		fleet:  newFleet(cfg, options, out.add, m, set.Logger),
-		outbox: out,
-	}, nil
+	return &logsToTraces{fleet: newFleet(cfg, options, next, m, set.Logger)}, nil
 }

@@ -2,199 +2,160 @@ package collector
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/consumer"
 	"go.uber.org/zap"
 
 	"github.com/klogspan/klogspan/converter"
-	"github.com/klogspan/klogspan/spans"
 )
 
 const (
-	// gatherFor lets a new cluster's streams all turn up before any is converted:
-	// a block waits for its audit event only if there is known to be an audit log.
-	gatherFor = 2 * time.Second
-	// replacedTimeout is the idle timeout of a container that has restarted since.
-	replacedTimeout = 10 * time.Second
-	// mostUnrecognised bounds the bytes kept of a stream that may be no control-plane log.
-	mostUnrecognised = 256 << 10
+	// longestBackoff is how long, by the Collector's defaults, a sender may wait
+	// before it offers refused logs again.
+	longestBackoff = 45 * time.Second
+	// mostEnded bounds the clusters that have no stream left, but still hold traces.
+	mostEnded = 1000
 )
 
-// A fleet keeps a Converter for each cluster, and an Input for each of its streams.
+var errTooManyClusters = errors.New("too many clusters are waiting for the traces pipeline")
+
+// A fleet knows the clusters, and which of them each stream belongs to. Clusters
+// share nothing else, so the fleet's lock is held only to look one up. It may be
+// taken while a cluster's is held, and never the other way round.
 type fleet struct {
 	cfg     *Config
 	options converter.Options
-	emit    func(*spans.Trace) error
+	next    consumer.Traces
 	metrics *metrics
 	logger  *zap.Logger
 
-	// now is not the time of day: it stands still while logs are held back.
-	now      time.Time
+	// running ends the clusters' tickers.
+	running context.Context
+	stop    context.CancelFunc
+	tickers sync.WaitGroup
+	// refused is when a sender was last turned away, or gave up waiting. One sender
+	// may carry many clusters, so it counts for them all.
+	refused atomic.Pointer[time.Time]
+	// writes numbers the shares, to tell which stream has been silent longest.
+	writes atomic.Int64
+
+	mu       sync.Mutex
 	clusters map[string]*cluster
 	streams  map[origin]*stream
-	writes   int64
-	text     []byte
 }
 
-type cluster struct {
-	name      string
-	converter *converter.Converter
-	opened    time.Time
-	streams   int
-	counted   converter.Stats
+func newFleet(cfg *Config, options converter.Options, next consumer.Traces, m *metrics, logger *zap.Logger) *fleet {
+	f := &fleet{
+		cfg: cfg, options: options, next: next, metrics: m, logger: logger,
+		clusters: map[string]*cluster{}, streams: map[origin]*stream{},
+	}
+	f.running, f.stop = context.WithCancel(context.Background())
+	return f
 }
 
-type stream struct {
-	origin      origin
-	description description
-	cluster     *cluster
-	input       *converter.Input
-	timeout     time.Duration
-	// heard and write say when it last had records, by the clock and by count.
-	heard time.Time
-	write int64
-	// digests holds those of its latest shares.
-	digests [8]uint64
+// route sorts a batch's shares by cluster. The clusters come in the order of
+// their names, and stay in the fleet until they are released.
+func (f *fleet) route(all []*share) ([]*cluster, map[*cluster][]*share, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.running.Err() != nil {
+		return nil, nil, errShutDown
+	}
+	if len(f.clusters) > f.cfg.MaxStreams+mostEnded {
+		f.noteRefusal()
+		return nil, nil, errTooManyClusters
+	}
+	shares := map[*cluster][]*share{}
+	for _, s := range all {
+		c := f.clusterOf(s)
+		shares[c] = append(shares[c], s)
+	}
+	clusters := slices.SortedFunc(maps.Keys(shares), func(a, b *cluster) int { return cmp.Compare(a.name, b.name) })
+	for _, c := range clusters {
+		c.senders++
+	}
+	return clusters, shares, nil
 }
 
-func newFleet(cfg *Config, options converter.Options, emit func(*spans.Trace) error, m *metrics, logger *zap.Logger) *fleet {
-	return &fleet{
-		cfg: cfg, options: options, emit: emit, metrics: m, logger: logger,
-		now: time.Now(), clusters: map[string]*cluster{}, streams: map[origin]*stream{},
+func (f *fleet) clusterOf(s *share) *cluster {
+	if known := f.streams[s.origin]; known != nil {
+		return known.cluster
 	}
+	name := describe(s.resource, s.origin.marks).cluster
+	c := f.clusters[name]
+	if c == nil {
+		c = newCluster(f, name)
+		f.clusters[name] = c
+		f.tickers.Go(func() { c.run(f.running) })
+	}
+	return c
 }
 
-func (f *fleet) write(logs plog.Logs) {
-	written := map[string]bool{}
-	for _, share := range split(logs) {
-		s := f.streams[share.origin]
-		if s == nil {
-			s = f.open(share)
-		}
-		f.writeShare(s, share)
-		written[s.cluster.name] = true
-	}
-	for name := range written {
-		if c := f.clusters[name]; c != nil {
-			f.flush(c)
-		}
-	}
-}
-
-func (f *fleet) writeShare(s *stream, share *share) {
-	f.writes++
-	s.heard, s.write = f.now, f.writes
-	// A sender repeats a batch if our answer was lost, or if another exporter failed.
-	// Read twice, it would seem to interrupt the block or startup that is open.
-	digest := share.digest.Sum64()
-	if slices.Contains(s.digests[:], digest) {
-		f.metrics.add(repeatedRecords, int64(len(share.records)))
-		return
-	}
-	copy(s.digests[1:], s.digests[:])
-	s.digests[0] = digest
-
-	for _, r := range share.records {
-		f.text = append(f.text[:0], r.text...)
-		f.check(s.input.WriteRecord(f.text, r.at))
-	}
-	if !f.cfg.Archive {
-		s.input.CaughtUp()
-	}
-	if !s.input.Recognised() && s.input.Backlog() > mostUnrecognised {
-		f.end(s)
+func (f *fleet) release(clusters []*cluster) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range clusters {
+		c.senders--
 	}
 }
 
-func (f *fleet) open(share *share) *stream {
+// retire forgets a cluster that holds nothing, unless logs for it are on their way.
+func (f *fleet) retire(c *cluster) (retired bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if c.senders > 0 {
+		return false
+	}
+	delete(f.clusters, c.name)
+	return true
+}
+
+// addStream counts s against max_streams. It may mark another stream as
+// evicted, which that stream's cluster will then end.
+func (f *fleet) addStream(s *stream) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if len(f.streams) >= f.cfg.MaxStreams {
-		oldest := slices.MinFunc(slices.Collect(maps.Values(f.streams)), func(a, b *stream) int { return cmp.Compare(a.write, b.write) })
+		oldest := slices.MinFunc(slices.Collect(maps.Values(f.streams)), func(a, b *stream) int {
+			return cmp.Compare(a.lastWrite.Load(), b.lastWrite.Load())
+		})
 		f.logger.Warn("Ended the longest silent stream to make room; raise max_streams", zap.String("stream", oldest.description.Name))
 		f.metrics.add(evictedStreams, 1)
-		f.end(oldest)
-	}
-	d := describe(share.resource, share.origin.marks)
-	c := f.clusters[d.cluster]
-	if c == nil {
-		c = &cluster{name: d.cluster, converter: converter.New(f.options, f.emit), opened: f.now}
-		f.clusters[c.name] = c
-		f.metrics.add(openClusters, 1)
-	}
-	input, err := c.converter.Open(d.Source)
-	f.check(err)
-	s := &stream{origin: share.origin, description: d, cluster: c, input: input, timeout: f.cfg.IdleTimeout}
-	for _, other := range f.streams {
-		s.mayReplace(other)
-		other.mayReplace(s)
+		oldest.evicted.Store(true)
+		delete(f.streams, oldest.origin)
 	}
 	f.streams[s.origin] = s
-	c.streams++
-	f.metrics.add(openStreams, 1)
-	return s
 }
 
-// mayReplace hastens the end of an earlier run of the same container, since a
-// startup that it never finished goes out only then.
-func (s *stream) mayReplace(earlier *stream) {
-	if a, b := &s.description, &earlier.description; s.cluster == earlier.cluster && a.container == b.container && a.restarts > b.restarts {
-		earlier.timeout = min(earlier.timeout, replacedTimeout)
-	}
-}
-
-// advance moves the clock on, which ends idle streams and the wait of finished traces.
-func (f *fleet) advance(by time.Duration) {
-	f.now = f.now.Add(by)
-	for _, s := range f.streams {
-		if f.now.Sub(s.heard) > s.timeout {
-			f.end(s)
-		}
-	}
-	for _, c := range f.clusters {
-		f.flush(c)
-	}
-}
-
-// flush leaves an archive to its Converter, which merges the streams by time
-// when its memory is full and when it is closed.
-func (f *fleet) flush(c *cluster) {
-	if !f.cfg.Archive && f.now.Sub(c.opened) >= gatherFor {
-		f.check(c.converter.Flush(f.now))
-	}
-	f.count(c)
-}
-
-func (f *fleet) end(s *stream) {
-	f.check(s.input.Close())
+func (f *fleet) removeStream(s *stream) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	delete(f.streams, s.origin)
-	f.metrics.add(openStreams, -1)
-	c := s.cluster
-	if c.streams--; c.streams == 0 {
-		f.check(c.converter.Close())
-		f.count(c)
-		delete(f.clusters, c.name)
-		f.metrics.add(openClusters, -1)
-	}
 }
 
-func (f *fleet) close() {
-	for _, s := range f.streams {
-		f.end(s)
-	}
+func (f *fleet) noteRefusal() { f.refused.Store(new(time.Now())) }
+
+// sendersMayBeBackingOff reports whether logs could be late because we refused some.
+func (f *fleet) sendersMayBeBackingOff() bool {
+	refused := f.refused.Load()
+	return refused != nil && time.Since(*refused) <= longestBackoff
 }
 
-func (f *fleet) count(c *cluster) {
-	stats := c.converter.Stats()
-	f.metrics.addChange(c.counted, stats)
-	c.counted = stats
-}
+// shutDown turns further logs away, stops the tickers, and returns the clusters.
+func (f *fleet) shutDown() []*cluster {
+	f.mu.Lock()
+	f.stop()
+	f.mu.Unlock()
+	f.tickers.Wait()
 
-// check takes a Converter's error. There should be none: emit never fails, and
-// there is neither scratch space nor a checkpoint.
-func (f *fleet) check(err error) {
-	if err != nil {
-		f.logger.Error("The converter failed", zap.Error(err))
-	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Collect(maps.Values(f.clusters))
 }

@@ -7,14 +7,13 @@ import (
 
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
+	"github.com/klogspan/klogspan/internal/output/sized"
 	"github.com/klogspan/klogspan/spans"
 )
 
 const (
-	mostTraces = 256
 	// mostBytes stays well clear of gRPC's usual 4 MiB.
 	mostBytes = 1 << 20
 	// retryEvery spares a next consumer that is failing, and the log that it writes.
@@ -27,7 +26,7 @@ type outbox struct {
 	metrics *metrics
 	logger  *zap.Logger
 
-	traces []*spans.Trace
+	batches []*sized.Batch
 	// failure is why the last attempt failed, at the time failed, if another may succeed.
 	failure error
 	failed  time.Time
@@ -35,12 +34,14 @@ type outbox struct {
 
 // add never fails, since a Converter does not outlive an error.
 func (o *outbox) add(t *spans.Trace) error {
-	o.traces = append(o.traces, t)
+	for o.empty() || !o.batches[len(o.batches)-1].Add(t, mostBytes) {
+		o.batches = append(o.batches, new(sized.Batch))
+	}
 	o.metrics.add(waitingTraces, 1)
 	return nil
 }
 
-func (o *outbox) empty() bool { return len(o.traces) == 0 }
+func (o *outbox) empty() bool { return len(o.batches) == 0 }
 
 // deliver sends what it can. If traces are left, its error is one to retry on.
 // Otherwise the error is nil, or a permanent one for which traces were dropped.
@@ -57,9 +58,11 @@ func (o *outbox) deliver(caller context.Context) (dropped error) {
 	defer context.AfterFunc(caller, cancel)()
 
 	for !o.empty() {
-		batch, n := o.nextBatch()
-		count := int64(batch.SpanCount())
-		switch err := o.next.ConsumeTraces(ctx, batch); {
+		// The request is built anew for each attempt, since the consumer owns what it was given.
+		batch := o.batches[0]
+		count := int64(batch.Spans)
+		err := o.next.ConsumeTraces(ctx, spans.ToPdata(batch.Traces...))
+		switch {
 		case err == nil:
 			o.metrics.add(sentSpans, count)
 		case consumererror.IsPermanent(err):
@@ -73,7 +76,7 @@ func (o *outbox) deliver(caller context.Context) (dropped error) {
 			o.failure, o.failed = fmt.Errorf("the traces pipeline is not taking spans: %w", err), time.Now()
 			return o.failure
 		}
-		o.remove(n)
+		o.removeFirst()
 	}
 	if o.failure != nil {
 		o.logger.Info("Taking logs again")
@@ -82,20 +85,9 @@ func (o *outbox) deliver(caller context.Context) (dropped error) {
 	return dropped
 }
 
-// nextBatch builds the batch anew for each attempt, since the consumer owns what it was given.
-func (o *outbox) nextBatch() (batch ptrace.Traces, traces int) {
-	for n := min(len(o.traces), mostTraces); ; n /= 2 {
-		batch = spans.ToPdata(o.traces[:n]...)
-		if n == 1 || new(ptrace.ProtoMarshaler).TracesSize(batch) <= mostBytes {
-			return batch, n
-		}
-	}
-}
-
-func (o *outbox) remove(n int) {
-	clear(o.traces[:n])
-	o.traces = o.traces[n:]
-	o.metrics.add(waitingTraces, -int64(n))
+func (o *outbox) removeFirst() {
+	o.metrics.add(waitingTraces, -int64(len(o.batches[0].Traces)))
+	o.batches[0], o.batches = nil, o.batches[1:]
 }
 
 // drain delivers everything, or gives up on it when ctx ends.
@@ -109,13 +101,11 @@ func (o *outbox) drain(ctx context.Context) error {
 		case <-time.After(retryEvery):
 		case <-ctx.Done():
 			lost := 0
-			for _, t := range o.traces {
-				for range t.Root.All() {
-					lost++
-				}
+			for !o.empty() {
+				lost += o.batches[0].Spans
+				o.removeFirst()
 			}
 			o.metrics.add(droppedSpans, int64(lost))
-			o.remove(len(o.traces))
 			return fmt.Errorf("lost %d spans at shutdown: %w", lost, err)
 		}
 	}
