@@ -19,7 +19,20 @@ const (
 	KeyLastError attribute.Key = "klogspan.last_error"
 	// KeyExits is true if the process ended with this line.
 	KeyExits attribute.Key = "klogspan.exits"
+	// KeyOverflow is true on an incident that folds the lines of many culprits or
+	// sites, because too many of its sign were open at once.
+	KeyOverflow attribute.Key = "klogspan.overflow"
+	// KeyWebhookTimeout is the time in milliseconds that a failed webhook was
+	// allowed. It is on any span whose error shows it.
+	KeyWebhookTimeout attribute.Key = "klogspan.webhook_timeout_ms"
 )
+
+// OtherErrors names the incidents of errors that have no row. The incidents of
+// a row are named by its ID, with spaces for dashes, unless they have a name above.
+const OtherErrors = "other errors"
+
+// KeyRequestSize is the size in bytes of a request to etcd. It is an integer.
+const KeyRequestSize attribute.Key = spans.FieldPrefix + "request_size"
 
 // Keys on etcd's spans. Their values are member IDs.
 const (

@@ -33,6 +33,12 @@ func HeaderLen(line []byte) int {
 	return end + 1
 }
 
+// Site returns the file.go:line at the end of a header.
+func Site(header []byte) []byte {
+	header = bytes.TrimRight(header, "] ")
+	return header[bytes.LastIndexAny(header, " /")+1:]
+}
+
 // A Wall is a reading of a wall clock with no year and no zone, which is all
 // that a klog header gives. The zero Wall is no reading.
 type Wall struct {

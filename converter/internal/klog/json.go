@@ -1,11 +1,10 @@
 package klog
 
 import (
-	"encoding/json"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -16,51 +15,81 @@ type JSONRecord struct {
 	Time time.Time
 	// Severity is 'I' for klog's warnings too, which JSON does not mark.
 	Severity byte
+	// Site is the file.go:line that printed it.
+	Site string
 	// Text is the message as the text format would print it.
 	Text []byte
 }
 
 // ParseJSON reads a record. It fails if the line has no msg or no time.
 func ParseJSON(line []byte) (JSONRecord, bool) {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(line, &fields) != nil {
+	var room [24]Pair
+	members, ok := AppendMembers(room[:0], string(line))
+	if !ok {
 		return JSONRecord{}, false
 	}
-	r := JSONRecord{Time: ParseTimestamp(plain(fields["ts"])), Severity: jsonSeverity(fields)}
-	msg := plain(fields["msg"])
-	for _, own := range []string{"ts", "msg", "v", "caller", "level", "stacktrace"} {
-		delete(fields, own)
-	}
-	if len(fields) == 0 || BlockTokenLen(msg) > 0 {
-		r.Text = []byte(msg)
-	} else {
-		r.Text = strconv.AppendQuote(nil, msg)
-		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			r.Text = AppendPair(r.Text, key, plain(fields[key]))
+	return JSONRecordOf(members)
+}
+
+// JSONRecordOf is ParseJSON for what AppendMembers has read. It overwrites members.
+func JSONRecordOf(members []Pair) (JSONRecord, bool) {
+	var r JSONRecord
+	var msg, level string
+	hasVerbosity := false
+	pairs := members[:0]
+	for _, member := range members {
+		switch member.Key {
+		case "ts":
+			r.Time = ParseTimestamp(Plain(member.Value))
+		case "msg":
+			msg = Plain(member.Value)
+		case "level":
+			level = Plain(member.Value)
+		case "caller":
+			caller := Plain(member.Value)
+			r.Site = caller[strings.LastIndexByte(caller, '/')+1:]
+		case "v":
+			hasVerbosity = true
+		case "stacktrace":
+		default:
+			pairs = append(pairs, member)
 		}
 	}
+	r.Severity = ZapSeverity(level)
+	if level == "" && !hasVerbosity {
+		r.Severity = 'E' // which is how klog marks an error
+	}
+	r.Text = asText(msg, pairs)
 	return r, msg != "" && !r.Time.IsZero()
 }
 
-func jsonSeverity(fields map[string]json.RawMessage) byte {
-	switch level := plain(fields["level"]); {
-	case level == "warn":
-		return 'W'
-	case level == "fatal" || level == "panic":
-		return 'F'
-	case level == "error", level == "" && fields["v"] == nil:
-		return 'E'
+// asText sorts the keys, since shippers do, and IDs are hashed from the text.
+func asText(msg string, members []Pair) []byte {
+	if len(members) == 0 || BlockTokenLen(msg) > 0 {
+		return []byte(msg)
 	}
-	return 'I'
+	slices.SortStableFunc(members, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
+	text := strconv.AppendQuote(nil, msg)
+	for i, member := range members {
+		isRepeated := i+1 < len(members) && members[i+1].Key == member.Key
+		if !isRepeated {
+			text = AppendPair(text, member.Key, Plain(member.Value))
+		}
+	}
+	return text
 }
 
-// plain returns a JSON string's text, and any other value as it was written.
-func plain(value json.RawMessage) string {
-	var text string
-	if len(value) > 0 && value[0] == '"' && json.Unmarshal(value, &text) == nil {
-		return text
+// ZapSeverity returns klog's letter for one of zap's levels.
+func ZapSeverity[T string | []byte](level T) byte {
+	switch string(level) {
+	case "warn":
+		return 'W'
+	case "error", "dpanic":
+		return 'E'
+	case "fatal", "panic":
+		return 'F'
 	}
-	return string(value)
+	return 'I'
 }
 
 // ParseTimestamp reads a zap time, keeping its zone: RFC 3339, with or without

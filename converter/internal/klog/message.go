@@ -39,6 +39,30 @@ func ValueGoesOn[T string | []byte](text T) bool {
 	return len(text) > 2 && string(text[len(text)-2:]) == "=<"
 }
 
+// MayGoOn reports whether a message may have more lines with no header. klog
+// prints the line ends in a plain message as they are, and errors often have some.
+func MayGoOn[T string | []byte](severity byte, text T) bool {
+	return severity != 'I' && len(text) > 0 && text[0] != '"'
+}
+
+// otherStarts begin what Go's runtime, cobra, klog's files and a user's shell
+// write to the same stream as klog.
+var otherStarts = []string{
+	"goroutine ", "panic: ", "fatal error: ", "Error: ", "error: ", "Usage:", "Flag --", "[-]", "[+]",
+	"Log file created at: ", "==", "--", "$ ", "# ", "```",
+}
+
+// GoesOnWithError reports whether a line with no header can be more of the error before it.
+func GoesOnWithError[T string | []byte](line T) bool {
+	for _, start := range otherStarts {
+		if len(line) >= len(start) && string(line[:len(start)]) == start {
+			return false
+		}
+	}
+	isDated := len(line) > len("2025/") && number(line[:4]) > 0 && (line[4] == '/' || line[4] == '-')
+	return !isDated
+}
+
 // Value returns the value of the first of keys that m has.
 func (m Message) Value(keys ...string) string {
 	for _, key := range keys {
@@ -56,6 +80,26 @@ func (m Message) String() string {
 	text := []byte(m.Text)
 	for _, p := range m.Pairs {
 		text = AppendPair(text, p.Key, p.Value)
+	}
+	return string(text)
+}
+
+// Reason returns the error that a structured message carries, or "".
+func (m Message) Reason() string { return m.Value("err", "error") }
+
+// Sentence returns the message for people to read, with its error last and unquoted:
+//
+//	failed to purge wal file dir="/data": no such file or directory
+func (m Message) Sentence() string {
+	reason := m.Reason()
+	text := []byte(m.Text)
+	for _, p := range m.Pairs {
+		if p.Value != "" && p.Value != reason && p.Key != "logger" {
+			text = AppendPair(text, p.Key, p.Value)
+		}
+	}
+	if reason != "" {
+		text = append(append(text, ": "...), reason...)
 	}
 	return string(text)
 }

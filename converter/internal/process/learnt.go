@@ -1,8 +1,11 @@
 package process
 
 import (
+	"slices"
+
 	"github.com/klogspan/klogspan/converter/internal/clock"
 	"github.com/klogspan/klogspan/converter/internal/reader/etcd"
+	"github.com/klogspan/klogspan/converter/internal/reader/incident"
 	"github.com/klogspan/klogspan/converter/internal/reader/lifecycle"
 )
 
@@ -20,6 +23,10 @@ type Learnt struct {
 	Host            string            `json:"host,omitempty"`
 	Startup         lifecycle.Started `json:"startup,omitzero"`
 	Etcd            etcd.Member       `json:"etcd,omitzero"`
+	// Overflows has the open runs of incidents whose lines cannot be counted again.
+	Overflows map[string]incident.Overflow `json:"overflows,omitempty"`
+	// HandedOut has the span IDs of finished pieces whose first lines will be read again.
+	HandedOut []string `json:"handed_out,omitempty"`
 }
 
 // Learnt returns what the stream has learnt so far.
@@ -28,12 +35,19 @@ func (s *Process) Learnt() Learnt {
 		Clock: s.Clock.Learnt, APIServer: s.life.APIServer, Shared: s.life.Shared,
 		HTTPLog: s.httpLog, WarnsOfWebhooks: s.incidents.WarnsOfWebhooks,
 		Service: s.service, Version: s.version, Address: s.address, Host: s.host, Startup: s.life.Last, Etcd: s.etcd.Member,
+		Overflows: s.incidents.Overflows(), HandedOut: s.handedOut.stored(s.Held),
 	}
 }
 
 // Recall restores what an earlier run had learnt.
 func (s *Process) Recall(l Learnt) {
+	s.Clock.Learnt = l.Clock
+	s.life.APIServer, s.life.Last = l.APIServer, l.Startup
 	s.life.Shared = s.life.Shared || l.Shared
-	s.Clock.Learnt, s.life.APIServer, s.httpLog, s.incidents.WarnsOfWebhooks = l.Clock, l.APIServer, l.HTTPLog, l.WarnsOfWebhooks
-	s.service, s.version, s.address, s.host, s.life.Last, s.etcd.Member = l.Service, l.Version, l.Address, l.Host, l.Startup, l.Etcd
+	s.httpLog = l.HTTPLog
+	s.service, s.version, s.address, s.host = l.Service, l.Version, l.Address, l.Host
+	s.etcd.Member = l.Etcd
+	s.incidents.WarnsOfWebhooks = l.WarnsOfWebhooks
+	s.incidents.RecallOverflows(l.Overflows)
+	s.handedOut.recalled = slices.Clone(l.HandedOut)
 }

@@ -4,6 +4,7 @@ package process
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,8 @@ type Output struct {
 	Piece func(*record.Piece)
 	// Unreadable hears of a line that could not be read.
 	Unreadable func(e *record.Entry, cause string)
-	// Loose hears of a line that would have been an event, had a span been open.
+	// Loose hears of a line that is part of no span: a routine one, or a warning
+	// that has no sign.
 	Loose func()
 }
 
@@ -51,9 +53,12 @@ type Process struct {
 	readers []reader
 
 	now time.Time
-	// last is the latest message. long is one whose last value goes on in the next lines.
-	last                            record.Record
-	long                            *longMessage
+	// last is the latest message. long is one that may have more lines.
+	last record.Record
+	long longMessage
+	// handedOut keeps a restart from repeating pieces.
+	handedOut handedOut
+
 	ended, httpLog                  bool
 	service, version, address, host string
 	cachedFacts                     facts
@@ -65,7 +70,8 @@ func New(id Identity, filter request.Filter, out Output) *Process {
 	s := &Process{id: id, filter: filter, out: out}
 	s.blocks = block.Assembler{Emit: s.emit, Unreadable: out.Unreadable, Unordered: id.Writer.Unordered}
 	s.life = lifecycle.Tracker{Emit: s.emit, Shared: id.shared(), APIServer: id.service() == k8s.ServiceAPIServer}
-	s.incidents.Emit, s.etcd.Emit = s.emit, s.emit
+	s.incidents = incident.Tracker{Emit: s.emit, Node: id.Writer.Node}
+	s.etcd = etcd.Tracker{Emit: s.emit}
 	s.readers = []reader{blockReader{&s.blocks}, &s.life, &s.incidents, &s.etcd}
 	return s
 }
@@ -86,11 +92,11 @@ func (s *Process) Now() time.Time { return s.now }
 
 // Add takes the log's next line.
 func (s *Process) Add(e *record.Entry) {
-	if s.long != nil && e.Kind == record.Bare {
-		s.continueMessage(e.Text)
+	if s.continueMessage(e) {
 		return
 	}
 	s.finishMessage()
+	s.handedOut.tidy(s.Held, e.Mark)
 	if c, ok := s.Clock.Correction(e); ok {
 		c.Times(&s.now)
 		for _, r := range s.readers {
@@ -115,6 +121,8 @@ func (s *Process) Add(e *record.Entry) {
 		s.takeMessage(e)
 	case record.Bare:
 		s.addBare(e)
+	case record.Foreign:
+		s.addForeign(e)
 	case record.HTTP:
 		p, ok := s.filter.FromHTTPLog(e)
 		s.addRequest(e, p, ok)
@@ -134,7 +142,8 @@ func (s *Process) addRequest(e *record.Entry, p *record.Piece, readable bool) {
 	}
 }
 
-func (s *Process) addMessage(e *record.Entry) {
+// addMessage takes a whole message of klog's. firstLine is set if it had several.
+func (s *Process) addMessage(e *record.Entry, firstLine string) {
 	l := lifecycle.Read(klog.ParseMessage(e.Text))
 	if e.Severity == 'I' && incident.IsWarning(l.Message) {
 		e.Severity = 'W'
@@ -146,48 +155,93 @@ func (s *Process) addMessage(e *record.Entry) {
 	within := s.life.Add(e, l)
 	// Only now, so that what the last process left open goes out under its own name.
 	if !e.Mark.Replayed {
-		s.version, s.address = cmp.Or(strings.Clone(l.Version()), s.version), cmp.Or(strings.Clone(l.Address()), s.address)
+		s.version = cmp.Or(strings.Clone(l.Version()), s.version)
+		s.address = cmp.Or(strings.Clone(l.Address()), s.address)
 	}
-	taken, died := s.incidents.Single(e, l.Message)
-	switch {
-	case died:
-		s.life.Died(e, l.String())
-	case !taken && !within && !s.incidents.Burst(e, l) && (l.IsNote() || e.Severity != 'I') && !e.Mark.Replayed:
+	switch s.incidents.Add(e, l, firstLine, within) {
+	case incident.Exits:
+		s.life.Died(e, l.Sentence())
+	case incident.Unused:
+		if !within && (l.IsNote() || e.Severity != 'I') {
+			s.countLoose(e)
+		}
+	}
+}
+
+// addForeign takes a message of etcd's, of logrus's or of systemd's.
+func (s *Process) addForeign(e *record.Entry) {
+	l := lifecycle.Line{Message: klog.ParseMessage(e.Text)}
+	switch s.incidents.Add(e, l, "", true) {
+	case incident.Exits:
+		s.life.Died(e, l.Sentence())
+	case incident.Unused:
+		if e.Severity != 'I' {
+			s.countLoose(e)
+		}
+	}
+}
+
+func (s *Process) countLoose(e *record.Entry) {
+	if !e.Mark.Replayed {
 		s.out.Loose()
 	}
 }
 
 func (s *Process) addBare(e *record.Entry) {
-	switch {
-	case strings.HasPrefix(e.Text, "[-]"):
-		// It says why a health check failed.
+	if strings.HasPrefix(e.Text, "[-]") { // It says why a health check failed.
 		e.Severity = 'W'
-		if !s.life.Add(e, lifecycle.Line{Message: klog.Message{Text: e.Text}}) {
-			s.incidents.Explain(e)
+		within := s.life.Add(e, lifecycle.Line{Message: klog.Message{Text: e.Text}})
+		if !within {
+			s.incidents.AddCheckDetail(e)
 		}
-	case s.incidents.Bare(e, s.life.Starting()):
+		return
+	}
+	mayExit := s.life.Starting() || k8s.IsControlPlane(s.id.service())
+	switch s.incidents.AddBare(e, mayExit) {
+	case incident.Exits:
 		s.life.Died(e, e.Text)
-	default:
+	case incident.Unused:
 		s.blocks.Continue(e.Text)
 	}
 }
 
 func (s *Process) emit(p *record.Piece) {
+	server := cmp.Or(s.Server, s)
 	if p.Root.Kind == spans.KindBlock || p.Root.Kind == spans.KindRequest {
-		cmp.Or(s.Server, s).life.LinkToStartup(p.Root)
+		server.life.LinkToStartup(p.Root)
 	}
 	if p.Role == record.Alone && p.Root.Kind != spans.KindBlock {
 		p.Logged, p.CutBottom = s.now, s.ended
+		goesOutAtOnce := !p.CutBottom && !p.CutTop
+		if s.handedOut.isRepeat(p, goesOutAtOnce) {
+			return
+		}
 	}
-	p.AwaitsHTTP = cmp.Or(s.Server, s).httpLog
+	p.AwaitsHTTP = server.httpLog
+	s.label(p)
+	s.out.Piece(p)
+}
+
+// label says which process a piece is from, and makes it fit to be exported.
+func (s *Process) label(p *record.Piece) {
 	p.Resource, p.Process = s.resource(p.Service), s.Number
 	makeValidText(p.Root)
-	s.out.Piece(p)
+}
+
+// Unfinished returns copies of the incidents and the election that are still
+// open, as they are so far. They have the IDs that they will have when finished.
+func (s *Process) Unfinished() []*spans.Trace {
+	var traces []*spans.Trace
+	for _, p := range slices.Concat(s.incidents.Unfinished(), s.etcd.Unfinished()) {
+		s.label(p)
+		traces = append(traces, &p.Trace)
+	}
+	return traces
 }
 
 // Advance finishes what has waited long enough by the time now.
 func (s *Process) Advance(now time.Time) {
-	if s.long != nil && now.Sub(s.long.Time) > longMessageWait {
+	if s.long.isOpen && now.Sub(s.long.Time) > longMessageWait {
 		s.finishMessage()
 	}
 	for _, r := range s.readers {
@@ -210,12 +264,15 @@ func (s *Process) Oldest() time.Time {
 	if oldest := s.blocks.Oldest(); !oldest.IsZero() {
 		return oldest
 	}
+	if s.long.isOpen {
+		return s.long.Time
+	}
 	return s.etcd.Oldest()
 }
 
 // Held passes the mark of everything unfinished to visit.
 func (s *Process) Held(visit func(record.Mark)) {
-	if s.long != nil {
+	if s.long.isOpen {
 		visit(s.long.Mark)
 	}
 	for _, r := range s.readers {

@@ -5,28 +5,16 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
-	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
-	"github.com/klogspan/klogspan/converter/internal/redact"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
 const (
-	mostEvents     = 64
-	longestName    = 120
-	longestMessage = 2000 // Tempo cuts attributes at 2,048 bytes
+	mostEvents  = 64
+	longestName = 120
 )
-
-// Fail marks s as failed, with a cause from the log.
-func Fail(s *spans.Span, cause string) {
-	s.Error = Excerpt(cause)
-	Add(s, semconv.ErrorTypeKey, k8s.ErrorType(cause))
-}
-
-// Excerpt returns what may leave the machine of a line of free text.
-func Excerpt(text string) string { return shorten(redact.Text(text), longestMessage) }
 
 func shorten(text string, limit int) string {
 	if len(text) <= limit {
@@ -76,17 +64,27 @@ func (ev *Events) AddAs(key string, e *Entry, text string) {
 	ev.folds = append(ev.folds, fold{key, strings.Clone(Excerpt(text)), e.Severity, e.Time, e.Time, 1})
 }
 
-var severities = map[byte]string{'W': "warning", 'E': "error", 'F': "fatal"}
+// SeverityName returns the value of model.KeySeverity for klog's letter.
+func SeverityName(severity byte) string {
+	switch severity {
+	case 'W':
+		return "warning"
+	case 'E':
+		return "error"
+	case 'F':
+		return "fatal"
+	}
+	return "info"
+}
 
 // List returns the events, in order of their first lines.
 func (ev *Events) List() []spans.Event {
 	var events []spans.Event
 	for _, f := range ev.folds {
-		severity, known := severities[f.severity]
-		if !known {
-			severity = "info"
+		attrs := []attribute.KeyValue{model.KeySeverity.String(SeverityName(f.severity))}
+		if f.severity != 'I' {
+			attrs = append(attrs, meaningOf(f.text)...)
 		}
-		attrs := []attribute.KeyValue{model.KeySeverity.String(severity)}
 		name := shorten(f.text, longestName)
 		if name != f.text {
 			attrs = append(attrs, model.KeyMessage.String(f.text))

@@ -1,7 +1,7 @@
 package sift
 
 import (
-	"bytes"
+	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/clock"
@@ -9,42 +9,116 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/reader/etcd"
 	"github.com/klogspan/klogspan/converter/internal/reader/incident"
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
-// addForeign takes a line of a logger other than klog, such as those that k3s
-// writes between its components' lines. It reports whether it was one.
-func (s *Sifter) addForeign(text []byte) bool {
-	printed, isLogfmt := bytes.CutPrefix(text, []byte(`time="`))
-	var at time.Time
-	if isLogfmt {
-		if at = klog.ParseTimestamp(string(klog.UpTo(printed, '"'))); !at.IsZero() {
-			p := s.part(Klog)
-			p.Timeline.Hint(at, true)
-			p.Shared = p.Shared || klog.After(text, "k3s") != nil
-		}
+// serviceSystemd is the writer of systemd's own lines in a journal.
+const serviceSystemd = "systemd"
+
+// addLogrus takes a line such as those that k3s writes between its components' lines.
+func (s *Sifter) addLogrus(line []byte, l *klog.LogrusLine) {
+	if !l.Time.IsZero() {
+		p := s.part(Klog)
+		p.Timeline.Hint(l.Time, true)
+		p.Shared = p.Shared || klog.After(line, "k3s") != nil
 	}
-	if etcd.IsSlowSQL(text) {
-		s.addEtcd(etcd.ParseSlowSQL(string(text)))
-		return true
+	if etcd.IsSlowSQL(l.Message) {
+		s.addSlowSQL(l.Message)
+		return
 	}
-	lease := incident.AboutLease(text)
-	if lease == nil {
-		return isLogfmt
+	if lease := incident.AboutLease(line); lease != nil && s.keepLease(lease, l.Time) {
+		return
 	}
-	if !isLogfmt { // zap's console format
-		at = klog.ParseTimestamp(string(klog.UpTo(text, '\t')))
+	if !s.w.mayBeControlPlane() {
+		return
 	}
-	r := s.recordByStamp(record.Bare)
+	const programs = k8s.Kubernetes | k8s.Kine
+	r := s.record(record.Tick, s.line.Stamp.Read())
+	if l.Severity != 'I' || k8s.MayMatch(programs, l.Message) {
+		r.Kind, r.Severity, r.Program = record.Foreign, l.Severity, programs
+	}
+	s.Counts.Klog++
+	s.part(Klog)
 	switch {
-	case !at.IsZero():
+	case r.Kind == record.Tick && (l.Time.IsZero() || s.w.Unordered || s.w.hasHeaders):
+		return
+	case !l.Time.IsZero():
+		s.dateAsNeighbours(&r, l.Time)
+	default:
+		s.tick(s.w) // It takes its time from the line before it.
+		s.dateByStamp(&r)
+	}
+	s.keep(&r, []byte(l.Text()))
+}
+
+// mayBeControlPlane is false of the container runtimes and of the applications
+// that log with logrus too.
+func (w *writer) mayBeControlPlane() bool {
+	return !k8s.IsBystander(w.service) || w.hasHeaders && w.Shared || strings.HasPrefix(w.service, "k0s")
+}
+
+// addAboutLease takes a line of some other logger, such as zap's console format,
+// if it says that its program failed to keep its lease.
+func (s *Sifter) addAboutLease(line []byte) bool {
+	lease := incident.AboutLease(line)
+	return lease != nil && s.keepLease(lease, klog.ParseTimestamp(string(klog.UpTo(line, '\t'))))
+}
+
+// keepLease queues what AboutLease found. With no time at all, it is mere text.
+func (s *Sifter) keepLease(lease []byte, at time.Time) bool {
+	r := s.record(record.Bare, s.line.Stamp.Read())
+	if at.IsZero() {
+		s.dateByStamp(&r)
+	} else {
 		s.dateAsNeighbours(&r, at)
-	case r.Stamp == 0 && r.Wall.IsZero() && !s.w.hasHeaders:
-		return false // mere text
+	}
+	if r.Stamp == 0 && r.Wall.IsZero() && !s.w.hasHeaders {
+		return false
 	}
 	s.part(Klog)
 	s.Counts.Klog++
 	s.keep(&r, klog.UpTo(lease, '"'))
 	return true
+}
+
+// addSystemd takes one of systemd's own lines. They do not make an input a log.
+func (s *Sifter) addSystemd(text []byte) {
+	severity, matches := severityBySign(k8s.Systemd, string(text))
+	if !matches {
+		return
+	}
+	if r, isDated := s.recordOfJournal(record.Foreign, Klog); isDated {
+		r.Severity, r.Program = severity, k8s.Systemd
+		s.keep(&r, text)
+	}
+}
+
+// severityBySign is for a message whose level was lost. It reports whether it
+// would match a sign that is not routine, and the severity that suits that.
+func severityBySign(program k8s.Program, text string) (severity byte, matches bool) {
+	sign, _ := k8s.Match(program, 'W', text)
+	switch {
+	case sign == nil || sign.Role == k8s.Routine:
+		return 0, false
+	case sign.Role == k8s.Symptom || sign.Role == k8s.Proof || len(sign.Prefix) == 0:
+		return 'W', true
+	}
+	return 'I', true
+}
+
+// recordOfJournal starts a record of a line whose only time is its wrapper's.
+func (s *Sifter) recordOfJournal(kind record.Kind, family Family) (r record.Record, isDated bool) {
+	stamp := s.line.Stamp.Read()
+	r = s.record(kind, stamp)
+	r.Instant, r.Wall = r.Stamp, stamp.Wall
+	if r.Instant == 0 && r.Wall.IsZero() {
+		return r, false
+	}
+	p := s.part(family)
+	if !r.Wall.IsZero() {
+		r.Stretch = p.Timeline.Observe(r.Wall, stamped(r.Wall, stamp))
+	}
+	return r, true
 }
 
 // dateAsNeighbours dates a line that another logger of the same process wrote.

@@ -2,55 +2,97 @@ package sift
 
 import (
 	"bytes"
+	"time"
 
-	"github.com/klogspan/klogspan/converter/internal/clock"
 	"github.com/klogspan/klogspan/converter/internal/klog"
-	"github.com/klogspan/klogspan/converter/internal/reader/etcd"
 	"github.com/klogspan/klogspan/converter/internal/reader/incident"
 	"github.com/klogspan/klogspan/converter/internal/reader/request"
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/shape"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
-
-const klogLead = `{"ts":`
 
 // addJSON takes a line that a process wrote as JSON.
 func (s *Sifter) addJSON(line []byte) {
-	isKlog := bytes.HasPrefix(line, []byte(klogLead))
+	s.w.errorLines = 0
+	isKlog := shape.StartsKlogJSON(line)
 	if !isKlog && request.IsAuditEvent(line) {
 		s.addAudit(line)
 		return
 	}
 	msg := klog.After(line, `"msg":"`)
-	if msg == nil {
-		return
-	}
-	if !isKlog {
-		if isEtcd, wanted := etcd.GlanceAtJSON(line, msg); wanted {
-			s.addEtcd(etcd.ParseJSON(line))
-			return
-		} else if isEtcd {
-			s.Counts.Etcd++
-			s.part(Etcd)
-			return
-		}
-		// Keys may have been sorted on the way.
-		isKlog = klog.After(line, `"level":`) == nil && klog.After(line, `"ts":`) != nil
-	}
-	if isKlog {
-		s.Counts.Klog++
-		s.part(Klog)
-	}
 	switch {
-	case bytes.HasPrefix(msg, []byte(`HTTP"`)):
+	case msg == nil:
+	case isKlog:
+		s.addKlogJSON(line, msg)
+	case s.isEtcdJSON(line, msg):
+		s.addEtcdJSON(line, msg)
+	case klog.After(line, `"level":`) == nil && klog.After(line, `"ts":`) != nil:
+		s.addKlogJSON(line, msg) // Its keys were sorted on the way.
+	default:
+		s.addZap(line, msg)
+	}
+}
+
+// addKlogJSON takes a line of --logging-format=json, whose message starts msg.
+func (s *Sifter) addKlogJSON(line, msg []byte) {
+	s.Counts.Klog++
+	s.part(Klog)
+	if shape.StartsKlogJSON(line) {
+		s.w.skip(line) // unless it is kept
+	}
+	if bytes.HasPrefix(msg, []byte(`HTTP"`)) {
 		if s.addHTTPLogJSON(line) {
 			s.addJSONMessage(line)
 		}
-	case isKlog && (klog.BlockTokenLen(msg) > 0 || isMarked(msg) || klog.After(line, `"v":`) == nil):
+		return
+	}
+	verbosity := klog.After(line, `"v":`)
+	isError := verbosity == nil
+	switch {
+	case isError || klog.BlockTokenLen(msg) > 0 || isMarked(msg):
 		s.addJSONMessage(line)
-	case !isKlog && (klog.BlockTokenLen(msg) > 0 || incident.Signs.Has(msg) || incident.AboutLease(line) != nil):
-		s.Counts.Klog++ // it is klog's, passed on to another logger
+	case bytes.HasPrefix(verbosity, []byte("0")):
+		s.addIfWarning(line)
+	}
+}
+
+// addIfWarning keeps a line that would match a sign as a warning, since JSON
+// logging does not tell warnings from information.
+func (s *Sifter) addIfWarning(line []byte) {
+	j, ok := klog.ParseJSON(line)
+	if !ok {
+		return
+	}
+	if severity, matches := severityBySign(k8s.Kubernetes, string(j.Text)); matches {
+		j.Severity = severity
+		s.keepJSON(line, &j)
+	}
+}
+
+// addZap takes a line of another zap logger: the apiserver's etcd client, or a
+// program that passes klog's lines on to its own logger.
+func (s *Sifter) addZap(line, msg []byte) {
+	if bytes.HasPrefix(msg, []byte(`HTTP"`)) {
+		if s.addHTTPLogJSON(line) {
+			s.addJSONMessage(line)
+		}
+		return
+	}
+	isKlogs := klog.BlockTokenLen(msg) > 0 || incident.HasForm(msg) || incident.AboutLease(line) != nil
+	if isKlogs || s.w.hasHeaders && zapSeverity(line) != 'I' && klog.After(line, `"ts":`) != nil {
+		s.Counts.Klog++
 		s.addJSONMessage(line)
 	}
+}
+
+func zapSeverity(line []byte) byte {
+	return klog.ZapSeverity(klog.UpTo(klog.After(line, `"level":"`), '"'))
+}
+
+// timestampAt reads the value of zap's key ts, which starts text.
+func timestampAt(text []byte) time.Time {
+	return klog.ParseTimestamp(string(bytes.Trim(klog.UpTo(text, ','), `"}`)))
 }
 
 func (s *Sifter) addJSONMessage(line []byte) {
@@ -59,10 +101,18 @@ func (s *Sifter) addJSONMessage(line []byte) {
 		s.Unreadable(s.line.Number, "a line of JSON logging is cut short or has no time")
 		return
 	}
+	s.keepJSON(line, &j)
+}
+
+func (s *Sifter) keepJSON(line []byte, j *klog.JSONRecord) {
 	s.part(Klog)
 	r := s.record(record.Message, s.line.Stamp.Read())
-	if r.Severity = j.Severity; s.w.hasHeaders && !bytes.HasPrefix(line, []byte(klogLead)) {
-		s.dateAsNeighbours(&r, j.Time) // the apiserver's etcd client logs JSON
+	r.Severity = j.Severity
+	if r.Severity != 'I' {
+		r.Site = j.Site
+	}
+	if s.w.hasHeaders && !shape.StartsKlogJSON(line) {
+		s.dateAsNeighbours(&r, j.Time)
 	} else {
 		r.Instant = j.Time.UnixNano()
 	}
@@ -71,36 +121,14 @@ func (s *Sifter) addJSONMessage(line []byte) {
 	}
 	if klog.BlockTokenLen(j.Text) == 0 {
 		s.keep(&r, j.Text)
+		s.w.errorLines = 0 // JSON has the whole message on one line.
 		return
 	}
 	for text := range bytes.SplitSeq(bytes.TrimSpace(j.Text), []byte("\n")) {
-		if r.Kind = record.Bare; klog.BlockTokenLen(text) > 0 {
+		r.Kind = record.Bare
+		if klog.BlockTokenLen(text) > 0 {
 			r.Kind = record.BlockLine
 		}
 		s.keep(&r, text)
-	}
-}
-
-func (s *Sifter) addEtcd(l etcd.Line, ok bool) {
-	p := s.part(Etcd)
-	s.Counts.Etcd++
-	if !ok {
-		s.Unreadable(s.line.Number, "one of etcd's lines is cut short or has no time")
-		return
-	}
-	stamp := s.line.Stamp.Read()
-	r := s.record(record.Etcd, stamp)
-	if l.Zoned {
-		r.Instant = l.At.UnixNano()
-		// In k3s, etcd runs in the apiserver's process, and so in its zone.
-		if s.w.Shared || s.w.hasHeaders {
-			s.part(Klog).Timeline.Hint(l.At, true)
-		}
-	} else {
-		r.Wall = klog.WallOf(l.At)
-		r.Stretch = p.Timeline.Observe(r.Wall, clock.Dated(r.Wall, l.At, clock.FromBlock).With(stamped(r.Wall, stamp)))
-	}
-	if l.What != "" {
-		p.Queue.Push(&r, l.Marshal())
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/reader/incident"
 	"github.com/klogspan/klogspan/converter/internal/reader/lifecycle"
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/converter/internal/shape"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
@@ -35,6 +36,7 @@ type Part struct {
 	Timeline  clock.Timeline
 	Sightings Sightings
 	Extent    Extent
+	Requests  Requests
 
 	// APIServer is true if a line is one that only a kube-apiserver prints.
 	APIServer bool
@@ -60,7 +62,7 @@ func (p *Part) identify(r *record.Record, text []byte) {
 	case p.Service != "":
 	case r.Kind == record.HTTP:
 		p.Service = k8s.ServiceAPIServer
-	case r.Kind == record.BlockLine && isBlockHeader(text):
+	case r.Kind == record.BlockLine && shape.IsBlockHeader(text):
 		p.Service = block.ServiceOf(string(klog.UpTo(klog.After(text, `"`), '"')))
 	}
 }

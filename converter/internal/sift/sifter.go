@@ -4,11 +4,14 @@
 package sift
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/klogspan/klogspan/converter/internal/backlog"
 	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/reader/etcd"
 	"github.com/klogspan/klogspan/converter/internal/reader/request"
 	"github.com/klogspan/klogspan/converter/internal/record"
 )
@@ -17,6 +20,10 @@ import (
 type Sifter struct {
 	Filter request.Filter
 	Store  *backlog.Store
+	// Counter is nil unless every request is to be counted.
+	Counter *Counter
+	// Service is the program that the input's path names, if any.
+	Service string
 	// Unreadable hears of each line that looked useful but could not be read.
 	Unreadable func(line int64, cause string)
 
@@ -30,6 +37,9 @@ type Sifter struct {
 	w     *writer
 	place record.Place
 	begun bool
+	// Room that each line of etcd's uses again.
+	etcdJSON    etcd.JSONLine
+	etcdEncoded []byte
 }
 
 // Counts says how many lines of each family there were.
@@ -41,14 +51,29 @@ type writer struct {
 	klog, audit, etcd *Part
 	// hasHeaders is true once a line has had a klog header.
 	hasHeaders bool
-	// continuing is how many more header-less lines may go on with a kept line.
-	continuing int
-	// minute is that of the latest header in the timeline. skipped is the latest
-	// header of no interest, if it is not in the queue.
-	minute     [len("0314 09:26")]byte
-	skipped    [klog.ClockLen]byte
+	// service is the program that the wrapper or else the path names.
+	service string
+	// blockLines and errorLines are how many more lines with no header may go on
+	// with the latest line: any at all, or those that read as more of an error.
+	blockLines, errorLines int
+	// minute is that of the latest header in the timeline.
+	minute [len("0314 09:26")]byte
+	// skipped is the start of the latest line of klog's, which holds its time. If
+	// hasSkipped, the line was of no interest, and nothing in the queue has its time.
+	skipped    [len(`{"ts":"2025-03-14T09:26:54.123456789+01:00",`)]byte
 	hasSkipped bool
+	// etcdID is the ID that etcd's lines last gave their member.
+	etcdID string
 }
+
+// skip remembers the time of a line of no interest.
+func (w *writer) skip(line []byte) {
+	copy(w.skipped[:], line)
+	w.hasSkipped = true
+}
+
+// startLine notes that the current line does not go on with the one before it.
+func (w *writer) startLine() { w.blockLines, w.errorLines = 0, 0 }
 
 // Add takes the input's next line.
 func (s *Sifter) Add(line *envelope.Line) {
@@ -101,7 +126,7 @@ func (s *Sifter) switchTo(w *envelope.Writer) {
 		s.writers = map[*envelope.Writer]*writer{}
 	}
 	// A file's first line may go on with the last of the file before it.
-	s.w = &writer{Writer: w, continuing: 1}
+	s.w = &writer{Writer: w, service: cmp.Or(w.Service, s.Service), blockLines: 1}
 	s.writers[w] = s.w
 }
 
@@ -113,14 +138,26 @@ func (s *Sifter) Pause() {
 	}
 }
 
+// tick queues the time of a writer's latest line, if that was skipped.
 func (s *Sifter) tick(w *writer) {
-	if !w.hasSkipped {
+	if !w.hasSkipped || w.Unordered {
 		return
 	}
 	w.hasSkipped = false
-	if wall := klog.ParseWall(w.skipped[:]); !wall.IsZero() && !w.Unordered {
-		w.klog.Queue.Push(&record.Record{Kind: record.Tick, Wall: wall, Stretch: w.klog.Timeline.Current(), Place: s.place}, nil)
+	r := record.Record{Kind: record.Tick, Place: s.place}
+	if ts, isJSON := bytes.CutPrefix(w.skipped[:], []byte(`{"ts":`)); isJSON {
+		at := timestampAt(ts)
+		if at.IsZero() {
+			return
+		}
+		r.Instant = at.UnixNano()
+	} else {
+		r.Wall, r.Stretch = klog.ParseWall(w.skipped[:]), w.klog.Timeline.Current()
+		if r.Wall.IsZero() {
+			return
+		}
 	}
+	w.klog.Queue.Push(&r, nil)
 }
 
 // Close lets go of all but the parts.

@@ -3,6 +3,7 @@ package etcd
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,10 +24,15 @@ type operation struct {
 	marks      []record.Mark
 	start, end time.Time
 	name, key  string
-	// lead is the line that IDs are hashed from, whichever came first, and printed its time.
+	member     string
+	// lead is the line that IDs are hashed from, and printed is its time.
 	lead    int
 	printed string
 }
+
+// leadOrder says which of an operation's lines its IDs are hashed from, in
+// whatever order they came. A change to it changes users' IDs.
+var leadOrder = []Kind{slowApply, slowCall, slowTrace}
 
 // How far the lines of one operation can disagree.
 const startsWithin, endsWithin = 10 * time.Millisecond, 100 * time.Millisecond
@@ -38,33 +44,37 @@ func interval(e *record.Entry, l *Line) (start, end time.Time) {
 
 func (o *operation) add(e *record.Entry, l *Line) {
 	start, end := interval(e, l)
-	if len(o.lines) == 0 {
-		o.first, o.name, o.start, o.end = *e, l.Name, start, end
+	isFirst := len(o.lines) == 0
+	if isFirst {
+		o.first, o.name, o.start, o.end = *e, l.Operation, start, end
 	}
 	o.start, o.end = record.Earlier(o.start, start), record.Later(o.end, end)
-	if len(o.lines) == 0 || l.What < o.lines[o.lead].What {
+	if isFirst || slices.Index(leadOrder, l.Kind) < slices.Index(leadOrder, o.lines[o.lead].Kind) {
 		o.lead, o.printed = len(o.lines), e.PrintedTime()
 	}
 	o.key = cmp.Or(o.key, l.Key)
 	o.lines, o.marks = append(o.lines, *l), append(o.marks, e.Mark)
 }
 
-// distance says how far a line is from the operation's, or false if it cannot be about it.
-func (o *operation) distance(e *record.Entry, l *Line) (time.Duration, bool) {
-	if l.What == single || l.Name != o.name || o.key != "" && l.Key != "" && o.key != l.Key {
+// distance says how far a line that runs from start to end is from the
+// operation, or false if it cannot be about it.
+func (o *operation) distance(l *Line, start, end time.Time) (time.Duration, bool) {
+	otherKey := o.key != "" && l.Key != "" && o.key != l.Key
+	if otherKey || l.Operation != o.name || !slices.Contains(leadOrder, l.Kind) {
 		return 0, false
 	}
 	onlyApply := true
-	for _, other := range o.lines {
-		if other.What == l.What {
+	for i := range o.lines {
+		if o.lines[i].Kind == l.Kind {
 			return 0, false
 		}
-		onlyApply = onlyApply && other.What == slowApply
+		onlyApply = onlyApply && o.lines[i].Kind == slowApply
 	}
-	start, end := interval(e, l)
 	starts, ends := start.Sub(o.start), end.Sub(o.end).Abs()
-	// A write's apply line can leave out its wait for consensus.
-	if o.name != model.EtcdRange && (l.What == slowApply && starts > 0 || onlyApply && starts < 0) {
+	// A write's apply line can leave out its wait for consensus, and so start late.
+	applyIsLate := l.Kind == slowApply && starts > 0
+	applyWasLate := onlyApply && starts < 0
+	if o.name != model.EtcdRange && (applyIsLate || applyWasLate) {
 		return startsWithin + ends, ends <= startsWithin
 	}
 	return starts.Abs(), starts.Abs() <= startsWithin && ends <= endsWithin
@@ -72,31 +82,47 @@ func (o *operation) distance(e *record.Entry, l *Line) (time.Duration, bool) {
 
 func (o *operation) piece() *record.Piece {
 	s := &spans.Span{Kind: spans.KindEtcd, Name: o.name, Class: spans.ClassStorage, Start: o.start, End: o.end, Origin: o.first.Origin()}
+	s.Attributes = make([]attribute.KeyValue, 0, usualAttributes)
+	lead := &o.lines[o.lead]
 	service, verb := k8s.ServiceEtcd, strings.TrimPrefix(o.name, "etcd ")
 	if o.name == model.KineSlowSQL {
-		service, verb = k8s.ServiceKine, o.lines[0].Detail
+		service, verb = k8s.ServiceKine, lead.Party
 	} else {
 		record.Add(s, semconv.DBSystemNameKey, "etcd")
 	}
 	record.Add(s, semconv.DBOperationNameKey, verb)
 	record.Add(s, model.KeyStorageKey, o.key)
+	record.Add(s, model.KeyMember, o.member)
+	var requestSize int64
 	for i := range o.lines {
 		describe(s, &o.lines[i])
+		requestSize = max(requestSize, o.lines[i].RequestSize)
 	}
-	lead := o.lines[o.lead]
-	p := record.NewPiece(s, &o.first, o.name, o.printed, lead.Key, lead.Detail, strconv.FormatInt(int64(lead.Took), 10))
+	addNumber(s, model.KeyRequestSize, requestSize)
+
+	hashedKey := lead.Key
+	if lead.Kind == inlineSQL {
+		hashedKey = "" // It is no part of the IDs that such lines have always had.
+	}
+	p := record.NewPiece(s, &o.first, o.name, o.printed, hashedKey, lead.Party, strconv.FormatInt(int64(lead.Took), 10))
 	p.Role, p.Service, p.Marks = record.EtcdOperation, service, o.marks
 	return p
 }
+
+// usualAttributes is the room that an operation's span starts with.
+const usualAttributes = 8
 
 func describe(s *spans.Span, l *Line) {
 	record.Add(s, spans.FieldPrefix+"range_end", l.RangeEnd)
 	addNumber(s, model.KeyItems, l.Count)
 	addNumber(s, model.KeySize, l.Size)
-	if peer, err := netip.ParseAddrPort(l.Detail); err == nil {
-		record.Add(s, semconv.ClientAddressKey, peer.Addr().String())
-	} else if l.Name == model.EtcdHeartbeat {
-		record.Add(s, spans.FieldPrefix+"to", l.Detail)
+	switch l.Kind {
+	case slowCall:
+		if client, err := netip.ParseAddrPort(l.Party); err == nil {
+			record.Add(s, semconv.ClientAddressKey, client.Addr().String())
+		}
+	case lateHeartbeat:
+		record.Add(s, spans.FieldPrefix+"to", l.Party)
 	}
 	if l.Error != "" {
 		record.Fail(s, l.Error)

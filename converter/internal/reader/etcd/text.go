@@ -1,103 +1,112 @@
 package etcd
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
-	"github.com/klogspan/klogspan/converter/internal/reader/block"
+	"github.com/klogspan/klogspan/converter/internal/shape"
 	"github.com/klogspan/klogspan/internal/model"
 )
 
-// To 3.4, etcd writes text by default, in local time:
+// A TextLine is a line of etcd 3.4 and before, which write text by default. In
+// the journal they write only the message.
 //
 //	2025-03-14 09:26:54.109310 W | etcdserver: read-only range request "key:\"/registry/pods\" " with result "size:2210" took too long (201.7ms) to execute
 //	raft2025/03/14 09:26:54 INFO: 69b38ac7138de88d is starting a new election at term 1
-const (
-	textLayout = "2006-01-02 15:04:05.000000"
-	raftLayout = "raft2006/01/02 15:04:05"
-)
-
-// IsText reports whether a line is in etcd's text format.
-func IsText(line []byte) bool {
-	const n = len(textLayout)
-	return len(line) > n+4 && (line[n+3] == '|' && line[n] == ' ' && line[4] == '-' || string(line[:len("raft2")]) == "raft2")
+type TextLine struct {
+	// Local is the local time, as if in UTC.
+	Local    time.Time
+	Severity byte
+	// Message has no package's name before it.
+	Message string
 }
 
-var (
-	slowRequest   = regexp.MustCompile(`etcdserver: (read-only range )?request (".*") with result (".*") took too long \(([^)]+)\)`)
-	slowSync      = regexp.MustCompile(`sync duration of (\S+), expected`)
-	lateHeartbeat = regexp.MustCompile(`failed to send out heartbeat on time \(exceeded the \S+ timeout for ([^,)]+)(?:, to (\w+))?`)
-)
-
-// ParseText reads a line of which IsText is true. A Line with no What is of no interest.
-func ParseText(text string) (Line, bool) {
-	layout := textLayout
+// ParseText reads a line of which shape.IsEtcdText is true. It fails if the time is not valid.
+func ParseText(text string) (TextLine, bool) {
+	layout := shape.EtcdLayout
 	if text[0] == 'r' {
-		layout = raftLayout
+		layout = shape.RaftLayout
 	}
-	at, err := time.Parse(layout, text[:len(layout)])
-	l := parseTextMessage(text[len(layout):])
-	l.At = at
+	local, err := time.Parse(layout, text[:len(layout)])
+	level := text[len(layout)+1:]
+	_, message, _ := strings.Cut(level, ": ")
+	l := TextLine{Local: local, Severity: 'I', Message: message}
+	switch level[0] {
+	case 'W', 'E':
+		l.Severity = level[0]
+	case 'C', 'F', 'P': // critical, and raft's FATAL and PANIC
+		l.Severity = 'F'
+	}
 	return l, err == nil
 }
 
-func parseTextMessage(text string) Line {
-	if found := slowRequest.FindStringSubmatch(text); found != nil {
-		request, _, _ := klog.CutQuoted(found[2])
-		response, _, _ := klog.CutQuoted(found[3])
-		return applied(found[1], request, response, found[4])
-	}
-	if found := slowSync.FindStringSubmatch(text); found != nil {
-		return Line{What: single, Name: model.EtcdFdatasync, Took: duration(found[1])}
-	}
-	if found := lateHeartbeat.FindStringSubmatch(text); found != nil {
-		return Line{What: single, Name: model.EtcdHeartbeat, Took: duration(found[1]), Detail: found[2]}
-	}
-	if _, version, ok := strings.Cut(text, "etcdmain: etcd Version: "); ok {
-		return Line{What: started, Detail: version}
-	}
-	if _, name, ok := strings.Cut(text, "| embed: name = "); ok {
-		return Line{What: started, Name: name}
-	}
-	return raft(text)
-}
-
-// IsSlowSQL reports whether a line is kine's report of a slow query.
-func IsSlowSQL(line []byte) bool {
-	rest := klog.After(line, "Slow SQL")
-	return bytes.HasPrefix(rest, []byte(" (started: ")) || bytes.HasPrefix(rest, []byte(": "))
-}
-
 var (
-	// A pager may have cut the line anywhere after its times.
-	sqlTimes = regexp.MustCompile(`Slow SQL \(started: ([^)]+)\) \(total time: ([^)]+)\)`)
-	sqlVerb  = regexp.MustCompile(`: +(SELECT|INSERT|UPDATE|DELETE|PRAGMA|VACUUM)\b`)
-	sqlKey   = regexp.MustCompile(` : \[+(/registry/[^ \]]*)`)
+	syncText      = regexp.MustCompile(`^sync duration of (\S+), expected`)
+	heartbeatText = regexp.MustCompile(`^failed to send out heartbeat on time \(exceeded the \S+ timeout for ([^,)]+)(?:, to (\w+))?`)
+	memberText    = regexp.MustCompile(`^(?:re)?starting member (\w+) in cluster`)
 )
 
-// ParseSlowSQL reads kine's line. Its arguments hold stored objects, so only
-// the verb and a key are taken:
+// LineOfText returns what this package keeps of the message of a TextLine.
+func LineOfText(message string) Line {
+	if l, ok := slowRequest(message); ok {
+		return l
+	}
+	if found := syncText.FindStringSubmatch(message); found != nil {
+		return Line{Kind: slowSync, Operation: model.EtcdFdatasync, Took: duration(found[1])}
+	}
+	if found := heartbeatText.FindStringSubmatch(message); found != nil {
+		return Line{Kind: lateHeartbeat, Operation: model.EtcdHeartbeat, Took: duration(found[1]), Party: found[2]}
+	}
+	if found := memberText.FindStringSubmatch(message); found != nil {
+		return Line{Kind: identified, Member: found[1]}
+	}
+	if version, ok := strings.CutPrefix(message, "etcd Version: "); ok {
+		return Line{Kind: started, Version: version}
+	}
+	if name, ok := strings.CutPrefix(message, "name = "); ok {
+		return Line{Kind: started, Name: name}
+	}
+	if urls, ok := strings.CutPrefix(message, "advertise client URLs = "); ok {
+		return Line{Kind: identified, Address: hostIn(urls)}
+	}
+	return raft(message)
+}
+
+func slowRequest(message string) (Line, bool) {
+	prefix, rest, _ := strings.Cut(message, "request ")
+	if prefix != "" && prefix != "read-only range " {
+		return Line{}, false
+	}
+	request, rest := cutRequest(rest, " with result ")
+	response, rest := cutRequest(rest, " took too long (")
+	took, _, whole := strings.Cut(rest, ")")
+	if !whole {
+		return Line{}, false
+	}
+	return applied(prefix, request, response, took), true
+}
+
+// cutRequest returns the quoted string that starts text, and what follows the
+// words after it. If a paste has damaged the string, only that is lost.
+func cutRequest(text, words string) (value, rest string) {
+	value, rest, _ = klog.CutQuoted(text)
+	_, rest, _ = strings.Cut(rest, words)
+	return value, rest
+}
+
+// WithoutRequest returns a message without the request that it quotes:
 //
-//	time="2024-02-19T16:03:10Z" level=info msg="Slow SQL (started: 2024-02-19 16:03:07.9175 +0000 UTC m=+812.4) (total time: 2.47s): INSERT INTO kine(…) : [[/registry/pods/a/b …]]"
-func ParseSlowSQL(text string) (Line, bool) {
-	l := Line{What: single, Name: model.KineSlowSQL, Zoned: true}
-	var start time.Time
-	if found := sqlTimes.FindStringSubmatch(text); found != nil {
-		start, _ = block.ParseGoTime(found[1])
-		l.Took = duration(found[2])
-	} else { // later releases print the times as keys
-		m := klog.Message{Pairs: klog.ParsePairs(text)}
-		start, l.Took = klog.ParseTimestamp(m.Value("started")), duration(m.Value("duration"))
+//	failed to apply request "header:<…> put:<…>" with response "" took (9µs) to execute, err is etcdserver: no space
+func WithoutRequest(message string) string {
+	before, quoted, found := strings.Cut(message, `request "`)
+	if !found {
+		return message
 	}
-	if found := sqlVerb.FindStringSubmatch(text); found != nil {
-		l.Detail = found[1]
+	_, after, _ := klog.CutQuoted(`"` + quoted)
+	if strings.HasPrefix(after, `"`) { // It has no end.
+		after = ""
 	}
-	if found := sqlKey.FindStringSubmatch(text); found != nil {
-		l.Key = strings.TrimSuffix(found[1], "%")
-	}
-	l.At = start.Add(l.Took)
-	return l, !start.IsZero()
+	return before + "request" + after
 }

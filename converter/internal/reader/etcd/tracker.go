@@ -2,23 +2,16 @@ package etcd
 
 import (
 	"cmp"
-	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/record"
-	"github.com/klogspan/klogspan/internal/k8s"
-	"github.com/klogspan/klogspan/internal/model"
-	"github.com/klogspan/klogspan/spans"
 )
 
 const (
 	// An operation waits this long for its other lines.
 	linesWait = 250 * time.Millisecond
 	mostOpen  = 1024
-	// An election with no outcome ends after this much silence, or this long.
-	electionGap, longestElection = time.Minute, 10 * time.Minute
-	// An election this soon after etcd started is because it did.
-	justStarted = 30 * time.Second
 )
 
 // A Tracker makes the spans of one etcd's log.
@@ -32,47 +25,51 @@ type Tracker struct {
 	election *election
 }
 
-// Member is what etcd says about itself as it starts. It is stored.
+// Member is what etcd says about itself. It is stored.
 type Member struct {
 	Name    string    `json:"name,omitempty"`
 	Version string    `json:"version,omitempty"`
 	Started time.Time `json:"started,omitzero"`
+	// ID is the member's ID in raft, and Address the host that it advertises.
+	ID      string `json:"id,omitempty"`
+	Address string `json:"address,omitempty"`
 }
 
-type election struct {
-	first record.Entry
-	last  time.Time
-	term  int64
-}
-
-// Marshal returns the line as the text of a record, for Add.
-func (l *Line) Marshal() []byte {
-	text, _ := json.Marshal(l) // strings and numbers cannot fail
-	return text
-}
-
-// Add takes a marshalled Line.
+// Add takes a record whose text was written by Line.AppendTo.
 func (t *Tracker) Add(e *record.Entry) {
-	var l Line
-	if e.Mark.Replayed && t.election == nil || json.Unmarshal([]byte(e.Text), &l) != nil {
-		return
+	l := decode(e.Text)
+	if !e.Mark.Replayed {
+		t.Member.learn(e, &l)
 	}
 	switch {
-	case l.What == campaign || l.What == elected:
+	case l.IsOperation():
+		if !e.Mark.Replayed {
+			t.operationOf(e, &l).add(e, &l)
+		}
+	case l.Kind != started && l.Kind != identified:
 		t.addToElection(e, &l)
-	case e.Mark.Replayed:
-	case l.What == started:
-		t.Member = Member{cmp.Or(l.Name, t.Member.Name), cmp.Or(l.Detail, t.Member.Version), e.Time}
-	default:
-		t.operationOf(e, &l).add(e, &l)
+	}
+}
+
+func (m *Member) learn(e *record.Entry, l *Line) {
+	if l.Member != "" && l.Member != m.ID {
+		m.ID = strings.Clone(l.Member)
+	}
+	m.Name = cmp.Or(strings.Clone(l.Name), m.Name)
+	m.Version = cmp.Or(strings.Clone(l.Version), m.Version)
+	m.Address = cmp.Or(strings.Clone(l.Address), m.Address)
+	if l.Kind == started {
+		m.Started = e.Time
 	}
 }
 
 func (t *Tracker) operationOf(e *record.Entry, l *Line) *operation {
 	var nearest *operation
 	var least time.Duration
+	start, end := interval(e, l)
 	for _, o := range t.open {
-		if d, ok := o.distance(e, l); ok && (nearest == nil || d < least) {
+		d, fits := o.distance(l, start, end)
+		if fits && (nearest == nil || d < least) {
 			nearest, least = o, d
 		}
 	}
@@ -80,7 +77,7 @@ func (t *Tracker) operationOf(e *record.Entry, l *Line) *operation {
 		if len(t.open) == mostOpen {
 			t.finishOldest()
 		}
-		nearest = &operation{}
+		nearest = &operation{member: t.Member.ID}
 		t.open = append(t.open, nearest)
 	}
 	return nearest
@@ -94,29 +91,21 @@ func (t *Tracker) finishOldest() {
 
 func (t *Tracker) addToElection(e *record.Entry, l *Line) {
 	if t.election == nil {
-		t.election = &election{first: *e}
+		begins := l.Kind == campaign || l.Kind == elected
+		if !begins || e.Mark.Replayed {
+			return
+		}
+		t.election = newElection(e, l)
 	}
-	t.election.last, t.election.term = e.Time, l.Term
-	if l.What == elected {
-		t.finishElection(l.Detail)
+	t.election.add(e, l)
+	if l.Kind == elected {
+		t.finishElection()
 	}
 }
 
-func (t *Tracker) finishElection(leader string) {
-	el := t.election
+func (t *Tracker) finishElection() {
+	p := t.election.piece(t.Member.Started)
 	t.election = nil
-	s := &spans.Span{
-		Kind: spans.KindEtcd, Name: model.EtcdElection, Start: el.first.Time, End: el.last,
-		Incomplete: leader == "", Origin: el.first.Origin(),
-	}
-	addNumber(s, model.KeyTerm, el.term)
-	record.Add(s, spans.FieldPrefix+"leader", leader)
-	// The text format prints raft's lines in whole seconds.
-	if since := s.Start.Sub(t.Member.Started); since > -time.Second && since < justStarted {
-		record.AddValue(s, model.KeyAtStart.Bool(true))
-	}
-	p := record.NewPiece(s, &el.first, s.Name, el.first.PrintedTime(), el.first.Text)
-	p.Service = k8s.ServiceEtcd
 	t.Emit(p)
 }
 
@@ -125,8 +114,8 @@ func (t *Tracker) Advance(now time.Time) {
 	for len(t.open) > 0 && now.Sub(t.open[0].first.Time) > linesWait {
 		t.finishOldest()
 	}
-	if el := t.election; el != nil && (now.Sub(el.last) > electionGap || now.Sub(el.first.Time) > longestElection) {
-		t.finishElection("")
+	if t.election != nil && t.election.overBy(now) {
+		t.finishElection()
 	}
 }
 
@@ -136,12 +125,22 @@ func (t *Tracker) Close(time.Time) {
 		t.finishOldest()
 	}
 	if t.election != nil {
-		t.finishElection("")
+		t.finishElection()
 	}
 }
 
-// Correct moves nothing, since each of etcd's lines shows its own year.
-func (t *Tracker) Correct(record.Correction) {}
+// Correct moves what is open.
+func (t *Tracker) Correct(c record.Correction) {
+	for _, o := range t.open {
+		c.Gathered(&o.first, &record.Events{})
+		c.Times(&o.start, &o.end)
+	}
+	if el := t.election; el != nil {
+		c.Gathered(&el.first, &record.Events{})
+		c.Times(&el.last)
+	}
+	c.Times(&t.Member.Started)
+}
 
 // Oldest returns the time of the oldest operation that is not finished, or zero.
 func (t *Tracker) Oldest() time.Time {
@@ -161,4 +160,12 @@ func (t *Tracker) Held(visit func(record.Mark)) {
 	if t.election != nil {
 		visit(t.election.first.Mark)
 	}
+}
+
+// Unfinished returns the election that has no outcome yet, if there is one.
+func (t *Tracker) Unfinished() []*record.Piece {
+	if t.election == nil {
+		return nil
+	}
+	return []*record.Piece{t.election.piece(t.Member.Started)}
 }

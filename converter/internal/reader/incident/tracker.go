@@ -1,7 +1,6 @@
 package incident
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -16,174 +15,181 @@ import (
 type Tracker struct {
 	// Emit takes each finished incident.
 	Emit func(*record.Piece)
+	// Node is the machine that the log is from, if known. Some loggers print whole
+	// seconds, so it has to tell apart the same line on two machines.
+	Node string
 	// WarnsOfWebhooks is true once the log has shown a webhook's warning. The
 	// errors that repeat those are then no failures of their own.
 	WarnsOfWebhooks bool
 
-	bursts []*burst
+	runs runs
 }
 
-// Single makes an incident of a message, if it is one by itself, and reports
-// whether it was, and whether the process died with it.
-func (t *Tracker) Single(e *record.Entry, m klog.Message) (taken, died bool) {
-	s, rest := signOf(m)
-	var p *record.Piece
-	switch {
-	case s == webhookWarning || s == webhookError && !t.WarnsOfWebhooks:
-		t.WarnsOfWebhooks = t.WarnsOfWebhooks || s == webhookWarning
-		p = failedWebhook(e, m, s, rest)
-	case s == webhookError:
-		return true, false
-	case s == timeout || s == postTimeout || s == handlerPanic:
-		p = troubledRequest(e, m, s, rest)
-	case s == recoveredPanic:
-		p = panicked(e, m.String())
-	case s == leaseFailed:
-		p = failedLease(e, m, rest)
-	case s == leaseLost:
-		p, died = single(model.LeaderElectionLost, e, m.String()), true
-	case s == commandFailed || e.Severity == 'F':
-		p, died = single(model.Fatal, e, m.String()), true
-	default:
-		return false, false
+// An Outcome says what became of a line.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Unused Outcome = iota // it is routine, or a warning that has no row
+	Used                  // it is part of an incident
+	Exits                 // it is an incident, and the process ends with it
+)
+
+// Add takes a message. firstLine is its first line, if it has several. within
+// says whether it fell inside a startup or a shutdown.
+func (t *Tracker) Add(e *record.Entry, m lifecycle.Line, firstLine string, within bool) Outcome {
+	if !within && t.addToRegistration(e, m) {
+		return Used
 	}
-	t.emit(p)
-	return true, died
-}
-
-// Bare makes an incident of a line with no klog header, if it is one, and
-// reports whether the process died with it. Many lines start with "Error: ", so
-// that counts only while the process is starting.
-func (t *Tracker) Bare(e *record.Entry, starting bool) (died bool) {
-	switch s, rest := BareSigns.Find(e.Text); {
-	case s == processPanic:
-		t.emit(panicked(e, e.Text))
-	case s == exitError && starting:
-		t.emit(single(model.Fatal, e, e.Text))
-	case s == leaseLost:
-		t.emit(single(model.LeaderElectionLost, e, e.Text))
-	case s == leaseFailed:
-		t.emit(failedLease(e, klog.Message{Text: e.Text}, rest))
-		return false
-	default:
-		return false
+	l := line{Message: m.Message, printed: firstLine}
+	if e.Kind == record.Message {
+		l.form, l.rest = formOf(m.Message)
 	}
-	return true
-}
-
-func (t *Tracker) emit(p *record.Piece) {
-	if !p.Replayed() {
-		t.Emit(p)
+	if l.form == webhookError && t.WarnsOfWebhooks {
+		return Used
 	}
-}
-
-// Burst adds a line from outside any startup or shutdown to the burst of its
-// kind, and reports whether there is such a kind.
-func (t *Tracker) Burst(e *record.Entry, l lifecycle.Line) bool {
-	if group, version, ok := l.GroupVersion(); ok {
-		if b := t.join(model.RegisterAPIs, e); b != nil {
-			b.addGroup(group, version, e.Time)
+	t.WarnsOfWebhooks = t.WarnsOfWebhooks || l.form == webhookWarning
+	text := m.String()
+	if firstLine == "" {
+		l.printed = text
+	}
+	checks := m.FailedChecks()
+	if checks != nil && e.Kind == record.Message {
+		if within { // Checks fail until a server is ready, and again while it stops.
+			return Unused
 		}
-		return true
+		l.form = failedCheck
 	}
-	s, _ := signOf(l.Message)
-	var name string
-	switch checks := l.FailedChecks(); {
-	case checks != nil:
-		name = model.HealthCheckFailed
-	case s == requestError:
-		name = model.RequestErrors
-	case s == etcdError && isRealEtcdError(l.Message):
-		name = model.EtcdErrors
-	case l.IsNote():
-		// A chart's Services and quotas come with its CRDs.
-		b := t.find(model.RegisterAPIs)
-		if b != nil {
-			b.events.Add(e, l.String())
-		}
-		return b != nil
-	default:
-		return false
+	l.match(e, text)
+	if l.form == etcdError && !l.isAboutEtcd(text) {
+		l.form = noForm
 	}
-	if b := t.join(name, e); b != nil {
-		if b.count == 1 {
-			b.cause = l.String()
-		}
-		b.events.Add(e, l.String())
-		b.addChecks(l.FailedChecks())
+	return t.take(e, &l, checks)
+}
+
+// isAboutEtcd looks at a failed gRPC call. If it went to another server, the
+// line loses a sign that would blame the datastore.
+func (l *line) isAboutEtcd(text string) bool {
+	if !dialsAnotherServer(text) {
+		return l.sign != nil && !l.has(k8s.Routine) || isRealEtcdError(text)
 	}
-	return true
+	if l.sign != nil && l.sign.Cause != k8s.KMS && strings.HasPrefix(l.sign.ID, "etcd") {
+		l.sign, l.fields = nil, nil
+	}
+	return false
 }
 
 // isRealEtcdError leaves out the connections and calls that a healthy
 // apiserver gives up by itself.
-func isRealEtcdError(m klog.Message) bool {
-	text := m.String()
+func isRealEtcdError(text string) bool {
 	return k8s.ErrorType(text) != k8s.ErrorCanceled && !strings.Contains(text, "use of closed network connection")
 }
 
-// Explain adds a line that says why a health check failed, such as
-// "[-]etcd failed: reason withheld", to its burst.
-func (t *Tracker) Explain(e *record.Entry) {
-	if b := t.find(model.HealthCheckFailed); b != nil {
-		b.events.Add(e, e.Text)
+// AddBare takes a line that has no header. Many programs start a line with
+// "Error: ", so that counts only if it proves something, or if mayExit says that
+// the process is one that prints it as it exits.
+func (t *Tracker) AddBare(e *record.Entry, mayExit bool) Outcome {
+	l := line{Message: klog.Message{Text: e.Text}, printed: e.Text}
+	l.form, l.rest = bareForms.Find(e.Text)
+	if l.form == noForm && e.Severity == 'I' {
+		return Unused // It goes on with another line.
 	}
+	l.match(e, e.Text)
+	if l.form == exitError && !mayExit && !l.has(k8s.Proof) {
+		return Unused
+	}
+	return t.take(e, &l, nil)
 }
 
-func (t *Tracker) find(name string) *burst {
-	for _, b := range t.bursts {
-		if b.name == name {
-			return b
+// take makes a span of a line, or adds it to its run.
+func (t *Tracker) take(e *record.Entry, l *line, checks []string) Outcome {
+	if l.form == noForm && (l.sign == nil || l.has(k8s.Routine)) {
+		return Unused
+	}
+	name := l.singleName()
+	if name == "" {
+		if r := t.runs.of(l.runKey(e), e, l, t.Node); r != nil {
+			r.add(e, l)
+			r.addChecks(checks)
 		}
+		return Used
 	}
-	return nil
+	if l.exits() || l.has(k8s.Started) {
+		t.Close(e.Time)
+	}
+	if !e.Mark.Replayed {
+		t.Emit(l.single(name, e, t.Node))
+	}
+	if l.exits() {
+		return Exits
+	}
+	return Used
 }
 
-// join counts e in the open burst of that name, or in a new one. It returns nil
-// if an earlier run handed out the burst that e was in.
-func (t *Tracker) join(name string, e *record.Entry) *burst {
-	b := t.find(name)
-	if b == nil {
-		if e.Mark.Replayed {
-			return nil
+// addToRegistration takes the lines with which a running server installs API
+// groups, and reports whether m is one.
+func (t *Tracker) addToRegistration(e *record.Entry, m lifecycle.Line) bool {
+	key := runKey{name: model.RegisterAPIs}
+	group, version, isGroup := m.GroupVersion()
+	if isGroup {
+		if r := t.runs.of(key, e, nil, ""); r != nil {
+			r.tally(e)
+			r.addGroup(group, version, e.Time)
 		}
-		b = &burst{name: name, first: *e}
-		t.bursts = append(t.bursts, b)
-	}
-	b.count++
-	b.last = record.Later(b.last, e.Time)
-	return b
-}
-
-// Correct moves the open bursts.
-func (t *Tracker) Correct(c record.Correction) {
-	for _, b := range t.bursts {
-		c.Gathered(&b.first, &b.events, b.groups...)
-		c.Times(&b.last)
-	}
-}
-
-// Advance finishes the bursts that are over by the time now.
-func (t *Tracker) Advance(now time.Time) {
-	t.finish(func(b *burst) bool { return b.overBy(now) })
-}
-
-// Close finishes every burst.
-func (t *Tracker) Close(time.Time) { t.finish(func(*burst) bool { return true }) }
-
-func (t *Tracker) finish(over func(*burst) bool) {
-	t.bursts = slices.DeleteFunc(t.bursts, func(b *burst) bool {
-		if !over(b) {
-			return false
-		}
-		t.Emit(b.piece())
 		return true
-	})
+	}
+	// A chart's Services and quotas come with its CRDs.
+	r := t.runs.byKey[key]
+	if r == nil || !m.IsNote() {
+		return false
+	}
+	r.events.Add(e, m.String())
+	return true
 }
 
-// Held passes the mark of each open burst to visit.
-func (t *Tracker) Held(visit func(record.Mark)) {
-	for _, b := range t.bursts {
-		visit(b.first.Mark)
+// AddCheckDetail adds a line that says why a health check failed, such as
+// "[-]etcd failed: reason withheld", to its run.
+func (t *Tracker) AddCheckDetail(e *record.Entry) {
+	if r := t.runs.named(model.HealthCheckFailed); r != nil {
+		r.events.Add(e, e.Text)
 	}
+}
+
+// Correct moves the open runs.
+func (t *Tracker) Correct(c record.Correction) {
+	for _, r := range t.runs.list {
+		c.Gathered(&r.first, &r.events, r.groups...)
+		c.Times(&r.last)
+	}
+	c.Times(&t.runs.due)
+}
+
+// Advance finishes the runs that are over by the time now.
+func (t *Tracker) Advance(now time.Time) { t.finish(t.runs.takeOver(now)) }
+
+// Close finishes every run.
+func (t *Tracker) Close(time.Time) { t.finish(t.runs.takeAll()) }
+
+func (t *Tracker) finish(over []*run) {
+	for _, r := range over {
+		t.Emit(r.piece())
+	}
+}
+
+// Held passes the mark of each open run to visit.
+func (t *Tracker) Held(visit func(record.Mark)) {
+	for _, r := range t.runs.list {
+		visit(r.first.Mark)
+	}
+}
+
+// Unfinished returns a span for each open run of errors, as it is so far.
+func (t *Tracker) Unfinished() []*record.Piece {
+	var pieces []*record.Piece
+	for _, r := range t.runs.list {
+		if r.line != nil {
+			pieces = append(pieces, r.piece())
+		}
+	}
+	return pieces
 }
