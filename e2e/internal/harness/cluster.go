@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
@@ -41,13 +42,21 @@ type Cluster struct {
 	// Native is nil without ClusterOptions.Tracing.
 	Native *otlptest.Receiver
 
-	t                     testing.TB
-	flags                 []string
-	etcdAddress, etcdPeer string
-	etcdProxy             *proxy
-	disk                  *disk // nil for the real one
-	identity              *otlptest.Identity
-	client                *http.Client
+	t          testing.TB
+	flags      []string
+	etcd       member
+	storageLag lag   // between the apiserver and etcd
+	disk       *disk // nil for the real one
+	identity   *otlptest.Identity
+	client     *http.Client
+}
+
+// A member says where etcd listens, and how it finds its peers.
+type member struct {
+	name                       string
+	clientAddress, peerAddress string
+	// peerURL is where the others reach it, and peers is --initial-cluster.
+	peerURL, peers string
 }
 
 // StartCluster starts etcd and kube-apiserver, and waits until they are ready.
@@ -66,6 +75,20 @@ const auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy",
 // NewCluster prepares a Cluster and starts nothing.
 func NewCluster(t testing.TB, opts ClusterOptions) *Cluster {
 	t.Helper()
+	c := newServer(t, opts, otlptest.NewIdentity(t))
+	c.etcd = member{name: "cp-1", clientAddress: FreeAddress(t), peerAddress: FreeAddress(t)}
+	c.etcd.peerURL = "http://" + c.etcd.peerAddress
+	c.etcd.peers = c.etcd.name + "=" + c.etcd.peerURL
+	proxy := FreeAddress(t)
+	startProxy(t, proxy, c.etcd.clientAddress, func([]byte) time.Duration { return c.storageLag.get() })
+	c.flags = append(append(c.flags, "--etcd-servers=http://"+proxy), opts.Flags...)
+	return c
+}
+
+// newServer prepares all that does not depend on where etcd is. It leaves
+// opts.Flags to the caller, since they must come last.
+func newServer(t testing.TB, opts ClusterOptions, identity *otlptest.Identity) *Cluster {
+	t.Helper()
 	address, dir := FreeAddress(t), t.TempDir()
 	logs := MakeDir(t, dir, "logs")
 	c := &Cluster{
@@ -73,25 +96,22 @@ func NewCluster(t testing.TB, opts ClusterOptions) *Cluster {
 		APIServerLog: filepath.Join(logs, "apiserver.log"),
 		AuditLog:     filepath.Join(logs, "audit.log"),
 		EtcdLog:      filepath.Join(logs, "etcd.log"),
-		t:            t, etcdAddress: FreeAddress(t), etcdPeer: FreeAddress(t),
-		identity: otlptest.NewIdentity(t),
+		t:            t, identity: identity,
 	}
 	if opts.SimulatedDisk {
 		c.disk = &disk{}
 	}
-	c.etcdProxy = startProxy(t, c.etcdAddress)
 	// No connection outlives its request, or it would delay a shutdown.
 	c.client = &http.Client{Timeout: patience, Transport: &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: c.identity.Pool}, DisableKeepAlives: true,
 	}}
 
-	tokens := fmt.Sprintf("%s,%s,%[2]s,system:masters\n", Token(Admin), Admin)
-	for _, user := range opts.Users {
-		tokens += fmt.Sprintf("%s,%s,%[2]s\n", Token(user), user)
+	var tokens string
+	for _, user := range append([]string{Admin}, opts.Users...) {
+		tokens += fmt.Sprintf("%s,%s,%[2]s,%s\n", Token(user), user, groupOf(user))
 	}
 	_, port, _ := net.SplitHostPort(address)
 	c.flags = []string{
-		"--etcd-servers=http://" + c.etcdProxy.address,
 		"--bind-address=127.0.0.1",
 		"--secure-port=" + port,
 		// Only published, never dialled: the apiserver refuses to publish loopback.
@@ -113,8 +133,20 @@ func NewCluster(t testing.TB, opts ClusterOptions) *Cluster {
 "endpoint": %q, "samplingRatePerMillion": 1000000}`, strings.TrimPrefix(c.Native.URL, "http://"))
 		c.flags = append(c.flags, "--tracing-config-file="+WriteFile(t, dir, "tracing.json", config))
 	}
-	c.flags = append(c.flags, opts.Flags...)
 	return c
+}
+
+// groupOf returns the group that decides a user's rights and priority level.
+func groupOf(user string) string {
+	switch {
+	case user == Admin:
+		return "system:masters"
+	case strings.HasPrefix(user, "system:node:"):
+		return "system:nodes"
+	case strings.HasPrefix(user, "system:serviceaccount:"):
+		return "system:serviceaccounts"
+	}
+	return "users"
 }
 
 // Token returns a user's bearer token.
@@ -126,16 +158,16 @@ func (c *Cluster) Logs() []string { return []string{c.APIServerLog, c.AuditLog, 
 // StartEtcd starts etcd, with its earlier data if it ran before.
 func (c *Cluster) StartEtcd() {
 	c.t.Helper()
-	client, peer := "http://"+c.etcdAddress, "http://"+c.etcdPeer
+	client := "http://" + c.etcd.clientAddress
 	start := (*exec.Cmd).Start
 	if c.disk != nil {
 		start = c.disk.start
 	}
 	c.Etcd = startWith(c.t, start, c.EtcdLog, Program(c.t, "etcd"),
-		"--name=cp-1", "--data-dir="+filepath.Join(c.Dir, "etcd"), "--logger=zap", "--log-outputs=stderr",
+		"--name="+c.etcd.name, "--data-dir="+filepath.Join(c.Dir, "etcd"), "--logger=zap", "--log-outputs=stderr",
 		"--listen-client-urls="+client, "--advertise-client-urls="+client,
-		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=cp-1="+peer)
-	c.Etcd.WaitUntil("etcd", Listening(c.etcdAddress))
+		"--listen-peer-urls=http://"+c.etcd.peerAddress, "--initial-advertise-peer-urls="+c.etcd.peerURL, "--initial-cluster="+c.etcd.peers)
+	c.Etcd.WaitUntil("etcd", Listening(c.etcd.clientAddress))
 }
 
 // StartAPIServer starts kube-apiserver, with more flags for this run alone, and
@@ -161,7 +193,8 @@ func (c *Cluster) WaitReady() {
 // as a bad network would. For a stall that etcd notices too, send c.Etcd
 // SIGSTOP and SIGCONT.
 func (c *Cluster) StallStorage() (release func()) {
-	release = c.etcdProxy.hold()
+	c.storageLag.set(forever)
+	release = func() { c.storageLag.set(0) }
 	c.t.Cleanup(release)
 	return release
 }

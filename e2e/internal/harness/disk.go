@@ -1,15 +1,10 @@
 package harness
 
-import (
-	"sync/atomic"
-	"time"
-)
+import "time"
 
 // A disk stands in for the device under etcd. Data still goes to real files, but
 // fdatasync takes as long as the test says, however busy the real device is.
-type disk struct {
-	delay atomic.Int64 // a time.Duration
-}
+type disk struct{ delay lag }
 
 // SlowDisk makes each fdatasync of etcd take this long from now on. Zero mends
 // the disk. It needs ClusterOptions.SimulatedDisk.
@@ -21,5 +16,5 @@ func (c *Cluster) SlowDisk(delay time.Duration) {
 	if c.disk == nil {
 		c.t.Fatal("SlowDisk needs ClusterOptions.SimulatedDisk")
 	}
-	c.disk.delay.Store(int64(delay))
+	c.disk.delay.set(delay)
 }

@@ -84,7 +84,7 @@ func (d *disk) serve(listener int) {
 			continue // A signal ended the call.
 		}
 		waiting.Go(func() {
-			time.Sleep(time.Duration(d.delay.Load()))
+			time.Sleep(d.delay.get())
 			ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&syncAnswer{id: call.id}))
 		})
 	}

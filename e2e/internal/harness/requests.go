@@ -25,9 +25,13 @@ type Response struct {
 // TraceID returns the ID that klogspan gives the request's trace.
 func (r Response) TraceID() string { return strings.ReplaceAll(r.AuditID, "-", "") }
 
-// Do makes a request as user, whose name is also its user agent. The body is
-// JSON or YAML; a PATCH is a merge patch. Any goroutine may call Do.
-func (c *Cluster) Do(user, method, path, body string) (r Response) {
+// Do makes a request as user, the last part of whose name is also its user agent.
+// The body is JSON or YAML; a PATCH is a merge patch. Any goroutine may call Do.
+func (c *Cluster) Do(user, method, path, body string) Response {
+	return c.send(c.client, user, method, path, body)
+}
+
+func (c *Cluster) send(client *http.Client, user, method, path, body string) (r Response) {
 	r.Start = time.Now()
 	defer func() { r.End = time.Now() }()
 	request, err := http.NewRequest(method, c.URL+path, strings.NewReader(body))
@@ -35,12 +39,12 @@ func (c *Cluster) Do(user, method, path, body string) (r Response) {
 		return Response{Err: err}
 	}
 	request.Header.Set("Authorization", "Bearer "+Token(user))
-	request.Header.Set("User-Agent", user+"/v1.0")
+	request.Header.Set("User-Agent", user[strings.LastIndexByte(user, ':')+1:]+"/v1.0")
 	request.Header.Set("Content-Type", "application/yaml")
 	if method == http.MethodPatch {
 		request.Header.Set("Content-Type", "application/merge-patch+json")
 	}
-	response, err := c.client.Do(request)
+	response, err := client.Do(request)
 	if r.Err = err; err != nil {
 		return r
 	}

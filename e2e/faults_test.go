@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/klogspan/klogspan/e2e/internal/harness"
+)
+
+// A fault is something that has been done to a control plane, with the root cause
+// and the culprit that explain should name for it.
+type fault struct {
+	rootCause, culprit string
+	mend               func()
+}
+
+func slowDisk(n *harness.Node, perSync time.Duration) fault {
+	n.SlowDisk(perSync)
+	return fault{"etcd-disk", n.Name, func() { n.SlowDisk(0) }}
+}
+
+func slowLinks(delay time.Duration, nodes ...*harness.Node) fault {
+	set := func(delay time.Duration) {
+		for _, n := range nodes {
+			n.SlowLink(delay)
+		}
+	}
+	set(delay)
+	return fault{"etcd-network", "", func() { set(0) }}
+}
+
+func killedLeader(p *harness.ControlPlane) fault {
+	n := p.Leader()
+	n.Etcd.Kill()
+	return fault{"etcd-election", n.Name, n.StartEtcd}
+}
+
+func pausedAPIServer(n *harness.Node) fault {
+	n.APIServer.Signal(syscall.SIGSTOP)
+	return fault{"apiserver-starved", n.Name, func() { n.APIServer.Signal(syscall.SIGCONT) }}
+}
+
+func throttledAPIServer(n *harness.Node, quota time.Duration) fault {
+	return fault{"apiserver-starved", n.Name, n.APIServer.Throttle(quota)}
+}
+
+// floodOfWrites makes a user create ConfigMaps without a pause, so many at a time.
+func floodOfWrites(n *harness.Node, user string, atOnce, size int) fault {
+	object := fmt.Sprintf(`{"metadata": {"generateName": "result-"}, "data": {"output": %q}}`, strings.Repeat("x", size))
+	client := harness.Client{User: user, Request: func(int) (string, string, string) {
+		return http.MethodPost, "/api/v1/namespaces/kube-public/configmaps", object
+	}}
+	return fault{"noisy-client", user, n.Run(client, atOnce, nil)}
+}
+
+// hungAggregatedAPI also runs a client of the API on each node.
+func hungAggregatedAPI(p *harness.ControlPlane, api *harness.AggregatedAPI, user string) fault {
+	api.Hang(true)
+	var stops []func()
+	for _, n := range p.Nodes {
+		stops = append(stops, n.Run(harness.Client{User: user, Pause: 2 * time.Second, Request: harness.Gets(api.Path)}, 1, nil))
+	}
+	return fault{"aggregated-api", api.Name, func() {
+		api.Hang(false)
+		for _, stop := range stops {
+			stop()
+		}
+	}}
+}
