@@ -2,9 +2,10 @@ package term
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Duration rounds d to about three digits: 0ms, 0.4ms, 38ms, 1.27s, 12.5s, 3m20s, 2h05m.
@@ -24,7 +25,8 @@ func Duration(d time.Duration) string {
 	case ms < 99950:
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}
-	if seconds := d.Round(time.Second) / time.Second; seconds < 3600 {
+	seconds := d.Round(time.Second) / time.Second
+	if seconds < 3600 {
 		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
 	}
 	minutes := d.Round(time.Minute) / time.Minute
@@ -32,34 +34,17 @@ func Duration(d time.Duration) string {
 }
 
 // Number groups digits: 12,345.
-func Number[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
-// Count returns "1 file" or "1,200 files". The noun must form its plural with s or es.
+// Count returns "1 file" or "1,200 files". The noun must have a regular plural.
 func Count[N int | int64](n N, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return Number(n) + " " + noun
+	return Number(n) + " " + english.PluralWord(int(n), noun, "")
 }
 
-// Bytes returns a size such as 512 B or 31.9 MB.
+// Bytes returns a size to three digits, such as 512 B or 31.9 MB.
 func Bytes(n int64) string {
-	if n < 1000 {
-		return fmt.Sprintf("%d B", n)
+	if n < humanize.KByte {
+		return fmt.Sprintf("%d B", n) // There are no tenths of a byte.
 	}
-	size, unit := float64(n)/1000, 0
-	for ; size >= 999.95; unit++ {
-		size /= 1000
-	}
-	return fmt.Sprintf("%.1f %cB", size, "kMGTPE"[unit])
+	return humanize.BytesN(uint64(n), 3)
 }

@@ -20,14 +20,19 @@ type Screen struct {
 // ScreenOf describes w. COLUMNS overrides its width, and NO_COLOR turns colour off.
 func ScreenOf(w io.Writer) Screen {
 	screen := Screen{Width: DefaultWidth}
-	if file, ok := w.(*os.File); ok && IsTerminal(file) {
-		screen.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableColour(file)
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+	file, isFile := w.(*os.File)
+	if isFile && IsTerminal(file) {
+		wantsColour := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		screen.Colour = wantsColour && enableColour(file)
+		width, _, err := term.GetSize(int(file.Fd()))
+		if err == nil && width > 0 {
 			screen.Width = width
 		}
 	}
-	if width, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && width > 0 {
-		screen.Width = min(width, 1000)
+	const widest = 1000
+	columns, err := strconv.Atoi(os.Getenv("COLUMNS"))
+	if err == nil && columns > 0 {
+		screen.Width = min(columns, widest)
 	}
 	return screen
 }

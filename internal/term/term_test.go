@@ -23,7 +23,7 @@ func TestSafe(t *testing.T) {
 
 func TestTextFitsItsWidth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringOf(rapid.RuneFrom([]rune("ab/ é世"))).Draw(t, "text")
+		text := rapid.StringOf(rapid.RuneFrom([]rune("ab/- é世"))).Draw(t, "text")
 		width := rapid.IntRange(2, 30).Draw(t, "width")
 		chopped := Chop(text, width)
 		for _, line := range append(chopped, Fit(text, width), FitMiddle(text, width)) {
@@ -53,8 +53,8 @@ func TestNumbers(t *testing.T) {
 			t.Errorf("Duration(%s) = %s, want %s", text, got, want)
 		}
 	}
-	got := []string{Number(-123456), Count(1, "file"), Count(1200, "file"), Count(0, "process"), Bytes(999), Bytes(999_999), Bytes(31_940_000)}
-	if want := []string{"-123,456", "1 file", "1,200 files", "0 processes", "999 B", "1.0 MB", "31.9 MB"}; !slices.Equal(got, want) {
+	got := []string{Number(-123456), Count(1, "file"), Count(1200, "file"), Count(0, "process"), Count(2, "retry"), Bytes(50), Bytes(1_204_000), Bytes(31_940_000)}
+	if want := []string{"-123,456", "1 file", "1,200 files", "0 processes", "2 retries", "50 B", "1.20 MB", "31.9 MB"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

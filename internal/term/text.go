@@ -5,11 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/mattn/go-runewidth"
+	"github.com/charmbracelet/x/ansi"
 )
-
-// cells measures the same in every locale, so that output does not depend on it.
-var cells = &runewidth.Condition{StrictEmojiNeutral: true}
 
 // Safe returns log text as one line that cannot steer a terminal. Line breaks and
 // tabs become spaces; control and bidirectional characters, and invalid UTF-8, become U+FFFD.
@@ -18,14 +15,14 @@ func Safe(text string) string {
 		if r == '\n' || r == '\t' {
 			return ' '
 		}
-		return harmless(r)
+		return printable(r)
 	}, text)
 }
 
 // SafeLines is Safe for a message that may have several lines.
-func SafeLines(text string) string { return strings.Map(harmless, text) }
+func SafeLines(text string) string { return strings.Map(printable, text) }
 
-func harmless(r rune) rune {
+func printable(r rune) rune {
 	switch {
 	case r == '\n' || r == '\t':
 		return r
@@ -38,25 +35,30 @@ func harmless(r rune) rune {
 }
 
 // Cells returns the number of columns that text takes.
-func Cells(text string) int { return cells.StringWidth(text) }
+func Cells(text string) int { return ansi.StringWidth(text) }
 
 // Fit cuts text to at most width columns, ending in "…" if any is lost.
 func Fit(text string, width int) string {
 	if width <= 0 {
 		return ""
 	}
-	return cells.Truncate(text, width, "…")
+	return ansi.Truncate(text, width, "…")
 }
 
 // Pad fits text to exactly width columns.
-func Pad(text string, width int) string { return cells.FillRight(Fit(text, width), width) }
+func Pad(text string, width int) string {
+	text = Fit(text, width)
+	return text + strings.Repeat(" ", max(0, width-Cells(text)))
+}
 
 // Wrap breaks text at spaces into lines of at most width columns. A longer word,
-// such as a URL, stays whole on a line of its own.
+// such as a URL, stays whole on a line of its own. ansi.Wordwrap will not do: it
+// also breaks at every hyphen, and so in flags and names that the reader copies.
 func Wrap(text string, width int) []string {
 	var lines []string
 	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && Cells(lines[last])+1+Cells(word) <= width {
+		last := len(lines) - 1
+		if last >= 0 && Cells(lines[last])+1+Cells(word) <= width {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)
@@ -72,7 +74,11 @@ func FitMiddle(text string, width int) string {
 		return Fit(text, width)
 	}
 	head := Fit(text, width/3)
-	return head + strings.TrimLeft(cells.TruncateLeft(text, excess+Cells(head), ""), " ")
+	tail := ansi.TruncateLeft(text, excess+Cells(head), "")
+	if Cells(head)+Cells(tail) > width { // The cut fell inside a wide character, which was kept.
+		tail = ansi.TruncateLeft(tail, 2, "")
+	}
+	return head + strings.TrimLeft(tail, " ")
 }
 
 // Chop cuts text, anywhere, into lines of at most width columns.
@@ -80,5 +86,5 @@ func Chop(text string, width int) []string {
 	if Cells(text) <= width {
 		return []string{text}
 	}
-	return strings.Split(cells.Wrap(text, width), "\n")
+	return strings.Split(ansi.Hardwrap(text, width, true), "\n")
 }
