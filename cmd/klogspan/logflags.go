@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,9 +24,23 @@ type logFlags struct {
 	slow     time.Duration
 	period   settings.Period
 	names    settings.Names
+
+	fromCluster bool
+	cluster     *clusterFlags
 }
 
+// addLogFlags is for a command that reads logs that are complete.
 func addLogFlags(cmd *cobra.Command) *logFlags {
+	f := addLiveLogFlags(cmd)
+	cmd.Flags().BoolVar(&f.fromCluster, fromClusterFlag, false, "in place of PATH, read the control plane's logs through your kubeconfig: the last hour, or from --since")
+	f.cluster = addClusterFlags(cmd)
+	return f
+}
+
+const fromClusterFlag = "from-cluster"
+
+// addLiveLogFlags is for a command that reads logs as they are written.
+func addLiveLogFlags(cmd *cobra.Command) *logFlags {
 	f := &logFlags{cmd: cmd}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -78,20 +93,46 @@ func (f *logFlags) readWithTraffic(cmd *cobra.Command, paths []string, emit func
 		emit = func(*spans.Trace) error { return nil }
 	}
 	job := batch.Job{Paths: paths, Options: opts, Period: f.period, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr()}
+	if !f.fromCluster {
+		if name := f.cluster.given(); name != "" {
+			return nil, usageErrorf("--%s has no effect without --from-cluster", name)
+		}
+		return batch.Read(cmd.Context(), job, emit)
+	}
+	if len(paths) > 0 {
+		return nil, usageError{errPathsAndCluster}
+	}
+
+	since, until := clusterPeriod(f.period, opts.Zone)
+	bundle, err := f.cluster.fetch(cmd, since)
+	if err != nil {
+		return nil, err
+	}
+	defer bundle.Close()
+	fmt.Fprintln(cmd.ErrOrStderr(), fetched(bundle, since))
+	job.Fetched, job.Unfetched = bundle.Files(), bundle.Failed
+	job.Period = settings.Period{Since: settings.At(since), Until: settings.At(until)}
 	return batch.Read(cmd.Context(), job, emit)
 }
 
 // needPaths is the Args of a command that reads PATHs.
-func needPaths(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return errors.New("name a log file, a folder or an archive, or - for standard input")
+func needPaths(cmd *cobra.Command, args []string) error {
+	fromCluster, _ := cmd.Flags().GetBool(fromClusterFlag)
+	switch {
+	case fromCluster && len(args) > 0:
+		return errPathsAndCluster
+	case !fromCluster && len(args) == 0:
+		return errors.New("name a log file, a folder or an archive, or - for standard input; or use --from-cluster")
 	}
 	return nil
 }
 
+var errPathsAndCluster = errors.New("--from-cluster takes the place of PATH: to read both, save a bundle with klogspan collect, and name it too")
+
 // pathsHelp is part of the help of each command that reads PATHs.
 const pathsHelp = `A PATH is a file, a folder, an archive, or - for standard input. Apiserver, audit
-and etcd logs are known by their content, and may come in any order.`
+and etcd logs are known by their content, and may come in any order. With
+--from-cluster there is no PATH: the logs are fetched through your kubeconfig.`
 
 // checkOutput refuses an output that would overwrite one of the inputs.
 func checkOutput(cmd *cobra.Command, paths []string, output string) error {

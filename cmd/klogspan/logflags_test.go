@@ -35,7 +35,7 @@ func TestFlagsBecomeOptions(t *testing.T) {
 
 func TestEveryCommandHasAnExample(t *testing.T) {
 	for _, cmd := range newRootCommand().Commands() {
-		if cmd.Example == "" || cmd.Flag("timezone") == nil {
+		if cmd.Example == "" || cmd.Flag("since") == nil {
 			t.Errorf("%s lacks an example or the shared flags", cmd.Name())
 		}
 	}

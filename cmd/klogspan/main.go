@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -33,6 +34,9 @@ func run() int {
 	root := newRootCommand()
 	addCompletion(root)
 	addHelp(root)
+	if isKubectlPlugin(os.Args[0]) {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl klogspan"}
+	}
 	ran := false
 	for _, cmd := range root.Commands() {
 		runE := cmd.RunE
@@ -60,6 +64,10 @@ func run() int {
 	}
 	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	return exitUsage
+}
+
+func isKubectlPlugin(program string) bool {
+	return strings.TrimSuffix(filepath.Base(program), ".exe") == "kubectl-klogspan"
 }
 
 // untilSignalled returns a context that the first signal ends, which asks the

@@ -2,14 +2,18 @@ package model
 
 // An Unseen is a log that was asked for, and was not read or not to its end. A
 // verdict cannot speak for it. Files in a folder that are plainly no logs are not listed.
+// Bundles store it as JSON.
 type Unseen struct {
-	Why UnseenWhy
-	// Name is a file, or for a cluster NAMESPACE/POD/CONTAINER or NODE:PATH.
-	Name string
+	Why UnseenWhy `json:"why"`
+	// Name is a file, or for a cluster NAMESPACE/POD or NODE:PATH.
+	Name string `json:"name"`
 	// Service and Node say whose log it is, where that is known.
-	Service, Node string
+	Service string `json:"service,omitempty"`
+	Node    string `json:"node,omitempty"`
+	// Audit is true if it is known to be an audit log.
+	Audit bool `json:"audit,omitempty"`
 	// Reason says what went wrong and the way out, and does not repeat Name.
-	Reason string
+	Reason string `json:"reason"`
 }
 
 // UnseenWhy says at which step a log was lost.

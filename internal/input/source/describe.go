@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -23,7 +24,7 @@ func Describe(name string) converter.Source {
 	dir, file := path.Split(filepath.ToSlash(full))
 	live, part := k8s.Unrotate(file)
 	src := converter.Source{Name: name, Log: dir + live, Part: part, Instance: k8s.FileStem(file)}
-	for _, layout := range []func(*converter.Source) bool{kubeletPod, kubeletLink, docker, mustGatherPod, mustGatherAudit} {
+	for _, layout := range []func(*converter.Source) bool{collected, kubeletPod, kubeletLink, docker, mustGatherPod, mustGatherAudit} {
 		if layout(&src) {
 			return src
 		}
@@ -32,6 +33,29 @@ func Describe(name string) converter.Source {
 		src.Resource = []attribute.KeyValue{semconv.ServiceName(service)}
 	}
 	return src
+}
+
+var collectedPath = regexp.MustCompile(`^(.*/nodes/([a-z0-9.-]+)/pods/[^/]+/[^/]+)/(\d+\.log|audit/[^/]+)$`)
+
+// collected knows a bundle from klogspan collect, which has the kubelet's folders
+// below nodes/NODE, and an apiserver's audit log in a folder beside its own log.
+func collected(src *converter.Source) bool {
+	m := collectedPath.FindStringSubmatch(src.Log)
+	if m == nil {
+		return false
+	}
+	container, node, file := m[1], m[2], m[3]
+	log, ok := k8s.ParsePodLog(container + "/0.log")
+	if !ok {
+		return false
+	}
+	if strings.HasPrefix(file, "audit/") {
+		inContainer(src, log.Namespace, log.Pod, log.Container, semconv.K8SPodUID(log.UID))
+	} else {
+		kubeletPod(src)
+	}
+	src.Resource = append(src.Resource, semconv.K8SNodeName(node))
+	return true
 }
 
 // kubeletPod knows /var/log/pods/NAMESPACE_POD_UID/CONTAINER/RESTART.log.

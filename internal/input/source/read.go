@@ -33,6 +33,8 @@ type Sink interface {
 	Skip(name, hint string)
 	// Fail hears of a file that could not be read to its end.
 	Fail(*Failure)
+	// Collected hears of the manifest of a bundle that klogspan collected.
+	Collected(Manifest)
 	// Progress hears of bytes read, which add up to the sizes of the Files.
 	Progress(bytes int64)
 	// Waiting hears of a pipe that is open but has been silent for some seconds.
@@ -74,16 +76,17 @@ func Read(ctx context.Context, files []File, stdin io.Reader, sink Sink) error {
 // A reader opens everything from one goroutine, which keeps the order fixed, and
 // leaves the bulk of each log to another.
 type reader struct {
-	ctx    context.Context
-	abort  context.CancelCauseFunc
-	sink   Sink
-	stdin  io.Reader
-	namer  *Namer
-	parts  map[logPart]bool
-	budget *semaphore.Weighted
-	share  int64 // the least of budget that a log takes
-	logs   int
-	full   sync.Once
+	ctx      context.Context
+	abort    context.CancelCauseFunc
+	sink     Sink
+	stdin    io.Reader
+	namer    *Namer
+	parts    map[logPart]bool
+	budget   *semaphore.Weighted
+	share    int64             // the least of budget that a log takes
+	versions map[string]string // from the latest manifest
+	logs     int
+	full     sync.Once
 }
 
 type logPart struct {
@@ -150,6 +153,8 @@ func (r *reader) read(it *item) {
 		it.close(r.readTar(it, data))
 	case isZip(head):
 		it.close(r.readZip(it, data))
+	case manifestStart.Match(head):
+		it.close(r.readManifest(data))
 	case compressed:
 		r.readCompressed(it, format, data, stream)
 	default:
@@ -218,6 +223,7 @@ func (r *reader) open(it *item) io.WriteCloser {
 	r.logs++
 	src := r.namer.Describe(it.name)
 	src.Modified = it.modified
+	r.addVersion(&src)
 	// x.log beside x.log.gz is a copy, not a sequel. Side by side, their repeats meet and are dropped.
 	part := logPart{src.Log, src.Part}
 	if r.parts[part] {

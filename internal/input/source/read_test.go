@@ -55,9 +55,10 @@ func (r *recorder) locked(f func()) {
 func (r *recorder) Skip(name, hint string) {
 	r.locked(func() { r.skipped = append(r.skipped, strings.TrimSpace(path.Base(name)+" "+hint)) })
 }
-func (r *recorder) Fail(err *Failure) { r.locked(func() { r.failed = append(r.failed, err.Error()) }) }
-func (r *recorder) Progress(n int64)  { r.locked(func() { r.progress += n }) }
-func (r *recorder) Waiting(string)    {}
+func (r *recorder) Fail(err *Failure)  { r.locked(func() { r.failed = append(r.failed, err.Error()) }) }
+func (r *recorder) Progress(n int64)   { r.locked(func() { r.progress += n }) }
+func (r *recorder) Collected(Manifest) {}
+func (r *recorder) Waiting(string)     {}
 
 // byName returns each log's text by its file's name, without any compression's extension.
 func (r *recorder) byName() map[string]string {

@@ -26,6 +26,9 @@ const maxFailures = 20
 type Job struct {
 	// Paths are files, folders, archives, or "-" for Stdin.
 	Paths []string
+	// Fetched are files that came from a cluster, and Unfetched counts those that did not come.
+	Fetched   []source.File
+	Unfetched int
 	// Options need no Notify, Spill, ReadAhead, Since or Until: Read sets those.
 	Options converter.Options
 	Period  settings.Period
@@ -40,6 +43,7 @@ type Job struct {
 func Read(ctx context.Context, job Job, emit func(*spans.Trace) error) (*Summary, error) {
 	console := progress.New(cmp.Or(job.Stderr, io.Discard))
 	listing := source.Find(ctx, job.Paths, job.Stdin)
+	listing.Files = append(listing.Files, job.Fetched...)
 	if job.readsTerminal() {
 		console.Say("reading from the terminal: paste the log, then press Ctrl-D on an empty line")
 	}
@@ -85,7 +89,7 @@ type run struct {
 }
 
 func newRun(job Job, console *progress.Console, say func(string)) *run {
-	summary := &Summary{Kinds: map[spans.Kind]int{}, options: job.Options}
+	summary := &Summary{Failed: job.Unfetched, Kinds: map[spans.Kind]int{}, options: job.Options}
 	return &run{job: job, console: console, say: say, summary: summary}
 }
 
@@ -144,7 +148,7 @@ func (r *run) Open(log source.Log) (io.WriteCloser, error) {
 		r.converter = converter.New(opts, r.emit)
 	}
 	in, err := r.converter.Open(log.Source)
-	return &input{in, r, log.Name, log.Named}, err
+	return &input{in, r, log}, err
 }
 
 func (r *run) spill() (converter.Scratch, error) {
@@ -184,6 +188,17 @@ func (r *run) Fail(err *source.Failure) {
 	}
 }
 
+func (r *run) Collected(m source.Manifest) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.summary.collectedSince = m.Since
+	for _, log := range m.Unfetched {
+		log.Why = model.Unfetched
+		r.unseen.append(log)
+		r.say(log.String())
+	}
+}
+
 func (r *run) Progress(bytes int64) { r.meter.done.Add(bytes) }
 
 func (r *run) Waiting(name string) {
@@ -198,9 +213,8 @@ func (r *run) Waiting(name string) {
 // An input counts itself, once it is known whether it was a log.
 type input struct {
 	*converter.Input
-	run   *run
-	name  string
-	named bool
+	run *run
+	log source.Log
 }
 
 func (in *input) Close() error {
@@ -208,15 +222,15 @@ func (in *input) Close() error {
 	recognised := in.Recognised()
 	in.run.mu.Lock()
 	defer in.run.mu.Unlock()
+	in.run.unseen.noteFile(in.log.Source, recognised)
 	if recognised {
 		in.run.summary.Files++
 		return err
 	}
 	in.run.summary.Skipped++
-	if in.named {
-		const why = "no klog, audit or etcd lines found"
-		in.run.notes.add(converter.Diagnostic{File: in.name, Message: why})
-		in.run.unseen.add(model.Skipped, in.name, why)
+	if in.log.Named {
+		in.run.notes.add(converter.Diagnostic{File: in.log.Name, Message: noKnownLines})
+		in.run.unseen.add(model.Skipped, in.log.Name, noKnownLines)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -37,15 +38,18 @@ type Summary struct {
 	Start, End time.Time
 
 	options converter.Options
-	slowest slowest
+	// collectedSince is set if the logs were fetched from their cluster.
+	collectedSince time.Time
+	slowest        slowest
 }
 
-// slowest is the trace to look at first: the slowest request, if there is any.
+// slowest is the trace to look at first: the worst request, if there is any.
 type slowest struct {
 	id            trace.TraceID
 	name, service string
 	duration      time.Duration
-	request       bool
+	sort          model.Sort
+	rank          model.Rank
 }
 
 func (s *Summary) add(t *spans.Trace) {
@@ -62,12 +66,10 @@ func (s *Summary) add(t *spans.Trace) {
 		s.Kinds[span.Kind]++
 	}
 
-	service, _ := t.Resource.Value(semconv.ServiceNameKey)
-	request := model.IsRequest(root) && !root.Value(model.KeyLongRunning).AsBool()
-	firstRequest := request && !s.slowest.request
-	slower := request == s.slowest.request && root.Duration() > s.slowest.duration
-	if firstRequest || slower {
-		s.slowest = slowest{t.ID, root.Name, service.AsString(), root.Duration(), request}
+	sort, rank := model.SortOf(root), model.RankOf(root)
+	if s.Traces == 1 || cmp.Or(cmp.Compare(sort, s.slowest.sort), rank.Compare(s.slowest.rank)) < 0 {
+		service, _ := t.Resource.Value(semconv.ServiceNameKey)
+		s.slowest = slowest{t.ID, root.Name, service.AsString(), root.Duration(), sort, rank}
 	}
 }
 

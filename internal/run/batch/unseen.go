@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
+	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/input/source"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
@@ -19,6 +21,32 @@ const maxUnseen = 1000
 type unseen struct {
 	named []model.Unseen
 	more  int
+	// containers holds the logs of a control plane's containers, by Source.Log. The
+	// value is one of a log's files while none has had a known line, and then "".
+	containers map[string]string
+}
+
+const noKnownLines = "no klog, audit or etcd lines found"
+
+// noteFile keeps track of files that nobody named, but whose path shows that they
+// must be logs.
+func (u *unseen) noteFile(src converter.Source, recognised bool) {
+	ofControlPlane := func(kv attribute.KeyValue) bool {
+		return kv.Key == semconv.K8SContainerNameKey && k8s.IsControlPlane(kv.Value.AsString())
+	}
+	if !slices.ContainsFunc(src.Resource, ofControlPlane) {
+		return
+	}
+	if u.containers == nil {
+		u.containers = map[string]string{}
+	}
+	file, seen := u.containers[src.Log]
+	switch {
+	case recognised:
+		u.containers[src.Log] = ""
+	case !seen || src.Name < file:
+		u.containers[src.Log] = src.Name
+	}
 }
 
 // add takes a file, and reads from its path whose log it is.
@@ -47,9 +75,15 @@ func (u *unseen) append(log model.Unseen) {
 
 // list is in a fixed order, whichever file was read first.
 func (u *unseen) list() []model.Unseen {
+	for _, file := range u.containers {
+		if file != "" {
+			u.add(model.Skipped, file, noKnownLines)
+		}
+	}
 	list := slices.SortedFunc(slices.Values(u.named), func(a, b model.Unseen) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Reason, b.Reason))
 	})
+	list = slices.Compact(list)
 	if u.more > 0 {
 		list = append(list, model.Unseen{Why: model.Unreadable, Name: term.Count(u.more, "more input"), Reason: "name fewer files to see them"})
 	}

@@ -28,6 +28,8 @@ func (s *Summary) WhyEmpty() string {
 		return s.whyOutOfRange()
 	case s.Stats.Bytes == 0 && s.Failed > 0:
 		return "No traces: no log could be read."
+	case s.Stats.Bytes == 0 && !s.collectedSince.IsZero():
+		return fmt.Sprintf("No traces: the control plane has logged nothing since %s UTC. An earlier --since fetches more.", s.collectedSince.UTC().Format(time.DateTime))
 	case s.Files == 0:
 		return "No traces: no input has klog, audit or etcd lines. To read a cluster's logs through your kubeconfig, use --from-cluster."
 	case s.Stats.AuditLines > 0 && s.options.Slow >= 0:

@@ -22,6 +22,7 @@ const (
 
 // A Status says how far some work has got.
 type Status struct {
+	// Text is empty while there is nothing to draw yet.
 	Text string
 	// Total is 0 if the amount of work is not known.
 	Done, Total int64
@@ -85,6 +86,9 @@ func (c *Console) Show(status func() Status) (stop func()) {
 func (c *Console) draw(s Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if s.Text == "" {
+		return
+	}
 	if c.bar == nil || s.Total != c.total {
 		c.clear()
 		c.bar, c.total = newBar(c.w, s.Total), s.Total

@@ -37,6 +37,14 @@ func ParseTime(text string, now time.Time) (Time, error) {
 	return Time{}, errors.New(`use 15m for that long ago, 10:27 or "2025-03-14 09:26" for a time in the log's zone, or 2025-03-14T09:26:53Z`)
 }
 
+// At returns the Time of an instant, or no Time for the zero instant.
+func At(t time.Time) Time {
+	if t.IsZero() {
+		return Time{}
+	}
+	return Time{bound: converter.Bound{Time: t}, text: t.Format(time.RFC3339)}
+}
+
 // String returns the time as it was given.
 func (t Time) String() string { return t.text }
 
