@@ -42,6 +42,8 @@ type storedStream struct {
 	// the first lines of what had not been handed out.
 	Through *record.Place  `json:"through,omitempty"`
 	Open    []record.Place `json:"open,omitempty"`
+	// Counted is the last line of this input whose request went out in a tally.
+	Counted *record.Place `json:"counted,omitempty"`
 }
 
 type laneName struct {
@@ -155,11 +157,18 @@ func (p *part) progress(s *storedStream) (needed *record.Place) {
 	hold := func(m record.Mark) {
 		switch {
 		case m.Part == p.id:
-			if need(m.Place); !m.Replayed {
+			need(m.Place)
+			if !m.Replayed {
 				s.Open = append(s.Open, m.Place)
 			}
 		case m.Stream == p.lane.id && m.Part < p.id: // it may go on in this input
 			need(record.Place{Offset: p.in.from.Offset, Lines: p.in.from.Lines})
+		}
+	}
+	if f := p.in.feedOf(p); f != nil {
+		s.Counted = f.counted
+		if place := f.needed(); place != nil {
+			need(*place)
 		}
 	}
 	p.lane.stream.Held(hold)

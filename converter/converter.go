@@ -13,6 +13,7 @@ import (
 
 	"github.com/klogspan/klogspan/converter/internal/backlog"
 	"github.com/klogspan/klogspan/converter/internal/join"
+	"github.com/klogspan/klogspan/converter/internal/once"
 	"github.com/klogspan/klogspan/converter/internal/reader/request"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -39,6 +40,9 @@ type Converter struct {
 	directory directory
 	joiner    join.Joiner
 	serial    int
+	// window holds the latest requests while they are counted. batch is room to decode them in.
+	window once.Window
+	batch  request.Batch
 	// offset is the zone of the latest kube-apiserver line, for local Bounds.
 	offset time.Duration
 
@@ -55,7 +59,7 @@ var errClosed = errors.New("converter: already closed")
 // return that error.
 func New(opts Options, emit func(*spans.Trace) error) *Converter {
 	c := &Converter{opts: opts, filter: request.Filter{Slow: cmp.Or(opts.Slow, DefaultSlow)}, emit: emit, logs: map[string]*log{}}
-	c.joiner.Emit = c.deliver
+	c.joiner.Emit, c.window.Emit = c.deliver, opts.Traffic
 	if opts.Spill != nil {
 		c.store.NewScratch = func() (backlog.Scratch, error) { return opts.Spill() }
 	}
@@ -88,11 +92,24 @@ func (c *Converter) Close() error {
 	}
 	if c.err == nil {
 		c.convert(false)
+		c.window.Close()
 		c.joiner.Close()
 	}
 	err := cmp.Or(c.err, c.store.Close())
 	c.err = cmp.Or(err, errClosed)
 	return err
+}
+
+// Unfinished returns copies of the traces that are still open in live logs, such
+// as a run of errors that goes on. Each has the IDs that it will be handed out with.
+func (c *Converter) Unfinished() []*spans.Trace {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var open []*spans.Trace
+	for _, l := range c.lanes {
+		open = append(open, l.stream.Unfinished()...)
+	}
+	return open
 }
 
 // Stats returns the counts so far.
@@ -112,16 +129,15 @@ func (c *Converter) count(change func(*Stats)) {
 	change(&c.stats)
 }
 
-// OTLP counts nanoseconds from 1970, in 64 bits.
-var earliestTime, latestTime = time.Unix(1, 0), time.Date(2262, time.January, 1, 0, 0, 0, 0, time.UTC)
-
 func (c *Converter) deliver(t *spans.Trace) {
 	root := t.Root
-	switch since, until := c.instant(c.opts.Since), c.instant(c.opts.Until); {
+	since, until := c.instant(c.opts.Since), c.instant(c.opts.Until)
+	isLate := !until.IsZero() && root.Start.After(until)
+	switch {
 	case c.err != nil:
-	case root.Start.Before(earliestTime) || root.End.After(latestTime):
+	case !isExportable(root.Start) || !isExportable(root.End):
 		c.count(func(s *Stats) { s.Unreadable++ })
-	case root.End.Before(since) || !until.IsZero() && root.Start.After(until):
+	case root.End.Before(since) || isLate:
 		c.count(func(s *Stats) { s.OutOfRange++ })
 	default:
 		c.err = c.emit(t)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
 	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/sift"
 )
@@ -20,12 +22,17 @@ type Input struct {
 	decoder *envelope.Decoder // nil once closed
 	sifter  sift.Sifter
 	parts   []*part
+	feeds   map[*part]*requestFeed
 	// from is where this run began to read. resumed is what the run before it stored.
 	from    envelope.Position
 	resumed []storedStream
-	// restart and learnt are the decoder's last words.
+	// restart and learnt keep the decoder's position and state once it is closed.
 	restart envelope.Position
 	learnt  envelope.State
+
+	// head is its first few bytes, and packed is set if they are not text.
+	head   []byte
+	packed error
 
 	caughtUp, halfLine bool
 	counted            Stats
@@ -44,7 +51,12 @@ func (c *Converter) Open(src Source) (*Input, error) {
 		src.Modified = time.Now()
 	}
 	in := &Input{c: c, src: src, from: stored.position, resumed: stored.Streams}
-	in.sifter = sift.Sifter{Filter: c.filter, Store: &c.store, Unreadable: in.unreadable}
+	in.sifter = sift.Sifter{Filter: c.filter, Store: &c.store, Counter: in.newCounter(), Unreadable: in.unreadable}
+	for _, kv := range src.Resource {
+		if kv.Key == semconv.ServiceNameKey {
+			in.sifter.Service = kv.Value.AsString()
+		}
+	}
 	in.decoder = envelope.NewDecoder(in.from, stored.Envelope, in.sifter.Add)
 	in.counted.Lines = in.decoder.Stats().Lines
 
@@ -57,8 +69,15 @@ func (c *Converter) Open(src Source) (*Input, error) {
 	return in, nil
 }
 
-// Write takes the next bytes, cut anywhere.
+// Write takes the next bytes, cut anywhere. It fails if the input begins as a
+// compressed file or a zip archive does.
 func (in *Input) Write(p []byte) (int, error) {
+	if err := in.refusePacked(p); err != nil {
+		return 0, err
+	}
+	if len(p) == 0 {
+		return 0, in.feed(0, func() {}) // it still undoes CaughtUp
+	}
 	// Small pieces keep the lines that wait near their budget.
 	for piece := range slices.Chunk(p, 1<<20) {
 		if err := in.feed(len(piece), func() { in.decoder.Write(piece) }); err != nil {
@@ -88,7 +107,7 @@ func (in *Input) feed(size int, decode func()) error {
 	}
 	in.caughtUp = false
 	decode()
-	in.tally(size)
+	in.account(size)
 	full := c.store.InMemory() > memoryBudget
 	if full && in.mustWait() {
 		in.spill()
@@ -100,7 +119,8 @@ func (in *Input) feed(size int, decode func()) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.convert(false); c.store.InMemory() > memoryBudget {
+	c.convert(false)
+	if c.store.InMemory() > memoryBudget {
 		c.convert(true)
 	}
 	return c.err
@@ -108,14 +128,22 @@ func (in *Input) feed(size int, decode func()) error {
 
 // mustWait reports whether the lines so far cannot be converted before more are read.
 func (in *Input) mustWait() bool {
-	return in.c.opts.Spill != nil && (in.c.opts.ReadAhead || slices.ContainsFunc(in.sifter.Parts, func(p *sift.Part) bool {
-		return p.Queue.OutOfOrder(p.Writer.Unordered)
-	}))
+	if in.c.opts.Spill == nil {
+		return false
+	}
+	outOfOrder := func(p *sift.Part) bool {
+		requests := p.Requests.Queue
+		return p.Queue.OutOfOrder(p.Writer.Unordered) || requests != nil && p.Writer.Unordered && requests.GoesBack()
+	}
+	return in.c.opts.ReadAhead || slices.ContainsFunc(in.sifter.Parts, outOfOrder)
 }
 
 func (in *Input) spill() {
 	for _, p := range in.sifter.Parts {
 		p.Queue.Spill()
+		if p.Requests.Queue != nil {
+			p.Requests.Queue.Spill()
+		}
 	}
 }
 
@@ -127,7 +155,7 @@ func (in *Input) CaughtUp() {
 	if !in.closed() && !in.caughtUp {
 		in.decoder.Pause()
 		in.sifter.Pause()
-		in.tally(0)
+		in.account(0)
 	}
 	in.caughtUp = true
 }
@@ -139,6 +167,9 @@ func (in *Input) Backlog() int {
 	size := 0
 	for _, p := range in.sifter.Parts {
 		size += p.Queue.InMemory()
+		if p.Requests.Queue != nil {
+			size += p.Requests.Queue.InMemory()
+		}
 	}
 	return size
 }
@@ -171,23 +202,25 @@ func (in *Input) close() {
 	}
 	in.decoder.Close()
 	in.sifter.Close()
-	in.tally(0)
+	in.sifter.Counter.Close(in.sifter.Parts)
+	in.account(0)
 	in.restart, in.learnt, in.decoder = in.decoder.Restart(), in.decoder.State(), nil
 }
 
 func (in *Input) closed() bool { return in.decoder == nil }
 
-// waiting reports whether the input has lines to convert.
-func (in *Input) waiting() bool {
-	return slices.ContainsFunc(in.parts, func(p *part) bool { return !p.Queue.Empty() })
-}
+// waiting reports whether the input has lines to convert, or requests to count.
+func (in *Input) waiting() bool { return slices.ContainsFunc(in.parts, (*part).waiting) }
+
+func (p *part) waiting() bool { return !p.Queue.Empty() || !p.Requests.Queue.Empty() }
 
 // starved reports whether the input's next line, which is not known yet, could be
 // older than those that wait in other inputs.
 func (in *Input) starved() bool { return !in.closed() && !in.caughtUp && !in.waiting() }
 
-// tally adds what the input has read since the last call to the Converter's counts.
-func (in *Input) tally(size int) {
+// account adds what the input has read since the last call to the Converter's counts.
+func (in *Input) account(size int) {
+	in.sifter.Counter.Flush()
 	lines, read := in.sifter.Counts, in.decoder.Stats()
 	before := in.counted
 	in.counted = Stats{

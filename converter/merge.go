@@ -3,6 +3,7 @@ package converter
 import (
 	"cmp"
 	"container/heap"
+	"math"
 	"slices"
 	"time"
 
@@ -11,11 +12,37 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
-// convert passes the waiting lines to their streams, oldest first, and reports
-// whether none is left. Unless forced, it stops when an input runs dry whose
-// next line could be older than theirs.
+// convert passes the waiting lines to their streams and the waiting requests to
+// the window, oldest first, and reports whether none is left. Unless forced, it
+// stops when an input runs dry whose next line could be older than theirs.
 func (c *Converter) convert(forced bool) bool {
-	m := merger{c: c}
+	m := c.newMerger()
+	stopped := !forced && slices.ContainsFunc(c.inputs, (*Input).starved)
+	for m.lanes.Len()+m.feeds.Len() > 0 && !stopped && c.err == nil {
+		var from *part
+		if m.feedIsNext() {
+			from = m.countNext()
+		} else {
+			from = m.convertNext()
+		}
+		stopped = !forced && !from.waiting() && from.in.starved()
+	}
+	c.err = cmp.Or(c.err, c.store.Err())
+	c.tidy()
+	return !stopped
+}
+
+// A merger holds the lanes and the feeds that have something waiting.
+type merger struct {
+	c     *Converter
+	lanes byTime[*lane]
+	feeds byTime[*requestFeed]
+	// behind holds the lanes that may yet make a piece older than the next line.
+	behind []*lane
+}
+
+func (c *Converter) newMerger() *merger {
+	m := &merger{c: c}
 	busy := c.prepare()
 	for _, l := range c.lanes {
 		if l.head() == nil {
@@ -28,36 +55,44 @@ func (c *Converter) convert(forced bool) bool {
 			m.watch(l)
 		}
 	}
+	m.feeds = c.busyFeeds()
 	heap.Init(&m.lanes)
-
-	stopped := !forced && slices.ContainsFunc(c.inputs, (*Input).starved)
-	for len(m.lanes) > 0 && !stopped && c.err == nil {
-		l := m.lanes[0]
-		m.advance(l.next.Time)
-		if l.key.family == sift.Klog && l.next.Guessed == 0 {
-			c.offset = l.next.Offset
-		}
-		from := l.convertNext()
-		if l.peek() {
-			heap.Fix(&m.lanes, 0)
-			m.watch(l)
-		} else {
-			heap.Pop(&m.lanes)
-			m.settle(l)
-		}
-		stopped = !forced && from.Queue.Empty() && from.in.starved()
-	}
-	c.err = cmp.Or(c.err, c.store.Err())
-	c.tidy()
-	return !stopped
+	heap.Init(&m.feeds)
+	return m
 }
 
-// A merger holds the lanes that have lines waiting.
-type merger struct {
-	c     *Converter
-	lanes laneHeap
-	// behind holds the lanes that may yet make a piece older than the next line.
-	behind []*lane
+func (m *merger) feedIsNext() bool {
+	return len(m.lanes) == 0 || len(m.feeds) > 0 && m.feeds[0].next.Time.Before(m.lanes[0].next.Time)
+}
+
+// convertNext converts the oldest line, and returns the part that it came from.
+func (m *merger) convertNext() *part {
+	l := m.lanes[0]
+	m.advance(l.next.Time)
+	if l.key.family == sift.Klog && l.next.Guessed == 0 {
+		m.c.offset = l.next.Offset
+	}
+	from := l.convertNext()
+	if l.peek() {
+		heap.Fix(&m.lanes, 0)
+		m.watch(l)
+	} else {
+		heap.Pop(&m.lanes)
+		m.settle(l)
+	}
+	return from
+}
+
+// countNext does the same for the oldest batch of requests.
+func (m *merger) countNext() *part {
+	f := m.feeds[0]
+	f.countNext()
+	if f.peek() {
+		heap.Fix(&m.feeds, 0)
+	} else {
+		heap.Pop(&m.feeds)
+	}
+	return f.part
 }
 
 // watch notes whether a lane that has lines waiting has an unfinished piece too.
@@ -81,7 +116,8 @@ func (m *merger) settle(l *lane) {
 
 // advance lets the joiner hand out what is due, given that the oldest waiting line has the time now.
 func (m *merger) advance(now time.Time) {
-	if due := m.c.joiner.Due(); due.IsZero() || !due.Before(now) {
+	due := m.c.joiner.Due()
+	if due.IsZero() || !due.Before(now) {
 		return
 	}
 	reached := now
@@ -113,56 +149,89 @@ func (c *Converter) idle(now time.Time) {
 		}
 		silence := now.Sub(l.quietSince)
 		l.quiet = silence >= join.PartnerWait
-		if l.current != nil && (silence > halfLineWait || !l.current.in.halfLine || l.current.in.closed()) {
+		if l.current == nil {
+			continue
+		}
+		isBeingWritten := l.current.in.halfLine && !l.current.in.closed() && silence <= halfLineWait
+		if !isBeingWritten {
 			l.stream.Advance(l.stream.Now().Add(silence))
 		}
 	}
+	c.window.Idle(now)
 	c.joiner.Idle(now)
 }
 
 // tidy lets go of the inputs, parts and lanes that have nothing more to convert.
 func (c *Converter) tidy() {
-	spent := func(in *Input) bool { return in.closed() && !in.waiting() }
+	shrunk := map[*log]string{}
 	for _, in := range c.inputs {
 		for _, p := range in.parts {
-			if p.Queue.Empty() {
-				p.reread = nil
-				p.Timeline.Forget()
-			}
-			if p.reread == nil && p.latest != nil {
-				p.read = new(*p.latest)
-			}
+			p.noteProgress()
 		}
-		if !spent(in) {
+		if !in.spent() {
 			continue
 		}
 		if len(in.parts) == 0 {
 			in.sifter.Discard()
 		}
-		if in.log.inputs = slices.DeleteFunc(in.log.inputs, spent); len(in.log.inputs) == 0 && c.logs[in.src.Log] == in.log {
-			delete(c.logs, in.src.Log)
+		shrunk[in.log] = in.src.Log
+	}
+	for l, name := range shrunk {
+		l.inputs = slices.DeleteFunc(l.inputs, (*Input).spent)
+		if len(l.inputs) == 0 && c.logs[name] == l {
+			delete(c.logs, name)
 		}
 	}
-	c.inputs = slices.DeleteFunc(c.inputs, spent)
+	c.inputs = slices.DeleteFunc(c.inputs, (*Input).spent)
 	c.lanes = slices.DeleteFunc(c.lanes, func(l *lane) bool {
-		l.parts = slices.DeleteFunc(l.parts, func(p *part) bool { return spent(p.in) })
+		l.parts = slices.DeleteFunc(l.parts, func(p *part) bool { return p.in.spent() })
 		l.servers = slices.DeleteFunc(l.servers, func(server *lane) bool { return server.ended })
 		return l.ended
 	})
 }
 
-// laneHeap has the lane with the oldest line on top.
-type laneHeap []*lane
+func (in *Input) spent() bool { return in.closed() && !in.waiting() }
 
-func (h laneHeap) Len() int      { return len(h) }
-func (h laneHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *laneHeap) Push(x any)   { *h = append(*h, x.(*lane)) }
-
-func (h laneHeap) Less(i, j int) bool {
-	return cmp.Or(h[i].next.Time.Compare(h[j].next.Time), cmp.Compare(h[i].id, h[j].id)) < 0
+// noteProgress moves p.read up to the latest line converted, if none before it still waits.
+func (p *part) noteProgress() {
+	if p.Queue.Empty() {
+		p.reread = nil
+	}
+	if !p.waiting() {
+		p.Timeline.Forget()
+	}
+	if p.reread == nil && p.latest != nil {
+		p.read = new(*p.latest)
+	}
 }
 
-func (h *laneHeap) Pop() any {
+// byTime is a heap with the oldest on top. Of two with one time, that of lower rank is first.
+type byTime[T interface {
+	due() (at time.Time, rank int)
+}] []T
+
+func (l *lane) due() (time.Time, int) { return l.next.Time, l.id }
+
+// An audit log's batch goes before httplog's, so that a request's second is the
+// same with or without the apiserver's own log.
+func (f *requestFeed) due() (time.Time, int) {
+	if f.part.Family == sift.Audit {
+		return f.next.Time, f.part.id - math.MaxInt32
+	}
+	return f.next.Time, f.part.id
+}
+
+func (h byTime[T]) Len() int      { return len(h) }
+func (h byTime[T]) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *byTime[T]) Push(x any)   { *h = append(*h, x.(T)) }
+
+func (h byTime[T]) Less(i, j int) bool {
+	at, rank := h[i].due()
+	otherAt, otherRank := h[j].due()
+	return cmp.Or(at.Compare(otherAt), cmp.Compare(rank, otherRank)) < 0
+}
+
+func (h *byTime[T]) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last

@@ -154,7 +154,7 @@ func TestBlocksPrintedApart(t *testing.T) {
 		t.Errorf("got links %v, want an inferred one to the Patch", links)
 	}
 	expect(t, "links back", len(blocks["5"].Links), 1)
-	expect(t, "links where two fit", len(blocks["6"].Links)+len(blocks["7"].Links)+len(blocks["4"].Links), 0)
+	expect(t, "where two fit, the closer one", blocks["6"].Links[0].Span, blocks["7"].ID)
 }
 
 func TestNothingSecretLeaves(t *testing.T) {

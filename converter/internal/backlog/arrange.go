@@ -29,8 +29,18 @@ func (q *Queue) Arrange(unordered bool) bool {
 	if !seen.shuffled(unordered) {
 		return reversed
 	}
-	q.sort()
+	q.sort(nil)
 	return true
+}
+
+// GoesBack reports whether the records' times go back by more than jitter.
+func (q *Queue) GoesBack() bool { return q.order.leaps > 0 || q.order.newestFirst() }
+
+// SortBy puts the waiting records in order of the instants that date gives them,
+// in Unix nanoseconds. Each record keeps that as its Instant.
+func (q *Queue) SortBy(date func(*record.Record) int64) {
+	q.order = order{}
+	q.sort(date)
 }
 
 // reverse leaves alone the chunk being read, whose turn has come already.
@@ -60,18 +70,19 @@ func (q *Queue) spillIfLarge() {
 }
 
 // sort is a stable merge sort, in runs that fit in memory.
-func (q *Queue) sort() {
+func (q *Queue) sort(date func(*record.Record) int64) {
 	var runs []*Queue
 	for q.Peek() != nil {
 		if len(runs) > 0 {
 			runs[len(runs)-1].Spill()
 		}
-		runs = append(runs, q.sortedRun())
+		runs = append(runs, q.sortedRun(date))
 	}
 	for {
 		var first *Queue
 		for _, run := range runs {
-			if r := run.Peek(); r != nil && (first == nil || sortKey(r) < sortKey(first.Peek())) {
+			r := run.Peek()
+			if r != nil && (first == nil || sortKey(r) < sortKey(first.Peek())) {
 				first = run
 			}
 		}
@@ -84,7 +95,7 @@ func (q *Queue) sort() {
 	}
 }
 
-func (q *Queue) sortedRun() *Queue {
+func (q *Queue) sortedRun(date func(*record.Record) int64) *Queue {
 	const overhead = 128 // of a Record in memory
 	var records []record.Record
 	var last int64
@@ -92,6 +103,9 @@ func (q *Queue) sortedRun() *Queue {
 		r := *q.Peek()
 		if r.Kind == record.Tick {
 			continue // it stood for its neighbours, which are about to change
+		}
+		if date != nil {
+			r.Instant = date(&r)
 		}
 		if sortKey(&r) == 0 {
 			r.Stamp = last

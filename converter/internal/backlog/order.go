@@ -10,8 +10,11 @@ import (
 type order struct {
 	lastKey  int64
 	lastWall time.Duration
-	// stamped is true if there are keys, and audit if each line is an event of its own.
-	stamped, audit bool
+	// hasKeys is true if some record has a sortKey.
+	hasKeys bool
+	// standAlone is true if no record goes on from the one before it, so that
+	// sorting can do no harm.
+	standAlone bool
 	// leaps counts the falls that are no mere jitter.
 	rises, falls, leaps int
 }
@@ -22,13 +25,13 @@ const jitter = 2 * time.Second
 // observe goes by stamps, and by the lines' own times where stamps are missing
 // or alike, as whole seconds are.
 func (o *order) observe(r *record.Record) {
-	o.audit = r.Kind == record.Audit
+	o.standAlone = r.Kind == record.Audit || r.Kind == record.Requests
 	var step time.Duration
 	if key := sortKey(r); key != 0 {
-		if o.stamped {
+		if o.hasKeys {
 			step = time.Duration(key - o.lastKey)
 		}
-		o.lastKey, o.stamped = key, true
+		o.lastKey, o.hasKeys = key, true
 	}
 	if !r.Wall.IsZero() {
 		wall := r.Wall.SinceNewYear()
@@ -53,7 +56,15 @@ func (o *order) newestFirst() bool { return o.falls >= 2 && o.falls > 2*o.rises 
 // shuffled tells rows in no order from a few logs pasted one after another,
 // which must stay apart.
 func (o *order) shuffled(unordered bool) bool {
-	return o.stamped && (unordered && o.falls > 0 || o.audit && o.leaps > 0 || o.leaps >= 3 && o.leaps*10 > o.rises)
+	switch {
+	case !o.hasKeys:
+		return false
+	case unordered:
+		return o.falls > 0
+	case o.standAlone:
+		return o.leaps > 0
+	}
+	return o.leaps >= 3 && o.leaps*10 > o.rises
 }
 
 // sortKey returns the instant by which a record can be sorted, or 0. A block's

@@ -43,7 +43,8 @@ func (q *Queue) pushRecord(r *record.Record) { q.grew(appendRecord(q.tail, r, r.
 
 func (q *Queue) grew(tail []byte) {
 	q.account(len(tail) - len(q.tail))
-	if q.tail = tail; len(tail) >= chunkSize {
+	q.tail = tail
+	if len(tail) >= chunkSize {
 		q.seal()
 	}
 }
@@ -85,8 +86,11 @@ func (q *Queue) Spill() {
 // OnlyTicks reports whether no line of interest was ever pushed.
 func (q *Queue) OnlyTicks() bool { return q.onlyTicks }
 
-// Empty reports whether no record waits.
+// Empty reports whether no record waits. None does in a nil Queue.
 func (q *Queue) Empty() bool {
+	if q == nil {
+		return true
+	}
 	return !q.hasHead && q.reading == "" && len(q.chunks) == 0 && len(q.tail) == 0
 }
 
@@ -98,9 +102,10 @@ func (q *Queue) Peek() *record.Record {
 			break
 		}
 		if len(q.chunks) == 0 {
-			if q.seal(); len(q.chunks) == 0 {
-				return nil
-			}
+			q.seal()
+		}
+		if len(q.chunks) == 0 {
+			return nil
 		}
 		q.reading = q.load(q.chunks[0])
 		q.chunks[0] = chunk{}

@@ -26,6 +26,7 @@ const (
 	Audit                 // an audit event
 	Etcd                  // a line of etcd or kine
 	Foreign               // a message of another logger than klog: etcd's, logrus's or systemd's
+	Requests              // a batch of counted requests, which is for no reader
 )
 
 // A Record is a line that may become part of a span.

@@ -12,14 +12,20 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/klog"
 )
 
-// mostSightings bounds a sample. Two logs of any size keep the same IDs, since
-// the choice goes by the ID's hash.
-const mostSightings = 2048
+// The sizes of the two samples. Two logs of any size keep the same IDs, since the
+// choice goes by the ID's hash.
+const mostSlow, mostOfAll = 2048, 256
 
-// Sightings is a sample of the audit IDs in a log, with the times at which their
+// Sightings samples the audit IDs in a log, with the times at which their
 // requests ended. An ID seen in two logs shows that one server wrote both, and
 // in which zone.
 type Sightings struct {
+	// slow has the requests that any apiserver's log shows. all is filled when
+	// every request is counted. In one sample the quick would crowd out the slow.
+	slow, all sample
+}
+
+type sample struct {
 	byHash map[uint64]sighting
 	// rarity is the number of leading zeros that a hash needs to be kept.
 	rarity int
@@ -41,21 +47,34 @@ func (s *Sightings) add(auditID []byte, seen sighting) {
 	_, _ = h.Write(id[:]) // never fails
 	// FNV mixes upwards, so its low bits are poor, and counters would all be kept or all dropped.
 	hash := (h.Sum64() ^ binary.BigEndian.Uint64(id[:8])>>32) * 0x9e3779b97f4a7c15
-	if bits.LeadingZeros64(hash) < s.rarity {
-		return
+	if s.slow.wants(hash) {
+		s.slow.add(hash, seen, mostSlow)
 	}
+}
+
+func (s *sample) wants(hash uint64) bool { return bits.LeadingZeros64(hash) >= s.rarity }
+
+func (s *sample) add(hash uint64, seen sighting, most int) {
 	if s.byHash == nil {
 		s.byHash = map[uint64]sighting{}
 	}
-	if s.byHash[hash] = seen; len(s.byHash) > mostSightings {
+	s.byHash[hash] = seen
+	if len(s.byHash) > most {
 		s.rarity++
-		maps.DeleteFunc(s.byHash, func(hash uint64, _ sighting) bool { return bits.LeadingZeros64(hash) < s.rarity })
+		maps.DeleteFunc(s.byHash, func(hash uint64, _ sighting) bool { return !s.wants(hash) })
 	}
 }
 
 // Match dates a klog's lines by the requests that an audit log has too, and
 // returns how many those are.
 func (s *Sightings) Match(audit *Sightings) int {
+	return s.slow.match(&audit.slow) + s.all.match(&audit.all)
+}
+
+func (s *sample) match(audit *sample) int {
+	if len(s.byHash) == 0 || len(audit.byHash) == 0 {
+		return 0
+	}
 	// A client can reuse an ID, so each stretch takes what most of its IDs show.
 	type vote struct {
 		stretch  *clock.Stretch
@@ -77,7 +96,8 @@ func (s *Sightings) Match(audit *Sightings) int {
 	winners := map[*clock.Stretch]vote{}
 	for v, n := range votes {
 		best, ok := winners[v.stretch]
-		if !ok || n > votes[best] || n == votes[best] && v.evidence.Offset < best.evidence.Offset {
+		winsTie := n == votes[best] && v.evidence.Offset < best.evidence.Offset
+		if !ok || n > votes[best] || winsTie {
 			winners[v.stretch] = v
 		}
 	}
@@ -88,10 +108,10 @@ func (s *Sightings) Match(audit *Sightings) int {
 }
 
 // Empty reports whether no ID has been seen.
-func (s *Sightings) Empty() bool { return len(s.byHash) == 0 }
+func (s *Sightings) Empty() bool { return !s.HasSlow() && len(s.all.byHash) == 0 }
 
 // Forget empties the sample, once its lines are converted.
 func (s *Sightings) Forget() { *s = Sightings{} }
 
 // HasSlow reports whether the ID of a slow or failed request has been seen.
-func (s *Sightings) HasSlow() bool { return !s.Empty() }
+func (s *Sightings) HasSlow() bool { return len(s.slow.byHash) > 0 }

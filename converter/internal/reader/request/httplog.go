@@ -75,7 +75,7 @@ func (f Filter) MayKeepHTTPJSON(line []byte) bool {
 
 func (f Filter) mayKeepPrinted(took time.Duration, code []byte) bool {
 	n := status(code)
-	return n == 0 || f.mayKeep(took, n)
+	return n == 0 || f.MayKeep(took, n)
 }
 
 // atMost returns an upper bound of the Go duration that starts text and ends
@@ -113,7 +113,8 @@ func (f Filter) FromHTTPLog(e *record.Entry) (*record.Piece, bool) {
 		target: ParseURI(uri), start: e.Time.Add(-took), end: e.Time,
 		status: status([]byte(m.Value("resp"))), upgraded: m.Value("hijacked") != "" || m.Value("resp") == "101",
 	}
-	if r.verb = r.target.Verb(m.Value("verb")); r.verb == "" {
+	r.verb = r.target.Verb(m.Value("verb"))
+	if r.verb == "" {
 		return nil, false
 	}
 	if !f.keeps(&r) {

@@ -20,11 +20,15 @@ type Filter struct{ Slow time.Duration }
 
 func failed(status int) bool { return status >= 500 || status == http.StatusTooManyRequests }
 
-// mayKeep is the test that needs no URL.
-func (f Filter) mayKeep(took time.Duration, status int) bool { return took >= f.Slow || failed(status) }
+// MayKeep is the test that needs no URL.
+func (f Filter) MayKeep(took time.Duration, status int) bool { return took >= f.Slow || failed(status) }
 
 func (f Filter) keeps(r *request) bool {
-	return f.Slow <= 0 || failed(r.status) || r.end.Sub(r.start) >= f.Slow && !r.upgraded && !r.target.LongRunning(r.verb)
+	if f.Slow <= 0 || failed(r.status) {
+		return true
+	}
+	longRunning := r.upgraded || r.target.LongRunning(r.verb)
+	return r.end.Sub(r.start) >= f.Slow && !longRunning
 }
 
 // request is what audit events and httplog lines both say.
@@ -56,6 +60,7 @@ func (r *request) span() *spans.Span {
 		s.Error = strconv.Itoa(r.status) + " " + http.StatusText(r.status)
 		if r.cause != "" {
 			s.Error += ": " + record.Excerpt(r.cause)
+			record.AddMeaning(s, r.cause)
 		}
 		kind := k8s.ErrorType(s.Error)
 		if kind == k8s.ErrorOther {
@@ -75,8 +80,23 @@ func (r *request) piece(s *spans.Span, e *record.Entry, role record.Role, printe
 
 // status reads the three digits that start text, and returns 0 for anything else.
 func status(text []byte) int {
-	if len(text) < 3 || text[0]-'1' > 8 || text[1]-'0' > 9 || text[2]-'0' > 9 {
+	if len(text) < 3 {
 		return 0
 	}
-	return int(text[0]-'0')*100 + int(text[1]-'0')*10 + int(text[2]-'0')
+	if code := digits(text[:3]); code >= 100 {
+		return code
+	}
+	return 0
+}
+
+// digits returns the number that text spells, or -1 if it holds anything but digits.
+func digits(text []byte) int {
+	n := 0
+	for _, c := range text {
+		if c-'0' > 9 {
+			return -1
+		}
+		n = n*10 + int(c-'0')
+	}
+	return n
 }

@@ -3,7 +3,6 @@
 package request
 
 import (
-	"net/url"
 	"strings"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -29,44 +28,73 @@ type Target struct {
 // ParseURI reads an escaped path and its query.
 func ParseURI(uri string) Target {
 	path, query, _ := strings.Cut(uri, "?")
-	if plain, err := url.PathUnescape(path); err == nil {
-		path = plain
-	}
-	t := ParsePath(path)
+	t := ParsePath(unescapePath(path))
 	t.Query = redact.Query(query)
 	return t
 }
 
 // ParsePath reads a path as the apiserver's RequestInfoFactory does.
 func ParsePath(path string) Target {
-	t := Target{Path: path}
-	rest := strings.TrimPrefix(path, "/")
-	next := func() (part string) {
-		part, rest, _ = strings.Cut(rest, "/")
-		return part
+	var p pathParts[string]
+	p.split(path)
+	return Target{
+		Path: path, Group: p.group, Namespace: p.namespace, Resource: p.resource, Name: p.name, Subresource: p.subresource,
+		version: path[:p.versionLen], watch: p.watch,
 	}
-	switch next() {
+}
+
+// pathParts are slices of a path. Counting a request splits its bytes, so that
+// it allocates nothing.
+type pathParts[T string | []byte] struct {
+	first, group, namespace, resource, name, subresource T
+
+	versionLen int
+	watch      bool
+}
+
+func (p *pathParts[T]) split(path T) {
+	rest := path
+	if len(rest) > 0 && rest[0] == '/' {
+		rest = rest[1:]
+	}
+	p.first, rest = cutSegment(rest)
+	switch string(p.first) {
 	case "apis":
-		t.Group = next()
+		p.group, rest = cutSegment(rest)
 	case "api":
 	default:
-		return t
+		return
 	}
-	next()
-	t.version = path[:len(path)-len(rest)]
-	var prefix string // old paths name these two verbs
-	if t.Resource = next(); t.Resource == "watch" || t.Resource == "proxy" {
-		prefix, t.Resource = t.Resource, next()
+	_, rest = cutSegment(rest)
+	p.versionLen = len(path) - len(rest)
+	p.resource, rest = cutSegment(rest)
+	// Old paths name these two verbs before the resource.
+	prefix := p.resource
+	isProxy := string(prefix) == "proxy"
+	p.watch = string(prefix) == "watch"
+	if p.watch || isProxy {
+		p.resource, rest = cutSegment(rest)
 	}
-	t.Name, t.Subresource = next(), next()
-	if t.Resource == "namespaces" && t.Subresource != "" && t.Subresource != "status" && t.Subresource != "finalize" {
-		t.Namespace, t.Resource = t.Name, t.Subresource
-		t.Name, t.Subresource = next(), next()
+	p.name, rest = cutSegment(rest)
+	p.subresource, rest = cutSegment(rest)
+	ofNamespaceItself := len(p.subresource) == 0 || string(p.subresource) == "status" || string(p.subresource) == "finalize"
+	if string(p.resource) == "namespaces" && !ofNamespaceItself {
+		p.namespace, p.resource = p.name, p.subresource
+		p.name, rest = cutSegment(rest)
+		p.subresource, _ = cutSegment(rest)
 	}
-	if t.watch = prefix == "watch"; prefix == "proxy" {
-		t.Subresource = prefix
+	if isProxy {
+		p.subresource = prefix
 	}
-	return t
+}
+
+func cutSegment[T string | []byte](path T) (segment, rest T) {
+	for i := range len(path) {
+		if path[i] == '/' {
+			return path[:i], path[i+1:]
+		}
+	}
+	return path, path[len(path):]
 }
 
 // wellKnownPaths are few enough to appear in span names.
@@ -83,7 +111,8 @@ func (t Target) Title(verb string) string {
 	case t.Resource != "":
 		return verb + " " + t.Resource
 	}
-	if first, _, _ := strings.Cut(strings.TrimPrefix(t.Path, "/"), "/"); wellKnownPaths[first] {
+	first, _, _ := strings.Cut(strings.TrimPrefix(t.Path, "/"), "/")
+	if wellKnownPaths[first] {
 		return verb + " " + first
 	}
 	return verb
@@ -109,7 +138,8 @@ func (t Target) route() string {
 // has reports whether a parameter is set to true, as the apiserver reads it.
 func (t Target) has(parameter string) bool {
 	for pair := range strings.SplitSeq(t.Query, "&") {
-		if key, value, _ := strings.Cut(pair, "="); key == parameter {
+		key, value, _ := strings.Cut(pair, "=")
+		if key == parameter {
 			return value != "0" && !strings.EqualFold(value, "false")
 		}
 	}

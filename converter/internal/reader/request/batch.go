@@ -1,0 +1,108 @@
+package request
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// A Batch holds neighbouring requests of one log that ended in the same second.
+type Batch struct {
+	// Last is the place of the last one's line.
+	Last     record.Place
+	Kinds    []spans.RequestKind
+	Requests []Counted
+}
+
+// A Counted is one request of a Batch.
+type Counted struct {
+	// ID is a hash of its audit ID. If HasAuditID is false, it is one of its line.
+	ID         uint64
+	HasAuditID bool
+	// Kind is its place in Kinds.
+	Kind int
+	// Within is how far into the second it ended. Took may be Untimed.
+	Within, Took time.Duration
+}
+
+// A BatchWriter encodes a Batch as the text of a record. A request takes about
+// 16 bytes, since each kind is spelt out only once.
+type BatchWriter struct {
+	body, kind []byte
+	// kinds numbers the kinds by their hashes, which saves a copy of each.
+	kinds map[uint64]int
+}
+
+var kindSeed = maphash.MakeSeed()
+
+// Add appends a request. It keeps nothing of g.
+func (w *BatchWriter) Add(g *Glance, id uint64, within time.Duration) {
+	w.kind = g.appendKind(w.kind[:0])
+	hash := maphash.Bytes(kindSeed, w.kind)
+	number, isKnown := w.kinds[hash]
+	if !isKnown {
+		if w.kinds == nil {
+			w.kinds = map[uint64]int{}
+		}
+		number = len(w.kinds)
+		w.kinds[hash] = number
+	}
+	b := binary.AppendUvarint(w.body, uint64(2*number+min(1, len(g.AuditID))))
+	if !isKnown {
+		b = appendText(b, w.kind)
+	}
+	b = binary.LittleEndian.AppendUint64(b, id)
+	b = binary.AppendUvarint(b, uint64(within/time.Microsecond))
+	w.body = binary.AppendUvarint(b, uint64(g.Took-Untimed))
+}
+
+// Len returns the bytes written so far.
+func (w *BatchWriter) Len() int { return len(w.body) }
+
+// Finish appends the batch to b, and starts a new one.
+func (w *BatchWriter) Finish(b []byte, last record.Place) []byte {
+	for _, n := range [...]int64{last.Offset, last.Lines, last.Index} {
+		b = binary.AppendUvarint(b, uint64(n))
+	}
+	b = append(b, w.body...)
+	w.body = w.body[:0]
+	clear(w.kinds)
+	return b
+}
+
+// Decode reads what Finish wrote. It reuses b's memory.
+func (b *Batch) Decode(encoded string) {
+	d := decoder(encoded)
+	b.Last = record.Place{Offset: d.number(), Lines: d.number(), Index: d.number()}
+	b.Kinds, b.Requests = b.Kinds[:0], b.Requests[:0]
+	for len(d) > 0 {
+		tag := int(d.number())
+		r := Counted{Kind: tag / 2, HasAuditID: tag%2 == 1}
+		if r.Kind == len(b.Kinds) {
+			b.Kinds = append(b.Kinds, decodeKind(d.text()))
+		}
+		r.ID = binary.LittleEndian.Uint64([]byte(d.take(8)))
+		r.Within, r.Took = time.Duration(d.number())*time.Microsecond, time.Duration(d.number())+Untimed
+		b.Requests = append(b.Requests, r)
+	}
+}
+
+// Hash gives the same number for the same text in every run, so that a sample
+// chosen by it is the same too.
+func Hash(text []byte) uint64 {
+	mix := func(hash, word uint64) uint64 {
+		high, low := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
+		return high ^ low
+	}
+	hash := mix(0xbf58476d1ce4e5b9, uint64(len(text)))
+	for ; len(text) >= 8; text = text[8:] {
+		hash = mix(hash, binary.LittleEndian.Uint64(text))
+	}
+	var last [8]byte
+	copy(last[:], text)
+	return mix(mix(hash, binary.LittleEndian.Uint64(last[:])), 0)
+}

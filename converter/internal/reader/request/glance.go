@@ -1,0 +1,277 @@
+package request
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/shape"
+)
+
+// A Glance is what counting needs of a request. Nearly every line gets no closer
+// look, so its texts are slices of the line, and taking one allocates nothing.
+type Glance struct {
+	AuditID, Verb, URI, User, Agent, PriorityLevel []byte
+	// Address may have a port.
+	Address []byte
+	Status  int
+	// Took is Untimed if the log does not show it.
+	Took time.Duration
+	// Ended is in Unix nanoseconds. It is 0 where the line's header has the time.
+	Ended int64
+	// Upgraded is true of a connection that stopped being HTTP, as in an exec.
+	Upgraded bool
+	// NoQuery is true if the log leaves the query out of a URI.
+	NoQuery bool
+
+	// head is the part of an audit event from its ID up to its status.
+	head []byte
+}
+
+// Untimed stands for a length that is not known.
+const Untimed time.Duration = -1
+
+// An Outcome says what a glance at an audit event found.
+type Outcome uint8
+
+// The outcomes of AtAudit.
+const (
+	Unusual  Outcome = iota // it takes ReadAudit
+	NotLast                 // the request has another event to come
+	Complete                // the request ended as usual
+)
+
+// AtAudit takes the status and the times of an event as the apiserver writes it.
+//
+// A body can imitate any key. The stage and the status come before the bodies,
+// and the times after them.
+func (g *Glance) AtAudit(line []byte) Outcome {
+	const received, stage = `"requestReceivedTimestamp":"`, `","stageTimestamp":"`
+	if !shape.StartsAuditEvent(line) {
+		return Unusual
+	}
+	head := klog.After(line, `"auditID":`)
+	name := klog.After(head, `"stage":"`)
+	if hasPrefix(name, `RequestReceived"`) || hasPrefix(name, `ResponseStarted"`) {
+		return NotLast
+	}
+	if !hasPrefix(name, stageComplete+`"`) {
+		return Unusual
+	}
+	afterStatus := klog.After(name, `"responseStatus":{`)
+	code := status(valueOfCode(afterStatus))
+	times := lastAfter(afterStatus, received)
+	isWhole := line[len(line)-1] == '}' && len(times) > auditTimeLen && hasPrefix(times[auditTimeLen:], stage)
+	if code == 0 || !isWhole {
+		return Unusual
+	}
+	began, hasBegun := auditTime(times)
+	ended, hasEnded := auditTime(times[auditTimeLen+len(stage):])
+	if !hasBegun || !hasEnded {
+		return Unusual
+	}
+	*g = Glance{Status: code, Took: time.Duration(max(0, ended-began)), Ended: ended, head: head[:len(head)-len(afterStatus)]}
+	return Complete
+}
+
+func valueOfCode(status []byte) []byte {
+	const ofSuccess = `"metadata":{},"code":`
+	if hasPrefix(status, ofSuccess) {
+		return status[len(ofSuccess):]
+	}
+	return klog.After(status, `"code":`)
+}
+
+// lastAfter returns what follows the last needle. Annotations follow the times,
+// and are short, so it looks there first.
+func lastAfter(line []byte, needle string) []byte {
+	const usualTail = 512
+	rest := klog.After(line[max(0, len(line)-usualTail):], needle)
+	if rest == nil {
+		rest = klog.After(line, needle)
+	}
+	for later := rest; later != nil; later = klog.After(rest, needle) {
+		rest = later
+	}
+	return rest
+}
+
+// AtAuditNames takes the rest of an event that AtAudit found Complete. It
+// reports whether the keys were in the apiserver's order.
+func (g *Glance) AtAuditNames() bool {
+	c := cursor(g.head)
+	g.AuditID = c.quoted("")
+	c.skip(`,"stage":"` + stageComplete + `"`)
+	g.URI = c.quoted(`,"requestURI":`)
+	g.Verb = c.quoted(`,"verb":`)
+	g.User = c.quoted(`,"user":{"username":`)
+	if g.User == nil && !c.skip(`,"user":{}`) {
+		return false
+	}
+	// A user's extra keys can have any name, but their values are lists.
+	g.Agent = c.find(`"userAgent":"`)
+	if isNobody(g.User) {
+		g.Address = c.find(`"sourceIPs":["`)
+	}
+	return g.URI != nil && len(g.Verb) > 0
+}
+
+func isNobody(user []byte) bool { return len(user) == 0 || string(user) == "system:anonymous" }
+
+// AtEvent takes what ReadAudit has read.
+func (g *Glance) AtEvent(e *Event) {
+	*g = Glance{
+		AuditID: []byte(e.AuditID), Verb: []byte(e.Verb), URI: []byte(e.RequestURI), User: []byte(e.User),
+		Agent: []byte(e.UserAgent), Address: []byte(e.SourceIP), Status: e.Code, Took: max(0, e.Took()), Ended: e.Ended.UnixNano(),
+		NoQuery: e.noQuery,
+	}
+	if e.Received.IsZero() {
+		g.Took = Untimed
+	}
+}
+
+// AtHTTPLog takes an httplog message, and reports whether it could be read.
+func (g *Glance) AtHTTPLog(text []byte) bool {
+	const ending = " resp=200"
+	c := cursor(text)
+	*g = Glance{Verb: c.quoted(structuredLead + "verb="), URI: c.quoted(" URI=")}
+	g.Took = duration(c.quoted(" latency="))
+	g.Agent = c.quoted(" userAgent=")
+	g.AuditID = c.quoted(" audit-ID=")
+	g.Address = c.quoted(" srcIP=")
+	g.PriorityLevel = c.quoted(" apf_pl=")
+	if tail := c[max(0, len(c)-len(ending)):]; hasPrefix(tail, " resp=") {
+		g.Status = status(tail[len(" resp="):])
+	}
+	if g.Address == nil || g.Status == 0 {
+		g.atPairs(parseHTTPLog(string(text)))
+	}
+	return g.isReadable()
+}
+
+func (g *Glance) isReadable() bool { return len(g.Verb) > 0 && len(g.URI) > 0 && g.Took != Untimed }
+
+func (g *Glance) atPairs(m klog.Message) {
+	*g = Glance{Took: Untimed}
+	for _, p := range m.Pairs {
+		g.atPair([]byte(p.Key), []byte(p.Value))
+	}
+}
+
+// AtHTTPLogJSON is AtHTTPLog for a whole line of JSON logging.
+func (g *Glance) AtHTTPLogJSON(line []byte) bool {
+	*g = Glance{Took: Untimed}
+	for key, value := range envelope.Members(line) {
+		g.atPair(key, envelope.Plain(value))
+	}
+	return g.isReadable() && g.Ended != 0
+}
+
+func (g *Glance) atPair(key, value []byte) {
+	switch string(key) {
+	case "ts":
+		if at := klog.ParseTimestamp(string(value)); !at.IsZero() {
+			g.Ended = at.UnixNano()
+		}
+	case "verb":
+		g.Verb = value
+	case "URI":
+		g.URI = value
+	case "latency":
+		g.Took = duration(value)
+	case "userAgent", "UserAgent":
+		g.Agent = value
+	case "audit-ID", "auditID":
+		g.AuditID = value
+	case "srcIP":
+		g.Address = value
+	case "apf_pl":
+		g.PriorityLevel = value
+	case "resp":
+		g.Status = status(value)
+	case "hijacked":
+		g.Upgraded = true
+	}
+}
+
+// A cursor is the rest of a line whose keys come in a known order.
+type cursor []byte
+
+func (c *cursor) skip(lead string) bool {
+	found := hasPrefix(*c, lead)
+	if found {
+		*c = (*c)[len(lead):]
+	}
+	return found
+}
+
+// quoted returns the text of the string that follows lead. If the line does not
+// go on that way, it returns nil and stays where it is.
+func (c *cursor) quoted(lead string) []byte {
+	if !hasPrefix(*c, lead) || !hasPrefix((*c)[len(lead):], `"`) {
+		return nil
+	}
+	rest := (*c)[len(lead):]
+	n := envelope.StringLen(rest)
+	if n == len(rest) {
+		return nil
+	}
+	*c = rest[n:]
+	return envelope.Unescaped(rest[1 : n-1])
+}
+
+// find returns the text of the first string that opens at the end of lead, or nil.
+func (c *cursor) find(lead string) []byte {
+	rest := klog.After(*c, lead)
+	if rest == nil {
+		return nil
+	}
+	opening := (*c)[len(*c)-len(rest)-1:]
+	return opening.quoted("")
+}
+
+const auditTimeLen = len("2006-01-02T15:04:05.000000Z")
+
+// Nanoseconds from 1970 fit in 64 bits between these years.
+const firstYear, lastYear = 1971, 2261
+
+// auditTime reads the time that starts text, in the apiserver's own form, as Unix nanoseconds.
+func auditTime(text []byte) (nanos int64, ok bool) {
+	if len(text) < auditTimeLen || text[10] != 'T' || text[auditTimeLen-1] != 'Z' {
+		return 0, false
+	}
+	year, month, day := digits(text[0:4]), digits(text[5:7]), digits(text[8:10])
+	clock, ok := klog.ParseClock(text[11 : auditTimeLen-1])
+	isDate := 1 <= month && month <= 12 && 1 <= day && day <= 31
+	if !ok || !isDate || year < firstYear || year > lastYear {
+		return 0, false
+	}
+	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).UnixNano() + int64(clock), true
+}
+
+// duration reads what time.Duration prints, and returns Untimed for anything else.
+func duration(text []byte) time.Duration {
+	// time.ParseDuration would take a copy, and nearly all lengths are in these two units.
+	number, unit := bytes.TrimSuffix(text, []byte("ms")), time.Millisecond
+	if len(number) == len(text) {
+		number, unit = bytes.TrimSuffix(text, []byte("µs")), time.Microsecond
+	}
+	if len(number) < len(text) && len(number) <= len("999.999999") {
+		wholeText := klog.UpTo(number, '.')
+		fractionText := number[min(len(number), len(wholeText)+1):]
+		whole, fraction := digits(wholeText), digits(fractionText)
+		if whole > 0 && fraction >= 0 {
+			scale := unit
+			for range fractionText {
+				scale /= 10
+			}
+			return time.Duration(whole)*unit + time.Duration(fraction)*scale
+		}
+	}
+	took, err := time.ParseDuration(string(text))
+	if err != nil || took < 0 {
+		return Untimed
+	}
+	return took
+}

@@ -1,0 +1,132 @@
+package request
+
+import (
+	"bytes"
+	"encoding/binary"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// A request's kind is worked out in two steps. appendKind runs for every
+// request, and only copies what matters of it. decodeKind runs once for each
+// different copy in a batch, and says what that means.
+
+// longestName bounds each text of a kind, since clients choose most of them.
+const longestName = 256
+
+// What a kind keeps of a URL, besides its names.
+const (
+	hasName = 1 << iota
+	hasWatch
+	hasFollow
+	hasLimit
+	isUpgraded
+	isProfile
+)
+
+func (g *Glance) appendKind(b []byte) []byte {
+	path := klog.UpTo(g.URI, '?')
+	var p pathParts[[]byte]
+	p.split(path)
+	flags := flagsOfQuery(g.URI[min(len(g.URI), len(path)+1):])
+	if len(p.name) > 0 {
+		flags |= hasName
+	}
+	if p.watch {
+		flags |= hasWatch
+	}
+	if g.NoQuery {
+		flags |= hasLimit // it may have one
+	}
+	if g.Upgraded {
+		flags |= isUpgraded
+	}
+	if hasPrefix(path, "/debug/pprof/") {
+		flags |= isProfile
+	}
+	var address []byte
+	if isNobody(g.User) {
+		address = withoutPort(g.Address)
+	}
+	b = binary.AppendUvarint(append(b, flags), uint64(g.Status))
+	for _, name := range [...][]byte{g.User, g.Agent, address, g.PriorityLevel, g.Verb, p.first, p.group, p.resource, p.subresource, p.namespace} {
+		b = appendText(b, name[:min(len(name), longestName)])
+	}
+	return b
+}
+
+func flagsOfQuery(query []byte) (flags byte) {
+	for len(query) > 0 {
+		pair := klog.UpTo(query, '&')
+		query = query[min(len(query), len(pair)+1):]
+		key := klog.UpTo(pair, '=')
+		value := pair[min(len(pair), len(key)+1):]
+		if string(value) == "0" || bytes.EqualFold(value, []byte("false")) {
+			continue
+		}
+		switch string(key) {
+		case "watch":
+			flags |= hasWatch
+		case "follow":
+			flags |= hasFollow
+		case "limit":
+			flags |= hasLimit
+		}
+	}
+	return flags
+}
+
+// withoutPort takes the port off 192.0.2.1:50122 and [2001:db8::1]:50122.
+func withoutPort(address []byte) []byte {
+	switch {
+	case hasPrefix(address, "["):
+		return klog.UpTo(address[1:], ']')
+	case bytes.IndexByte(address, '.') >= 0 && address[0] != ':':
+		return klog.UpTo(address, ':')
+	}
+	return address
+}
+
+func decodeKind(encoded string) spans.RequestKind {
+	flags, d := encoded[0], decoder(encoded[1:])
+	name := func() string { return strings.ToValidUTF8(d.text(), "\uFFFD") }
+	segment := func() string { return strings.ToValidUTF8(unescapePath(d.text()), "\uFFFD") }
+	k := spans.RequestKind{Status: int(d.number()), User: name(), Agent: name(), Address: name(), PriorityLevel: name()}
+	printedVerb, first := name(), segment()
+	k.Group, k.Resource, k.Subresource, k.Namespace = segment(), segment(), segment(), segment()
+
+	t := Target{Resource: k.Resource, Subresource: k.Subresource, watch: flags&hasWatch != 0 && k.Resource != ""}
+	if flags&hasName != 0 {
+		t.Name = "name"
+	}
+	if flags&hasFollow != 0 {
+		t.Query = "follow=true"
+	}
+	k.Verb = t.Verb(printedVerb)
+	switch {
+	case k.Verb == "APPLY": // an audit event calls it a patch
+		k.Verb = http.MethodPatch
+	case k.Verb == http.MethodDelete && k.Resource != "" && t.Name == "":
+		k.Verb = "DELETECOLLECTION"
+	}
+	k.Unpaginated = k.Verb == "LIST" && flags&hasLimit == 0
+	k.LongRunning = t.LongRunning(k.Verb) || flags&(isUpgraded|isProfile) != 0 || k.Status == http.StatusSwitchingProtocols
+	if k.Resource == "" {
+		k.Resource = "/"
+		if wellKnownPaths[first] {
+			k.Resource += first
+		}
+	}
+	return k
+}
+
+func unescapePath(path string) string {
+	if plain, err := url.PathUnescape(path); err == nil {
+		return plain
+	}
+	return path
+}
