@@ -15,7 +15,8 @@ func newRootCommand() *cobra.Command {
 		Short: "Rebuild kube-apiserver logs as traces, and see what was slow",
 		Long: `klogspan rebuilds kube-apiserver, audit and etcd logs as OpenTelemetry traces,
 and says what was slow and why.`,
-		Example: `  klogspan show apiserver.log
+		Example: `  klogspan explain --from-cluster
+  klogspan show apiserver.log
   klogspan explain must-gather.tar.gz
   klogspan convert apiserver.log audit.log --endpoint http://localhost:4317`,
 		Version:       buildVersion(),
@@ -23,7 +24,7 @@ and says what was slow and why.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("klogspan {{.Version}}\n")
-	root.AddCommand(newConvertCommand(), newExplainCommand(), newReportCommand(), newShowCommand(), newFollowCommand())
+	root.AddCommand(newConvertCommand(), newExplainCommand(), newReportCommand(), newShowCommand(), newCollectCommand(), newFollowCommand())
 	return root
 }
 
