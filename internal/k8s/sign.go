@@ -22,6 +22,10 @@ type Sign struct {
 	// value of a name wins. The group "culprit" names what is to blame. If none
 	// of them matches, the line still does.
 	Fields []*regexp.Regexp
+	// Needs names a field without which the line does not match after all.
+	Needs string
+	// Fatal is true of a row that matches only a line with which a process exits.
+	Fatal bool
 
 	Role Role
 	// Cause is what a Proof proves. On a Symptom it is the best name for the
@@ -114,5 +118,6 @@ const (
 	SignCacheFailed    = "watch-cache-failed"   // fields: resource
 	SignLeaseTimeout   = "lease-request-failed" // a candidate cannot read or write its lease
 	SignProbeFailed    = "probe-failed"         // in the kubelet's log; fields: container, probe
+	SignReboot         = "host-shutdown"        // the machine stops, with every process on it
 	SignCacherBacklog  = "watch-cache-backlog"  // fields: resource
 )

@@ -24,15 +24,42 @@ const longestLine = 8 << 10
 const deepestError = 4
 
 // errorKeys come before a quoted error, where any other quoted text is data.
-var errorKeys = []string{"err=", "error=", "Err=", "reason=", "panic=", "desc = ", "desc:", "(error "}
+var errorKeys = texts{"err=", "error=", "panic=", "desc = ", "desc:", " err:", "{s:", "{msg:", "(error ", k3sGivesUp}
 
 // clientWordsFollow are the phrases after which a message is a client's or an
 // extension's own to its end.
-var clientWordsFollow = []string{"denied the request", "denied request", " is invalid: ", "Invalid value: ", "Warning: "}
+var clientWordsFollow = texts{
+	"denied the request", "denied request", " is invalid: ", "Invalid value: ", "Warning: ", "Body: ",
+	"typed patch object", "typed live object", "failed to update managedFields", "cannot unmarshal ",
+}
+
+// requestError starts the line for any error that a handler returned. Such an
+// error can hold any part of the request, bare, so it is read only if it starts
+// with one of serverErrors.
+const requestError = "apiserver received an error that is not an metav1.Status: "
+
+var serverErrors = texts{
+	"rpctypes.EtcdError{", "&status.", "sqlite3.Error{", "driver.Error{", "context.deadlineExceededError{",
+	"&url.Error{", "&net.OpError{", "&fs.PathError{", "&tls.", "x509.",
+	`&errors.errorString{s:"context canceled"}`, `&errors.errorString{s:"client disconnected"}`,
+	`&errors.errorString{s:"http: `, `&errors.errorString{s:"http2: `,
+	`&errors.errorString{s:"error dialing backend: `, `&fmt.wrapError{msg:"error dialing backend: `,
+}
+
+const k3sGivesUp = "Shutdown request received: "
+
+// lastWords start the lines with which a program exits, though not at level fatal.
+var lastWords = texts{"command failed", k3sGivesUp, "failed to verify flags", "error verifying flags", "failed to start etcd"}
 
 func readLine(program Program, severity byte, text string) line {
 	text = unwrap(text)
+	if severity != 'I' && hasAnyPrefix(text, lastWords) {
+		severity = 'F'
+	}
 	own := ownWords(text, deepestError)
+	if err, ok := strings.CutPrefix(own, requestError); ok && !hasAnyPrefix(err, serverErrors) {
+		own = requestError
+	}
 	for _, phrase := range clientWordsFollow {
 		if i := strings.Index(own, phrase); i >= 0 {
 			own = own[:i+len(phrase)]

@@ -18,12 +18,27 @@ func MayMatch(program Program, text []byte) bool {
 		return false
 	}
 	for _, p := range index.prefixes[bucket(text[0], text[1])] {
-		startsWith := len(text) >= len(p.text) && string(text[:len(p.text)]) == p.text
-		if startsWith && Signs[p.row].takesInfo(program) {
+		if mayStartWith(text, p.text) && Signs[p.row].takesInfo(program) {
 			return true
 		}
 	}
 	return false
+}
+
+// mayStartWith compares as far as the first quote, as a printed message has
+// quotes and escapes that a Prefix has not.
+func mayStartWith(text []byte, prefix string) bool {
+	for i := range len(prefix) {
+		switch {
+		case i == len(text):
+			return false
+		case text[i] == '"' || text[i] == '\\':
+			return true
+		case text[i] != prefix[i]:
+			return false
+		}
+	}
+	return true
 }
 
 // Match returns the first row of Signs that a line matches and the fields that
@@ -44,7 +59,7 @@ func Match(program Program, severity byte, text string) (*Sign, map[string]strin
 	if len(l.whole) >= 2 {
 		try(index.prefixes[bucket(l.whole[0], l.whole[1])], l.whole)
 	}
-	if severity != 'I' {
+	if l.severity != 'I' {
 		for i := 0; i+1 < len(l.own); i++ {
 			if startsWord(l.own, i) {
 				try(index.phrases[bucket(l.own[i], l.own[i+1])], l.own[i:])
@@ -54,14 +69,30 @@ func Match(program Program, severity byte, text string) (*Sign, map[string]strin
 	switch {
 	case first < len(Signs):
 		return &Signs[first], Signs[first].fieldsOf(l.whole)
-	case severity == 'E' || severity == 'F':
+	case l.severity == 'E' || l.severity == 'F':
 		return SignByID(SignOther), nil
 	}
 	return nil, nil
 }
 
+// SignOfError returns the row for an error that was not a line of its own, such
+// as that of a Trace block or an audit event, or nil if no row knows it.
+func SignOfError(text string) (*Sign, map[string]string) {
+	sign, fields := Match(Kubernetes|Kine, 'E', "failed: "+text)
+	if sign.ID == SignOther {
+		return nil, nil
+	}
+	return sign, fields
+}
+
 func (s *Sign) takesInfo(program Program) bool {
-	return s.Program&program != 0 && s.Role != Routine
+	return s.Program&program != 0 && !s.excuses()
+}
+
+// excuses reports whether a row says that an error is no fault. An info line
+// needs no excuse, and a fatal one has none.
+func (s *Sign) excuses() bool {
+	return s.Role == Routine || s.Role == Symptom && s.Harm == Harmless
 }
 
 func (s *Sign) matches(l *line) bool {
@@ -70,7 +101,7 @@ func (s *Sign) matches(l *line) bool {
 		return false
 	case l.severity == 'I' && !s.takesInfo(l.program):
 		return false
-	case l.severity == 'F' && s.Role == Routine:
+	case l.severity == 'F' && s.excuses(), l.severity != 'F' && s.Fatal:
 		return false
 	case len(s.Prefix) > 0 && !hasAnyPrefix(l.whole, s.Prefix):
 		return false
@@ -78,8 +109,10 @@ func (s *Sign) matches(l *line) bool {
 		return false
 	case len(s.Also) > 0 && !containsAny(l.own, s.Also):
 		return false
+	case containsAny(l.own, s.Unless):
+		return false
 	}
-	return !containsAny(l.own, s.Unless)
+	return s.Needs == "" || s.fieldsOf(l.whole)[s.Needs] != ""
 }
 
 // longestField bounds a field, which is a name, a path or an address.

@@ -9,10 +9,10 @@ import (
 )
 
 var (
-	klogLine    = regexp.MustCompile(`(?s)^([IWEF])\d{4} \S+ +\d+ \S+\] (.*)`)
-	etcdText    = regexp.MustCompile(`^\S+ \S+ ([INWEC]) \| [\w/]+: (.*)`)
-	logrusLine  = regexp.MustCompile(`^time="[^"]+" level=(\w)\w+ msg=(.*)`)
-	systemdLine = regexp.MustCompile(`^.* (?:systemd|systemd-logind|kernel)(?:\[\d+\])?: (.*)`)
+	klogShape    = regexp.MustCompile(`(?s)^([IWEF])\d{4} \S+ +\d+ \S+\] (.*)`)
+	etcdShape    = regexp.MustCompile(`^\S+ \S+ ([INWEC]) \| [\w/]+: (.*)`)
+	logrusShape  = regexp.MustCompile(`^time="[^"]+" level=(\w)\w+ msg=(.*)`)
+	journalShape = regexp.MustCompile(`^.* (?:systemd|systemd-logind|kernel)(?:\[\d+\])?: (.*)`)
 )
 
 // readExample gives a printed line as the engine hands it to Match.
@@ -20,19 +20,22 @@ func readExample(t testing.TB, printed string) (program Program, severity byte, 
 	t.Helper()
 	letters := strings.NewReplacer("N", "I", "C", "F", "P", "F")
 	letter := func(level string) byte { return letters.Replace(strings.ToUpper(level))[0] }
-	if m := klogLine.FindStringSubmatch(printed); m != nil {
+	if m := klogShape.FindStringSubmatch(printed); m != nil {
 		if strings.HasPrefix(m[2], `"command failed"`) {
 			m[1] = "F"
 		}
+		if strings.Contains(m[2], " check failed: ") {
+			m[1] = "W"
+		}
 		return Kubernetes, m[1][0], m[2]
 	}
-	if m := etcdText.FindStringSubmatch(printed); m != nil {
+	if m := etcdShape.FindStringSubmatch(printed); m != nil {
 		return Etcd, letter(m[1]), m[2]
 	}
-	if m := logrusLine.FindStringSubmatch(printed); m != nil {
+	if m := logrusShape.FindStringSubmatch(printed); m != nil {
 		return Kubernetes | Kine, letter(m[1]), m[2]
 	}
-	if m := systemdLine.FindStringSubmatch(printed); m != nil {
+	if m := journalShape.FindStringSubmatch(printed); m != nil {
 		return Systemd, 'I', m[1]
 	}
 	if !strings.HasPrefix(printed, "{") {

@@ -1,0 +1,129 @@
+package k8s
+
+const (
+	whereFlagsAre = " With kubeadm, change it in /etc/kubernetes/manifests and in the ClusterConfiguration; on k3s and RKE2, in config.yaml."
+	filePath      = `(?P<culprit>[\w.-]*/[\w./@-]*\w)`
+)
+
+// configurationSigns are the reasons for which a process will not start as it
+// is set up. Nearly all are Fatal: a process that goes on has got over it.
+var configurationSigns = []Sign{
+	{
+		ID: "port-in-use", Program: anyServer, Role: Proof, Cause: PortInUse, Harm: Failing, Fatal: true,
+		Contains: texts{"address already in use"}, Fields: patterns(`listen tcp[46]? (?P<culprit>\S*:(?P<port>\d+)): bind`),
+		Title:   "another process listens on {culprit|the port}",
+		Next:    "Stop whatever holds the port, often an older copy or a load balancer, or use another port.",
+		Command: "ss -ltnp 'sport = :{port}'",
+		Example: commandFailed("failed to create listener: failed to listen on 0.0.0.0:7443: listen tcp 0.0.0.0:7443: bind: address already in use"),
+	},
+	{
+		ID: "address-not-local", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"bind: cannot assign requested address"}, Fields: patterns(`listen tcp[46]? (?P<culprit>\S+:\d+): bind`),
+		Title:   "{culprit|the address to listen on} is not an address of this machine",
+		Next:    "The machine's address has probably changed. Give it the old one back: the certificates and etcd's list of members hold it too.",
+		Command: "ip -brief address",
+		Example: etcdLine("fatal", "discovery failed", "error", "listen tcp 192.0.2.11:2380: bind: cannot assign requested address"),
+	},
+	{
+		ID: "no-default-route", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"no default routes found", "Unable to find suitable network address", "unable to select an IP from default routes"},
+		Title:    "the machine has no default route to take its address from",
+		Next:     "Add a default route, or set --advertise-address (k3s and RKE2: node-ip).",
+		Command:  "ip route",
+		Example:  logrusLine("fatal", `no default routes found in "/proc/net/route" or "/proc/net/ipv6_route"`),
+	},
+	{
+		ID: "unknown-flag", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"unknown flag: ", "unknown shorthand flag", "flag provided but not defined"},
+		Fields:   patterns(`(?:flag|defined): (?P<culprit>--?[\w.-]+)`),
+		Title:    "this version has no flag {culprit|of that name}",
+		Next:     "Remove or correct the flag: an upgrade has probably dropped it." + whereFlagsAre,
+		Example:  "Error: unknown flag: --enable-swagger-ui",
+	},
+	{
+		ID: "unknown-feature-gate", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"unrecognized feature gate", "cannot set feature gate ", "unrecognized key: "},
+		Fields:   patterns(`(?:feature gate|unrecognized key):? (?P<culprit>[A-Z]\w+)`),
+		Title:    "this version does not let the feature gate {culprit|that it names} be set so",
+		Next:     "Take it out of --feature-gates: it has been removed or locked." + whereFlagsAre,
+		Example:  commandFailed("unrecognized feature gate: TTLAfterFinished"),
+	},
+	{
+		ID: "unknown-admission-plugin", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{`plugin "" is unknown`, "unknown admission plugin"},
+		Fields:   patterns(`plugin:? "?(?P<culprit>[A-Z]\w+)`),
+		Title:    "this version has no admission plugin {culprit|of that name}",
+		Next:     "Take it out of --enable-admission-plugins or --disable-admission-plugins." + whereFlagsAre,
+		Example:  commandFailed(`enable-admission-plugins plugin "Initializers" is unknown`),
+	},
+	{
+		ID: "kernel-feature-missing", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"open /proc/sys/", "failed to find memory cgroup", "failed to find cpuset cgroup", "failed to find cpu cgroup", "running with swap on", "unhandled cgroup mode"},
+		Fields:   patterns(`open (?P<culprit>/proc/sys/[\w./-]+)`),
+		Title:    "the kernel lacks {culprit|a setting} that the node needs",
+		Next:     "Load the module (nf_conntrack, br_netfilter) or change the setting that the error names. In a container, do so on the host.",
+		Example:  klogLine('F', "server.go", "open /proc/sys/net/bridge/bridge-nf-call-iptables: no such file or directory"),
+	},
+	{
+		ID: "file-missing", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"no such file or directory", "is a directory"}, Unless: texts{"dial unix"},
+		Fields:  patterns(`(?:open|stat|read) ` + filePath + `: (?:no such|is a dir)`),
+		Title:   "the file {culprit|that it names} is missing",
+		Next:    "Restore the file or correct the flag. If it is there on the host, add it to the static pod's volumes and volumeMounts.",
+		Command: "ls -ld {culprit}",
+		Example: commandFailed("open /etc/kubernetes/pki/front.crt: no such file or directory"),
+	},
+	{
+		ID: "file-forbidden", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"permission denied", "read-only file system"},
+		Fields:   patterns(filePath + `: (?:permission denied|read-only)`),
+		Title:    "the process may not use {culprit|a file or port}",
+		Next:     "Check its owner, mode and SELinux label, and whether it is mounted read-only. A disk that has had errors turns read-only by itself.",
+		Command:  "ls -ldZ {culprit}",
+		Example:  commandFailed("ensureLogFile: open /var/log/kube/audit.log: read-only file system"),
+	},
+	{
+		ID: "file-invalid", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{
+			"yaml: line", "yaml: unmarshal", "error converting YAML", "strict decoding error", "failed decoding", "is registered for version", "Object 'Kind' is missing",
+			"couldn't get version/kind", "json parse error", "loading audit policy file", "error while parsing file", "encryption provider config",
+			"invalid authentication configuration", "authentication configuration from file", "authorization configuration", "failed to read plugin config",
+			"error loading config file", "invalid configuration: ", "egress selector config", "tracing config", "couldn't init admission plugin",
+		},
+		Unless:  texts{"--"},
+		Fields:  patterns(`file:? "?`+filePath, `(?P<culprit>/[\w./-]+\.(?:ya?ml|json|conf))\b`, `unknown field "(?P<culprit>[^"]+)"`),
+		Title:   "{culprit|a configuration file} is not valid",
+		Next:    "Correct the line or field that the error names. After an upgrade, check the file's apiVersion.",
+		Example: commandFailed(`loading audit policy file: failed decoding: yaml: line 9: did not find expected key: from file /etc/kubernetes/audit.yaml`),
+	},
+	{
+		ID: "server-token-wrong", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{
+			"encrypted with different token", "token CA hash does not match", "token is required to join", "invalid token format",
+			"check server token value", "failed to normalize server token", "cipher: message authentication failed",
+		},
+		Title:   "the token is not the one with which this cluster was made",
+		Next:    "Use the token in /var/lib/rancher/k3s/server/token (or rke2's) on an existing server. A snapshot needs the token that it was taken with.",
+		Example: logrusLine("fatal", "starting kubernetes: preparing server: bootstrap data already found and encrypted with different token"),
+	},
+	{
+		ID: "server-settings-differ", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"critical configuration value mismatch", "newer than datastore and could cause a cluster outage", "please remove the cluster-reset flag"},
+		Title:    "this server's settings or files do not agree with the cluster's",
+		Next:     "Do as the error says, after copying any file that it asks you to remove. Networks and disabled components must be the same on every server.",
+		Example:  logrusLine("fatal", "starting kubernetes: preparing server: failed to validate server configuration: critical configuration value mismatch between servers"),
+	},
+	{
+		ID: "flag-invalid", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{
+			`invalid argument "`, `invalid value "`, "flag needs an argument", "does not take any arguments", "is not a valid flag", "must be specified", "required flag",
+			"mutually exclusive", "can not be", "cannot be set", "must be between", "is not a valid mode", "must match public address family", "must contain at least one",
+			"invalid flag use", "failed to verify flags", "error verifying flags", "is not a valid cidr", "is too large; for", "unknown api groups", "is not an ip net",
+			"not supported in JSON", "Only supported for text log format", "--initial-cluster has", "invalid cluster-cidr", "invalid service-cidr", "is not in the list of known controllers",
+		},
+		Fields:  patterns(`for "(?:-\w, )?(?P<culprit>--[\w-]+)" flag`, `(?P<culprit>--[a-z][\w-]+)`, `\b(?P<culprit>[a-z]+(?:-[a-z]+)+) (?:is a required|")`),
+		Title:   "{culprit|a flag} is missing or has a value that cannot be used",
+		Next:    "Correct it as the error says." + whereFlagsAre,
+		Example: commandFailed("--secure-port 70000 must be between 1 and 65535, inclusive"),
+	},
+}

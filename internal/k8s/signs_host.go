@@ -1,0 +1,117 @@
+package k8s
+
+// What systemd, the kernel and the kubelet call the control plane's processes.
+// Before version 250 or so, systemd names a unit that starts or stops only by
+// its description.
+const (
+	unitNames = `k3s|rke2-server|k0scontroller|etcd|kube-apiserver|kube-scheduler|kube-controller-manager|` +
+		`microk8s\.daemon-(?:kubelite|apiserver|k8s-dqlite|etcd)|k8s\.(?:kube-apiserver|k8s-dqlite|etcd)`
+	unitDescriptions = `Lightweight Kubernetes|Rancher Kubernetes Engine v2 \(server\)|Kubernetes (?:API Server|Scheduler|Controller Manager)`
+	unitActedOn      = `^\w+ (?:snap\.|Service for snap application )?(?P<unit>(?i:` + unitNames + `|` + unitDescriptions + `))(?:\.service|\.+$| - |$| Server| key-value)`
+	unitSpokenOf     = `^(?:snap\.)?(?P<unit>(?P<culprit>` + unitNames + `))\.service: `
+
+	staticPod = `kube-system/(?P<container>kube-apiserver|etcd|kube-scheduler|kube-controller-manager)-[^" ]+`
+	// Before 1.21 the kubelet writes NAME_NAMESPACE(UID).
+	oldStaticPod = `(?P<container>kube-apiserver|etcd|kube-scheduler|kube-controller-manager)-[^" ]+_kube-system\(`
+)
+
+// unitLines are the starts of systemd's lines about one of unitNames.
+var unitLines = texts{"k3s.", "rke2-server.", "k0scontroller.", "etcd.", "kube-", "snap.", "microk8s."}
+
+// hostSigns are what others on the machine say of a control plane's process.
+// Each names it in the field unit or container.
+var hostSigns = []Sign{
+	{
+		ID: "unit-starting", Program: Systemd, Role: Note,
+		Prefix: texts{"Starting ", "Started "}, Fields: patterns(unitActedOn), Needs: "unit",
+		Title:   "systemd started {unit|a unit}",
+		Example: journalLine("systemd[1]", "Starting k3s.service - Lightweight Kubernetes..."),
+	},
+	{
+		ID: "unit-stopping", Program: Systemd, Role: Stopping,
+		Prefix: texts{"Stopping "}, Fields: patterns(unitActedOn), Needs: "unit",
+		Title:   "systemd was asked to stop {unit|a unit}",
+		Example: journalLine("systemd[1]", "Stopping rke2-server.service - Rancher Kubernetes Engine v2 (server)..."),
+	},
+	{
+		ID: "unit-stopped", Program: Systemd, Role: Stopping,
+		Prefix: unitLines, Contains: texts{": Deactivated successfully", ": Succeeded"}, Fields: patterns(unitSpokenOf), Needs: "unit",
+		Title:   "{unit|a unit} stopped in good order",
+		Example: journalLine("systemd[1]", "etcd.service: Deactivated successfully."),
+	},
+	{
+		ID: "unit-out-of-memory", Program: Systemd, Role: Proof, Cause: Killed, Harm: Failing,
+		Prefix: unitLines, Contains: texts{"Failed with result 'oom-kill'"}, Fields: patterns(unitSpokenOf), Needs: "unit",
+		Title:   "{unit|a unit} was killed for lack of memory",
+		Next:    "Give the machine or the unit more memory, and look for large lists just before the kill.",
+		Command: "journalctl -k | grep -i -B3 -A20 'out of memory'",
+		Example: journalLine("systemd[1]", "k3s.service: Failed with result 'oom-kill'."),
+	},
+	{
+		ID: "unit-killed", Program: Systemd, Role: Proof, Cause: Killed, Harm: Failing, Vague: true,
+		Prefix: unitLines, Contains: texts{"code=killed, status=9/KILL"}, Fields: patterns(unitSpokenOf), Needs: "unit",
+		Title:   "{unit|a unit} was killed with SIGKILL",
+		Next:    "The kernel's log says whether memory ran out. If not, somebody killed it, or it took too long to stop.",
+		Command: "journalctl -k | grep -i 'out of memory'",
+		Example: journalLine("systemd[1]", "kube-apiserver.service: Main process exited, code=killed, status=9/KILL"),
+	},
+	{
+		ID: "unit-exited", Program: Systemd, Role: Symptom, Harm: Failing,
+		Prefix: unitLines, Contains: texts{"code=exited, status=", "code=dumped, status="}, Unless: texts{"status=0/", "status=143"},
+		Fields: patterns(`^(?:snap\.)?(?P<unit>` + unitNames + `)\.service: Main process exited, code=\w+, status=(?P<status>\d+)`), Needs: "unit",
+		Title:   "{unit|a unit} exited with status {status|other than 0}",
+		Next:    "Read the unit's last lines before the exit.",
+		Example: journalLine("systemd[1]", "k3s.service: Main process exited, code=exited, status=1/FAILURE"),
+	},
+	{
+		ID: "process-out-of-memory", Program: Systemd, Role: Proof, Cause: Killed, Harm: Failing,
+		Prefix: texts{"Out of memory: Kill", "Memory cgroup out of memory: Kill"},
+		// The kernel keeps 15 bytes of a name.
+		Fields:  patterns(`process \d+ \((?P<unit>(?P<culprit>kube-apiserver|etcd|kube-scheduler|kube-controller|k3s-server|rke2|kubelite|k8s-dqlite))\)`),
+		Needs:   "unit",
+		Title:   "the kernel killed {unit|a process} for lack of memory",
+		Next:    "Give the machine more memory or raise the container's limit, and look for large lists just before the kill.",
+		Command: "journalctl -k | grep -i -B3 -A20 'out of memory'",
+		Example: journalLine("kernel", "Out of memory: Killed process 4120 (kube-apiserver) total-vm:9120340kB, anon-rss:7340032kB"),
+	},
+	{
+		ID: SignReboot, Program: Systemd, Role: Stopping,
+		Prefix: texts{
+			"System is rebooting", "System is powering down", "System is halting", "The system will reboot now", "The system will power off now",
+			"Reached target System Reboot", "Reached target System Power Off", "Reached target Reboot", "Reached target Power-Off",
+			"Reached target reboot.target", "Reached target poweroff.target", "Stopped target Multi-User System", "Stopped target multi-user.target",
+		},
+		Title:   "the machine was shut down",
+		Example: journalLine("systemd-logind[702]", "System is rebooting."),
+	},
+	{
+		// A startup probe fails at every start until the process is ready.
+		ID: SignProbeFailed, Program: Kubernetes, Role: Note,
+		Prefix: texts{"Probe failed", "SyncLoop (probe)", "Liveness probe for ", "Startup probe for "},
+		Fields: patterns(
+			`^Probe failed probeType="(?P<probe>Liveness|Startup)" pod="`+staticPod,
+			`^SyncLoop \(probe\) probe="(?P<probe>liveness|startup)" status="unhealthy" pod="`+staticPod,
+			`^(?P<probe>Liveness|Startup) probe for "`+oldStaticPod+`[^"]*" failed`,
+		),
+		Needs:   "container",
+		Title:   "the {probe|health} probe of {container|a static pod} failed",
+		Example: klogLine('I', "prober.go", `"Probe failed" probeType="Liveness" pod="kube-system/etcd-cp-1" podUID="5d1e" containerName="etcd" probeResult="failure"`),
+	},
+	{
+		ID: "container-stopping", Program: Kubernetes, Role: Stopping,
+		Prefix: texts{"Killing container with a grace period"},
+		Fields: patterns(`^Killing container with a grace period(?: override)? pod="` + staticPod), Needs: "container",
+		Title:   "the kubelet stopped {container|a static pod}",
+		Example: klogLine('I', "kuberuntime_container.go", `"Killing container with a grace period" pod="kube-system/kube-apiserver-cp-1" podUID="5d1e" gracePeriod=30`),
+	},
+	{
+		ID: "container-crash-loop", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: apiStarts,
+		Prefix: texts{"Error syncing pod"}, Contains: texts{"with CrashLoopBackOff"},
+		Fields:  patterns(`pod="`+staticPod+`" podUID="?[\w-]+"?$`, `^Error syncing pod \S+ \("`+oldStaticPod),
+		Needs:   "container",
+		Title:   "{container|a static pod} keeps exiting, and the kubelet waits before it starts it again",
+		Next:    "The reason is at the end of that container's own log, under /var/log/pods.",
+		Command: "crictl logs $(crictl ps -a -q -l --name {container})",
+		Example: klogLine('E', "pod_workers.go", `"Error syncing pod, skipping" err="failed to \"StartContainer\" for \"etcd\" with CrashLoopBackOff: \"back-off 40s\"" pod="kube-system/etcd-cp-1" podUID="5d1e"`),
+	},
+}

@@ -1,0 +1,54 @@
+package k8s
+
+// processSigns are a process's own word that it starts or stops. The
+// apiserver's are read as its startup and shutdown instead.
+var processSigns = []Sign{
+	{
+		ID: "etcd-started", Program: Etcd, Role: Started,
+		Prefix:  texts{"starting an etcd server", "etcd Version: "},
+		Fields:  patterns(`(?:etcd-version="|^etcd Version: )(?P<version>[\w.+-]+)`, ` name="(?P<name>[^"]+)"`),
+		Title:   "etcd started",
+		Example: etcdLine("info", "starting an etcd server", "etcd-version", "3.5.21", "name", "cp-1"),
+	},
+	{
+		ID: "etcd-signalled", Program: Etcd, Role: Stopping,
+		Prefix:  texts{"received signal; shutting down", "received terminated signal", "received interrupt signal"},
+		Title:   "etcd was told to stop by a signal",
+		Example: etcdLine("info", "received signal; shutting down", "signal", "terminated"),
+	},
+	{
+		ID: "scheduler-started", Program: Kubernetes, Role: Started,
+		Prefix:  texts{"Starting Kubernetes Scheduler"},
+		Title:   "kube-scheduler started",
+		Example: klogLine('I', "server.go", `"Starting Kubernetes Scheduler" version="v1.33.4"`),
+	},
+	{
+		// Without leader election, the scheduler returns this error when a signal ends it.
+		ID: "scheduler-signalled", Program: Kubernetes, Role: Stopping,
+		Prefix:  texts{"Requested to terminate, exiting", `command failed err="finished without leader elect"`, "Error: finished without leader elect"},
+		Title:   "kube-scheduler was told to stop by a signal",
+		Example: commandFailed("finished without leader elect"),
+	},
+	{
+		ID: "controller-manager-started", Program: Kubernetes, Role: Started,
+		Prefix:  texts{`Starting version="v1.`},
+		Title:   "kube-controller-manager started",
+		Example: klogLine('I', "controllermanager.go", `"Starting" version="v1.33.4"`),
+	},
+	{
+		ID: "distribution-started", Program: Kubernetes, Role: Started,
+		Prefix:  texts{"Starting k3s v", "Starting rke2 v"},
+		Fields:  patterns(`^Starting (?P<name>\w+) (?P<version>\S+)`),
+		Title:   "{name|the server} started",
+		Example: logrusLine("info", "Starting k3s v1.33.4+k3s1 (0a1b2c3d)"),
+	},
+	{
+		// k3s and RKE2 add a reason only if an error makes them stop. OpenShift's
+		// components say which signal it was.
+		ID: "signalled", Program: Kubernetes, Role: Stopping,
+		Prefix:  texts{"Shutdown request received", "Received SIGTERM", "Received signal to terminate"},
+		Unless:  texts{k3sGivesUp},
+		Title:   "the process was told to stop by a signal",
+		Example: logrusLine("info", "Shutdown request received"),
+	},
+}

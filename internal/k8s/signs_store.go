@@ -1,0 +1,110 @@
+package k8s
+
+import "slices"
+
+// waitingForStore starts the lines, at level info, in which k3s and RKE2 wait for etcd.
+var waitingForStore = texts{"Failed to test data store connection", "Failed to test etcd connection", "Failed to test temporary data store connection"}
+
+// notTheStore is in gRPC's errors about what else it dials: sockets, tracing
+// collectors and operator catalogues.
+var notTheStore = texts{"dial unix ", ":4317", ":50051"}
+
+const readEtcdLog = "crictl ps -a --name etcd"
+
+// storeSigns are what etcd's clients say when a call fails and they cannot tell why.
+var storeSigns = []Sign{
+	{
+		ID: SignStoreDial, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Failing, Grace: storeStarts,
+		Contains: storeCall, Also: with(unreachable, "i/o timeout", "connection timed out", "server misbehaving"), Unless: notTheStore,
+		Fields:  patterns(`dial tcp (?P<culprit>[^\s"]+:\d+)`, `Addr"?: "(?P<culprit>[^\s"]+)"`),
+		Title:   "etcd cannot be reached at {culprit|its address}",
+		Next:    "Check that etcd runs, and read its log. If it does, check the address in --etcd-servers and the way to it.",
+		Command: readEtcdLog,
+		Example: failedDial("192.0.2.11:2379", "transport: Error while dialing: dial tcp 192.0.2.11:2379: connect: connection refused"),
+	},
+	{
+		ID: SignStoreHandshake, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdNoQuorum, Harm: Failing,
+		Contains: texts{"authentication handshake failed: context deadline exceeded"},
+		Title:    "etcd took the connection and never answered",
+		Next:     "A member does that until it has joined a majority, or when it is frozen. Read etcd's log.",
+		Command:  readEtcdLog,
+		Example:  failedDial("192.0.2.11:2379", "transport: authentication handshake failed: context deadline exceeded"),
+	},
+	{
+		ID: "grpc-call-abandoned", Program: Kubernetes, Role: Routine,
+		Contains: storeCall, Also: with(hungUp, "the client connection is closing"),
+		Title:   "a call or a spare connection to the store was no longer wanted",
+		Example: failedDial("192.0.2.11:2379", "transport: Error while dialing: dial tcp 192.0.2.11:2379: operation was canceled"),
+	},
+	{
+		ID: "grpc-dial-failed", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: podStarts,
+		Contains: texts{"addrConn.createTransport failed"}, Also: notTheStore,
+		Fields:  patterns(`dial (?:tcp|unix) (?P<address>[^\s"]+): `),
+		Title:   "the gRPC server at {address|another address} cannot be reached",
+		Next:    "Check the plugin or the collector that should listen there.",
+		Example: failedDial("192.0.2.60:4317", "transport: Error while dialing: dial tcp 192.0.2.60:4317: connect: connection refused"),
+	},
+	{
+		ID: "etcd-connection-broke", Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Degraded, Grace: storeStarts,
+		Contains: storeCall, Also: cutOff,
+		Title:   "etcd closes the connections that it takes",
+		Next:    "etcd's log says why: it is restarting, or it refuses the client's certificate.",
+		Example: failedDial("192.0.2.11:2379", "error reading server preface: EOF"),
+	},
+	{
+		ID: "etcd-leader-changed", Program: Kubernetes, Role: Symptom, Shows: StoreSlow, Cause: EtcdElection, Harm: Degraded,
+		Contains: texts{"etcdserver: leader changed", "possibly due to previous leader failure"},
+		Title:    "calls to etcd failed because its leader changed",
+		Next:     "The old leader's log says why: a stop, a slow disk or a lost connection.",
+		Command:  memberStatus,
+		Example:  klogLine('E', "status.go", requestError+`rpctypes.EtcdError{code:0xe, desc:"etcdserver: leader changed"}`),
+	},
+	{
+		ID: "etcd-timeout", Program: Kubernetes, Role: Symptom, Shows: StoreSlow, Cause: Storage, Harm: Degraded,
+		Contains: texts{"etcdserver: request timed out", "etcdserver: too many requests"},
+		Title:    "etcd did not finish calls in time",
+		Next:     "etcd's log says why. Look for a slow disk first, then for members that it cannot reach.",
+		Example:  klogLine('E', "status.go", requestError+`rpctypes.EtcdError{code:0xe, desc:"etcdserver: request timed out"}`),
+	},
+	{
+		ID: "object-too-large", Program: Kubernetes, Role: Symptom, Harm: Minor,
+		Contains: texts{"etcdserver: request is too large", "message larger than max"},
+		Title:    "an object or a list was too large for the store",
+		Next:     "Find the client by the audit log's 500s, and make it store less in one object.",
+		Example:  klogLine('E', "status.go", requestError+`rpctypes.EtcdError{code:0x3, desc:"etcdserver: request is too large"}`),
+	},
+	{
+		ID: "etcd-is-learner", Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdMembership, Harm: Degraded, Grace: podStarts,
+		Contains: texts{"rpc not supported for learner", "can only promote a learner member which is in sync"},
+		Title:    "the etcd member in use is still a learner",
+		Next:     "It serves once it has caught up and been promoted. Check that the leader can reach it.",
+		Command:  listMembers,
+		Example:  klogLine('E', "status.go", requestError+`rpctypes.EtcdError{code:0xe, desc:"etcdserver: rpc not supported for learner"}`),
+	},
+	{
+		ID: "waiting-for-etcd", Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Failing, Grace: podStarts,
+		Prefix:  waitingForStore,
+		Title:   "the server waits for etcd to answer",
+		Next:    "Read etcd's lines: on RKE2 they are under /var/log/pods. With several servers, a majority must be started together.",
+		Example: logrusLine("info", "Failed to test data store connection: context deadline exceeded"),
+	},
+	{
+		ID: "store-call-timeout", Program: Kubernetes, Role: Symptom, Shows: StoreSlow, Cause: Storage, Harm: Degraded,
+		Contains: slices.Concat(storeCall, texts{"etcd status", "etcd members", "from etcd", "code = Unknown desc = context deadline exceeded"}),
+		Also:     texts{"deadline exceeded"},
+		Title:    "the datastore did not answer in time",
+		Next:     "Read the datastore's own log from that time.",
+		Example:  logrusLine("error", "Failed to check local etcd status for learner management: context deadline exceeded"),
+	},
+	{
+		ID: "store-never-answered", Program: Kubernetes, Role: Symptom, Shows: StoreDown, Harm: Failing, Fatal: true,
+		Prefix: texts{
+			"Error creating leases", "Unable to create storage backend", `command failed err="context deadline exceeded"`, "Error: context deadline exceeded",
+			`command failed err="error creating storage factory`,
+		},
+		Title:   "the process gave up waiting, as an apiserver does after 20 s without its datastore",
+		Next:    "Read the errors before it, and etcd's log.",
+		Command: readEtcdLog,
+		Example: klogLine('F', "instance.go", "Error creating leases: error creating storage factory: context deadline exceeded"),
+	},
+}
