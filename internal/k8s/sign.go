@@ -22,7 +22,8 @@ type Sign struct {
 	// value of a name wins. The group "culprit" names what is to blame. If none
 	// of them matches, the line still does.
 	Fields []*regexp.Regexp
-	// Needs names a field without which the line does not match after all.
+	// Needs names a field without which the line does not match after all. A
+	// field whose name starts with _ serves only for that, and is not returned.
 	Needs string
 	// Fatal is true of a row that matches only a line with which a process exits.
 	Fatal bool

@@ -30,7 +30,7 @@ var errorKeys = texts{"err=", "error=", "panic=", "desc = ", "desc:", " err:", "
 // extension's own to its end.
 var clientWordsFollow = texts{
 	"denied the request", "denied request", " is invalid: ", "Invalid value: ", "Warning: ", "Body: ",
-	"typed patch object", "typed live object", "failed to update managedFields", "cannot unmarshal ",
+	"typed patch object", "typed live object", "failed to update managedFields", "json: cannot unmarshal",
 }
 
 // requestError starts the line for any error that a handler returned. Such an
@@ -43,6 +43,7 @@ var serverErrors = texts{
 	"&url.Error{", "&net.OpError{", "&fs.PathError{", "&tls.", "x509.",
 	`&errors.errorString{s:"context canceled"}`, `&errors.errorString{s:"client disconnected"}`,
 	`&errors.errorString{s:"http: `, `&errors.errorString{s:"http2: `,
+	`&errors.errorString{s:"conversion webhook for `, `&fmt.wrapError{msg:"conversion webhook for `,
 	`&errors.errorString{s:"error dialing backend: `, `&fmt.wrapError{msg:"error dialing backend: `,
 }
 

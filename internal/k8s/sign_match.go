@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 )
@@ -68,7 +69,9 @@ func Match(program Program, severity byte, text string) (*Sign, map[string]strin
 	}
 	switch {
 	case first < len(Signs):
-		return &Signs[first], Signs[first].fieldsOf(l.whole)
+		fields := Signs[first].fieldsOf(l.whole)
+		maps.DeleteFunc(fields, func(name, _ string) bool { return name[0] == '_' })
+		return &Signs[first], fields
 	case l.severity == 'E' || l.severity == 'F':
 		return SignByID(SignOther), nil
 	}

@@ -5,7 +5,7 @@ var (
 	leaseFields = patterns(`(?:resource lock |renew lease |lock=")(?P<lease>[\w.-]+/[\w.-]+)`)
 	// apiTimeout is how a client learns that its request took too long.
 	apiTimeout = texts{
-		"deadline exceeded", "Client.Timeout exceeded", "TLS handshake timeout", "request did not complete within", "response in the time allotted",
+		"deadline exceeded", "context.deadlineExceededError{", "Client.Timeout exceeded", "TLS handshake timeout", "request did not complete within", "response in the time allotted",
 		"resource quota evaluation timed out", "stream error: stream ID", "client connection lost",
 	}
 )

@@ -67,7 +67,7 @@ var etcdSigns = []Sign{
 	},
 	{
 		ID: "etcd-no-space-alarm", Program: Etcd, Role: Proof, Cause: EtcdNoSpace, Harm: Failing,
-		Prefix: texts{"alarm raised", "serving /health false due to an alarm", "/health error"}, Fields: patterns(`(?P<alarm>NOSPACE)`), Needs: "alarm",
+		Prefix: texts{"alarm raised", "serving /health false due to an alarm", "/health error"}, Fields: patterns(`(?P<_alarm>NOSPACE)`), Needs: "_alarm",
 		Title: "etcd has raised the alarm NOSPACE and refuses every write",
 		Next: "Take a snapshot. Run etcdctl compact at the current revision, etcdctl defrag on one member at a time, and then etcdctl alarm disarm. " +
 			"Find what filled it, or raise --quota-backend-bytes.",

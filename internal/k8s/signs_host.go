@@ -35,7 +35,7 @@ var hostSigns = []Sign{
 	},
 	{
 		ID: "unit-stopped", Program: Systemd, Role: Stopping,
-		Prefix: unitLines, Contains: texts{": Deactivated successfully", ": Succeeded"}, Fields: patterns(unitSpokenOf), Needs: "unit",
+		Prefix: unitLines, Contains: texts{": Deactivated successfully", ": Succeeded"}, Fields: patterns(`^(?:snap\.)?(?P<unit>` + unitNames + `)\.service: `), Needs: "unit",
 		Title:   "{unit|a unit} stopped in good order",
 		Example: journalLine("systemd[1]", "etcd.service: Deactivated successfully."),
 	},

@@ -80,7 +80,7 @@ func TestEveryRowMatchesItsExample(t *testing.T) {
 			if severity == 'I' && !MayMatch(program, []byte(text)) {
 				t.Error("MayMatch is false")
 			}
-			if len(row.Fields) > 0 && len(fields) == 0 {
+			if len(row.Fields) > 0 && len(fields) == 0 && row.Needs == "" {
 				t.Error("gave no field")
 			}
 			for _, found := range placeholder.FindAllStringSubmatch(row.Title+row.Next+row.Command, -1) {
