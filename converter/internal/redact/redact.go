@@ -1,63 +1,187 @@
 // Package redact withholds the parts of URLs and errors that may be secret,
-// such as the command of an exec request.
+// such as the command of an exec request or the object that an error quotes.
 package redact
 
-import (
-	"regexp"
-	"strings"
+import "strings"
+
+// An extent says how much is withheld after a rule's words.
+type extent uint8
+
+const (
+	// oneValue is a quoted string, or else a word.
+	oneValue extent = iota
+	// toLastBracket runs to the last closing bracket in the text. Counting brackets
+	// would trust the secret to have them in pairs.
+	toLastBracket
+	// theRest is for a quotation with no sure end, or one that is echoed later.
+	theRest
 )
 
-// harmless lists the query parameters that say how a request was made.
-var harmless = map[string]bool{
-	"allowWatchBookmarks": true, "container": true, "dryRun": true, "exclude": true,
-	"fieldManager": true, "fieldSelector": true, "fieldValidation": true, "follow": true,
-	"force": true, "gracePeriodSeconds": true, "labelSelector": true, "limit": true,
-	"limitBytes": true, "pretty": true, "previous": true, "propagationPolicy": true,
-	"resourceVersion": true, "resourceVersionMatch": true, "sendInitialEvents": true,
-	"sinceSeconds": true, "sinceTime": true, "tailLines": true, "timeout": true,
-	"timeoutSeconds": true, "timestamps": true, "verbose": true, "watch": true,
+// A rule is the words after which a program quotes what may be secret.
+type rule struct {
+	words  string
+	extent extent
 }
 
-// Query returns a URL's query with only its harmless parameters.
-func Query(query string) string {
-	var kept []string
-	for parameter := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == ';' }) {
-		if key, _, _ := strings.Cut(parameter, "="); harmless[key] {
-			kept = append(kept, parameter)
-		}
+var rules = []rule{
+	// Validation quotes the value, and its explanation often does so again.
+	{" is invalid:", theRest},
+	{"Invalid value:", theRest},
+	{"Unsupported value:", theRest},
+	{"Duplicate value:", theRest},
+
+	// Decoders quote the text around their trouble.
+	{"error found in #", theRest}, // json-iterator: … byte of ...|x|..., bigger context ...|xyz|...
+	{"bigger context ...|", theRest},
+	{", got &", theRest},                // server-side apply
+	{"' is missing in '", theRest},      // Object 'Kind' is missing in '…'
+	{"!!str `", theRest},                // YAML
+	{"Failing row contains (", theRest}, // PostgreSQL, through kine
+
+	// Whole objects and patches, as JSON and as Go prints them.
+	{`{"`, toLastBracket},
+	{`{\"`, toLastBracket},
+	{`{\\\"`, toLastBracket},
+	{"{TypeMeta:", toLastBracket},
+	{"{ObjectMeta:", toLastBracket},
+	{"Container{Name:", toLastBracket},
+	{"&{{", toLastBracket},
+	{"map[", toLastBracket},
+	// Requests to etcd, as protobuf prints them.
+	{` value:"`, toLastBracket},
+	{` value:\"`, toLastBracket},
+
+	// Commands that ran in a container, and what they printed.
+	{`exec: "`, theRest},
+	{`exec: \"`, theRest},
+	{`exec: \\\"`, theRest},
+	{"ExecSync", theRest},
+	{" cmd=", theRest},
+	{" command=[", theRest},
+	{" execCommand=", theRest},
+	{" lifecycle hook (", theRest},
+	{": command '", theRest},
+	{`"command '`, theRest},
+
+	// Credentials.
+	{"continue:", oneValue}, // in a List's block
+	{"continue=", oneValue},
+	{"password=", oneValue},
+	{"Password=", oneValue},
+	{"PASSWORD=", oneValue},
+	{"token=", oneValue},
+	{"Token=", oneValue},
+	{"TOKEN=", oneValue},
+	{"secret-key=", oneValue},
+	{"--token ", oneValue},
+	{"Bearer ", oneValue},
+	{"::server:", oneValue}, // k3s's join tokens
+	{"::node:", oneValue},
+	{"eyJ", oneValue}, // JSON in base64, as in a service account's token
+	{"PRIVATE KEY-----", theRest},
+}
+
+// reasons are the ends of errors that say why, and quote nothing. They are kept
+// when the rest is withheld.
+var reasons = []string{
+	"executable file not found in $PATH", "no such file or directory", "permission denied",
+	"context deadline exceeded", "context canceled", "connection refused",
+}
+
+// byEnding finds the rules by their last two bytes, since every line of every
+// block passes through here.
+var byEnding = func() (table [1 << 12][]rule) {
+	for _, r := range rules {
+		i := ending(r.words, len(r.words))
+		table[i] = append(table[i], r)
 	}
-	return strings.Join(kept, "&")
-}
+	return table
+}()
 
-var (
-	// A query ends at a space, or at a quote (which may be escaped) that closes
-	// something. The colon of "URL: cause" is not part of it.
-	queryInText    = regexp.MustCompile(`\?[^\s"\\=]+=(?:(?:[^\s"\\]|\\[^"\\]|\\*"[^\s"\\:,)\]}])*(?:[^\s"\\:]|\\*"[^\s"\\:,)\]}]))`)
-	passwordInText = regexp.MustCompile(`://[^\s"/@]+@`)
-)
-
-// quoting lists the words after which an error of Kubernetes quotes a part of an
-// object, or a command that it ran.
-var quoting = []string{" is invalid:", "Invalid value:", ", got &", "ExecSync", " cmd=", " command=["}
+func ending(text string, end int) int { return int(text[end-2]&63)<<6 | int(text[end-1]&63) }
 
 // Text returns free text, such as an error, without what it quotes and with the
 // URLs in it made harmless.
 func Text(text string) string {
-	for _, words := range quoting {
-		if i := strings.Index(text, words); i >= 0 {
-			text = text[:i+len(words)] + " (the rest is withheld)"
+	text = withoutQueries(withoutPasswords(text))
+	var out []byte
+	from := 0
+	for end := 2; end <= len(text); end++ {
+		for _, r := range byEnding[ending(text, end)] {
+			if !strings.HasSuffix(text[from:end], r.words) {
+				continue
+			}
+			size, mark := r.withheld(text[end:])
+			if size > 0 {
+				out = append(append(out, text[from:end]...), mark...)
+				end += size
+				from = end
+				break
+			}
 		}
 	}
-	if strings.IndexByte(text, '?') >= 0 {
-		text = queryInText.ReplaceAllStringFunc(text, func(query string) string {
-			if kept := Query(strings.ReplaceAll(query[1:], `\u0026`, "&")); kept != "" {
-				return "?" + kept
+	if out == nil {
+		return text
+	}
+	return string(out) + text[from:]
+}
+
+// Field is Text for the value of a printed field, whose key may show it to be secret.
+func Field(key, value string) string {
+	if key == "continue" && value != "" {
+		return "…"
+	}
+	return Text(value)
+}
+
+// withheld returns how much of the text after the rule's words to withhold, and
+// what to put in its place.
+func (r rule) withheld(text string) (size int, mark string) {
+	switch r.extent {
+	case oneValue:
+		return valueLen(text), "…"
+	case toLastBracket:
+		closers := "}>"
+		if strings.HasSuffix(r.words, "[") {
+			closers = "]"
+		}
+		if last := strings.LastIndexAny(text, closers); last >= 0 && isEndOfQuotation(text[last+1:]) {
+			return last, "…"
+		}
+	}
+	mark = " (the rest is withheld)"
+	for _, reason := range reasons {
+		if strings.HasSuffix(strings.TrimRight(strings.TrimSuffix(text, ": unknown"), `\"`), ": "+reason) {
+			mark += ": " + reason
+		}
+	}
+	return len(text), mark
+}
+
+// isEndOfQuotation reports whether what follows a bracket is the program's own
+// words again. If the line was cut short, it is more of the quotation.
+func isEndOfQuotation(rest string) bool {
+	rest = strings.TrimLeft(rest, `\"')]`)
+	return rest == "" || rest[0] == ' ' || strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, ". ")
+}
+
+// valueLen returns the length of the quoted string or the word that starts text.
+func valueLen(text string) int {
+	for _, quote := range []string{`"`, `\"`, `'`} {
+		inside, isQuoted := strings.CutPrefix(text, quote)
+		if !isQuoted {
+			continue
+		}
+		for i := range len(inside) {
+			isEscaped := i > 0 && inside[i-1] == '\\'
+			if strings.HasPrefix(inside[i:], quote) && !isEscaped {
+				return i + 2*len(quote)
 			}
-			return ""
-		})
+		}
+		return len(text)
 	}
-	if strings.IndexByte(text, '@') >= 0 {
-		text = passwordInText.ReplaceAllString(text, "://")
+	if end := strings.IndexAny(text, " \t\n,\""); end >= 0 {
+		return end
 	}
-	return text
+	return len(text)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klogspan/klogspan/converter/internal/ids"
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
@@ -86,6 +87,8 @@ type run struct {
 	first record.Entry
 	// identity is what the run's IDs are hashed from.
 	identity []string
+	// cutTop is true if the log may begin inside the run.
+	cutTop bool
 
 	last     time.Time
 	count    int
@@ -99,13 +102,16 @@ type run struct {
 
 func (r *run) hasForm() bool { return r.line == nil || r.line.form != noForm }
 
+func (r *run) gap() time.Duration {
+	if r.hasForm() {
+		return burstGap
+	}
+	return runGap
+}
+
 // deadline returns the time after which the run is over.
 func (r *run) deadline() time.Time {
-	gap := runGap
-	if r.hasForm() {
-		gap = burstGap
-	}
-	return record.Earlier(r.last.Add(gap), r.first.Time.Add(longestRun))
+	return record.Earlier(r.last.Add(r.gap()), r.first.Time.Add(longestRun))
 }
 
 // tally counts a line.
@@ -171,6 +177,10 @@ func (r *run) piece() *record.Piece {
 		return p
 	}
 	p.Service = r.line.service
+	// A file that overlaps this one may have the run from an earlier line.
+	if r.last.Nanosecond() != 0 {
+		p.CutTop, p.Alias = r.cutTop, ids.Alias(r.key.name, r.last.String(), r.latest)
+	}
 	r.line.fail(s)
 	s.Origin = r.first.Origin(s.Error)
 	if last := record.Excerpt(r.latest); last != s.Error {

@@ -161,11 +161,16 @@ func (t *Tracker) Correct(c record.Correction) {
 		c.Gathered(&r.first, &r.events, r.groups...)
 		c.Times(&r.last)
 	}
-	c.Times(&t.runs.due)
+	c.Times(&t.runs.began, &t.runs.due)
 }
 
 // Advance finishes the runs that are over by the time now.
-func (t *Tracker) Advance(now time.Time) { t.finish(t.runs.takeOver(now)) }
+func (t *Tracker) Advance(now time.Time) {
+	if t.runs.began.IsZero() {
+		t.runs.began = now
+	}
+	t.finish(t.runs.takeOver(now))
+}
 
 // Close finishes every run.
 func (t *Tracker) Close(time.Time) { t.finish(t.runs.takeAll()) }
