@@ -101,7 +101,9 @@ func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) 
 	id := process.Identity{Writer: *w, Source: in.src.Resource, Forced: c.opts.Resource, Instance: cmp.Or(in.src.Instance, in.src.Name)}
 	l.stream = process.New(id, c.filter, process.Output{
 		Piece: func(p *record.Piece) {
-			l.sayGuesses(l.current.in, p.Root.Inferred, l.stream.Now().Year())
+			if l.current != nil {
+				l.sayGuesses(l.current.in, p.Root.Inferred, l.stream.Now().Year())
+			}
 			l.entry.seePiece(p)
 			c.joiner.Add(p)
 		},

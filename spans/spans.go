@@ -68,7 +68,8 @@ type Origin struct {
 	// Line counts from 1.
 	Line int64
 	// Text holds the log lines, without their wrappers and without anything
-	// that is withheld from spans. It is empty for spans made of many lines.
+	// that is withheld from spans. Of a span made of many lines, it has at most
+	// those that mark its stages.
 	Text []string
 }
 

@@ -39,6 +39,8 @@ const (
 	LeaderElectionLost = "leader election lost"
 
 	RegisterAPIs      = "register APIs"       // a burst
+	AfterStartup      = "after startup"       // the warnings and notes of a restart's first minute; no fault
+	ServicesAndQuotas = "Services and quotas" // a burst of IP allocations and new quota evaluators; no fault
 	RequestErrors     = "request errors"      // a burst of errors that name no request
 	EtcdErrors        = "etcd client errors"  // a burst of failed connections and calls to etcd
 	HealthCheckFailed = "health check failed" // a burst; has KeyChecks
@@ -112,6 +114,9 @@ const (
 	KeyMessage attribute.Key = "klogspan.message"
 	// KeyRepeatedFor is the time from the first to the last line of a folded event.
 	KeyRepeatedFor attribute.Key = "klogspan.repeated_for_ms"
+	// KeyLoggedAfter is how long after its span's end an event was logged. Back ends
+	// hide an event outside its span, so its time is that end.
+	KeyLoggedAfter attribute.Key = "klogspan.logged_after_ms"
 	// KeyPrinted is the length that the log printed, where it is not the span's.
 	KeyPrinted attribute.Key = "klogspan.printed_ms"
 	// KeyRelation says what a link points at: one of the Relation constants.

@@ -112,6 +112,11 @@ func (w *Worst[T]) Add(rank Rank, item T) {
 	w.WorstDropped = max(w.WorstDropped, offered.rank.Weight)
 }
 
+// Wants reports whether Add would keep an item of this rank.
+func (w *Worst[T]) Wants(rank Rank) bool {
+	return w.Limit == 0 || len(w.kept) < w.Limit || rank.Compare(w.kept[0].rank) < 0
+}
+
 // Len returns how many items are kept.
 func (w *Worst[T]) Len() int { return len(w.kept) }
 

@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/klogspan/klogspan/converter/internal/klog"
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
@@ -23,32 +24,44 @@ type Tracker struct {
 	// Last is the latest finished startup, to which slow requests may yet link.
 	Last Started
 
+	// Both are open if a server was told to stop before it had said that it was ready.
 	startup  *startup
 	shutdown *shutdown
+	notes    *notes
 }
 
-// Started is what is remembered of a finished startup. It is stored.
+// Started is what is remembered of startups. It is stored.
 type Started struct {
+	// Trace, Span and Start are those of the latest that has finished.
 	Trace string    `json:"trace"`
 	Span  string    `json:"span"`
 	Start time.Time `json:"start"`
 	// Until is when a request that begins no longer links to it.
 	Until time.Time `json:"until"`
+
+	OpenStartup  Outline `json:"open_startup,omitzero"`
+	OpenShutdown Outline `json:"open_shutdown,omitzero"`
 }
 
 // Begins reports whether l is the first line of a new process. In a container
 // the PID is always 1, so a first marker that comes again has to tell.
 func (t *Tracker) Begins(l Line) bool {
 	switch {
-	case l.Marker == 0 || l.Marker > Version:
+	case !l.Marker.isFirst():
 		return false
 	case t.Shared && l.Marker != ExternalHost:
 		return false
-	case t.startup == nil:
+	case !t.Starting():
 		return true
 	}
-	s := t.startup
-	return s.reached > Version || l.Marker == Flag && s.reached > Flag || l.Marker != Flag && s.seen[l.Marker]
+	return t.startup.isRepeat(l.Marker)
+}
+
+// See takes every line, of any kind, before Add does.
+func (t *Tracker) See(e *record.Entry) {
+	if t.shutdown != nil && !e.Borrowed {
+		t.shutdown.see(e.Time)
+	}
 }
 
 // Add takes a message, and reports whether it fell inside a startup or a shutdown.
@@ -57,86 +70,167 @@ func (t *Tracker) Add(e *record.Entry, l Line) bool {
 	if !e.Mark.Replayed {
 		t.open(e, l)
 	}
+	if t.Starting() && t.startup.isLaterFault(e, l) {
+		t.closeLife(e.Time)
+	}
+	var over bool
 	switch {
 	case t.shutdown != nil:
-		if t.shutdown.add(e, l); l.Marker == exiting {
-			t.Close(e.Time)
+		t.shutdown.add(e, l)
+		if t.startup != nil {
+			t.startup.addWhileStopping(l)
 		}
+		over = l.Marker == exiting
 	case t.startup != nil:
-		if t.startup.add(e, l, t.Shared); t.startup.ready() {
-			t.Close(e.Time)
-		}
+		t.startup.add(e, l, t.Shared)
+		over = t.startup.ready()
 	default:
 		return false
+	}
+	t.outline()
+	if over {
+		t.closeLife(e.Time)
 	}
 	return true
 }
 
 func (t *Tracker) open(e *record.Entry, l Line) {
-	// A log may also begin in the middle of a startup.
-	resumes := t.startup == nil && (l.Marker == reconciler ||
-		t.APIServer && !t.Shared && (l.Marker == admissionLoaded || l.Marker == serving))
-	stops := l.Marker == reconcilerStopping || l.Marker == shutdownEvent && l.Value("name") == shutdownInitiated ||
-		l.Marker == stoppedListening && t.APIServer && !t.Shared
+	if l.Marker == 0 {
+		return
+	}
+	t.dropResumed(e)
 	switch {
-	case t.Begins(l) || resumes:
-		t.Close(e.Time)
+	case t.Begins(l) || t.joinsStartup(l):
+		if t.shutdown != nil {
+			t.shutdown.disownPreamble()
+		}
+		t.closeLife(e.Time)
+		t.closeNotes()
 		t.startup = newStartup(e, l)
 		t.startup.confirmed = t.APIServer
-	case stops && t.shutdown == nil:
-		t.Close(e.Time)
-		t.shutdown = &shutdown{first: *e}
+	case t.shutdown == nil && t.stops(l):
+		if t.startup != nil {
+			t.startup.stopped = e.Time
+		}
+		t.shutdown = &shutdown{opening: openedBy(e)}
 	}
+}
+
+// isAlone reports whether every line of the log is a kube-apiserver's.
+func (t *Tracker) isAlone() bool { return t.APIServer && !t.Shared }
+
+// joinsStartup reports whether the log begins in the middle of a startup, at l.
+func (t *Tracker) joinsStartup(l Line) bool {
+	switch l.Marker {
+	case reconciler:
+		return !t.Starting()
+	case admissionLoaded, serving:
+		return !t.Starting() && t.isAlone()
+	}
+	return false
+}
+
+// stops reports whether l shows that a kube-apiserver was told to stop.
+func (t *Tracker) stops(l Line) bool {
+	switch l.Marker {
+	case shutdownEvent:
+		return l.Value("name") == shutdownInitiated
+	case stoppedListening:
+		return t.isAlone()
+	}
+	return l.Marker == reconcilerStopping
 }
 
 // Died ends whatever is open: the process exited with this line.
 func (t *Tracker) Died(e *record.Entry, cause string) {
-	if s := t.startup; s != nil {
-		s.last = record.Later(s.last, e.Time)
-		// A server that was up and then died did finish starting.
-		if s.priorityClasses.IsZero() || s.waiting() || e.Time.Sub(record.Later(s.progress, s.failing)) < hungAfter {
-			s.died = cause
-		}
+	if t.shutdown != nil {
+		once(&t.shutdown.died, e.Time)
+		return
 	}
-	t.Close(e.Time)
+	if t.startup != nil {
+		t.startup.exit(e, cause)
+		t.startup.quote(e, Line{Message: klog.Message{Text: cause}})
+	}
+	t.closeLife(e.Time)
 }
 
 // Correct moves what is open.
 func (t *Tracker) Correct(c record.Correction) {
 	if s := t.startup; s != nil {
-		c.Gathered(&s.first, &s.events, slices.Concat(s.groups, s.waits, []*spans.Span{s.roles})...)
-		c.Times(&s.reconciler, &s.considered, &s.serving, &s.priorityClasses, &s.nearlyReady, &s.reset, &s.progress, &s.failing, &s.last)
+		c.Gathered(&s.first, &s.warnings, slices.Concat(s.groups, s.waits, []*spans.Span{s.roles})...)
+		c.Gathered(new(record.Entry), &s.notes)
+		c.Gathered(new(record.Entry), &s.failedChecks)
+		c.Times(&s.reconciler, &s.considered, &s.serving, &s.priorityClasses, &s.nearlyReady, &s.reset)
+		c.Times(&s.progress, &s.failing, &s.last, &s.stopped, &s.obstacles.first, &s.obstacles.last)
 	}
 	if s := t.shutdown; s != nil {
 		c.Gathered(&s.first, &s.events)
-		c.Times(&s.last, &s.initiated, &s.delayed, &s.hooks, &s.refusing, &s.drained, &s.firstController, &s.lastController, &s.closed)
+		c.Times(&s.lastMarker, &s.lastLine, &s.beforePause, &s.initiated, &s.delayed, &s.hooks, &s.refusing, &s.drained)
+		c.Times(&s.firstController, &s.lastController, &s.closed, &s.died)
+	}
+	if n := t.notes; n != nil {
+		c.Gathered(&n.first, &n.events)
+		c.Times(&n.last)
+	}
+	for _, o := range []*Outline{&t.Last.OpenStartup, &t.Last.OpenShutdown} {
+		c.Times(&o.Start, &o.Latest, &o.Reconciler, &o.Serving, &o.PriorityClasses)
 	}
 }
 
-// Starting reports whether a startup is open.
-func (t *Tracker) Starting() bool { return t.startup != nil }
+// Starting reports whether a startup is going on.
+func (t *Tracker) Starting() bool { return t.startup != nil && t.shutdown == nil }
 
 // Advance finishes what has been silent for long enough by the time now.
 func (t *Tracker) Advance(now time.Time) {
-	switch {
-	case t.startup != nil && t.startup.overBy(now):
-		t.Close(now)
-	case t.shutdown != nil && t.shutdown.overBy(now):
-		t.Close(now)
+	t.resume(now)
+	if t.Starting() && t.startup.overBy(now) || t.shutdown != nil && t.shutdown.overBy(now) {
+		t.closeLife(now)
+	}
+	if t.notes != nil && t.notes.overBy(now) {
+		t.closeNotes()
 	}
 }
 
 // Close finishes what is open, at the time now.
 func (t *Tracker) Close(now time.Time) {
-	if s := t.startup; s != nil && (s.confirmed || t.APIServer) {
-		p := s.piece(now)
-		t.Last = Started{p.ID.String(), p.Root.ID.String(), p.Root.Start, s.linksUntil(now)}
-		t.Emit(p)
+	t.closeLife(now)
+	t.closeNotes()
+}
+
+func (t *Tracker) closeLife(now time.Time) {
+	if t.startup == nil && t.shutdown == nil {
+		return
+	}
+	t.Last.OpenStartup, t.Last.OpenShutdown = Outline{}, Outline{}
+	if t.isAPIServersStartup() {
+		pieces := t.startup.pieces(now)
+		p := pieces[0]
+		t.Last = Started{Trace: p.ID.String(), Span: p.Root.ID.String(), Start: p.Root.Start, Until: t.startup.linksUntil(now)}
+		for _, p := range pieces {
+			t.Emit(p)
+		}
 	}
 	if t.shutdown != nil {
 		t.Emit(t.shutdown.piece())
 	}
 	t.startup, t.shutdown = nil, nil
+}
+
+func (t *Tracker) isAPIServersStartup() bool {
+	return t.startup != nil && (t.startup.confirmed || t.APIServer)
+}
+
+// Unfinished returns the open startup and shutdown as they would be if they were
+// closed at the time now. It changes nothing.
+func (t *Tracker) Unfinished(now time.Time) []*record.Piece {
+	var pieces []*record.Piece
+	if t.isAPIServersStartup() {
+		pieces = t.startup.pieces(now)[:1]
+	}
+	if t.shutdown != nil {
+		pieces = append(pieces, t.shutdown.piece())
+	}
+	return pieces
 }
 
 // Held passes the mark of what is open to visit.
@@ -147,20 +241,28 @@ func (t *Tracker) Held(visit func(record.Mark)) {
 	if t.shutdown != nil {
 		visit(t.shutdown.first.Mark)
 	}
+	if t.notes != nil {
+		visit(t.notes.first.Mark)
+	}
 }
 
 // LinkToStartup links s to the startup during which it ran, if any. The answer
 // must not depend on whether that is still open, or a restart could change it.
 func (t *Tracker) LinkToStartup(s *spans.Span) {
-	var link spans.Link
-	if open := t.startup; open != nil && open.confirmed && s.End.After(open.first.Time) && s.Start.Before(open.linksUntil(s.End)) {
-		link.Trace, link.Span = open.ids()
-	} else if s.End.After(t.Last.Start) && s.Start.Before(t.Last.Until) {
-		link.Trace, _ = trace.TraceIDFromHex(t.Last.Trace)
-		link.Span, _ = trace.SpanIDFromHex(t.Last.Span)
+	switch open := t.startup; {
+	case open != nil && open.confirmed && overlaps(s, open.first.Time, open.linksUntil(s.End)):
+		s.Links = append(s.Links, linkToStartup(open.ids()))
+	case overlaps(s, t.Last.Start, t.Last.Until):
+		traceID, traceErr := trace.TraceIDFromHex(t.Last.Trace)
+		spanID, spanErr := trace.SpanIDFromHex(t.Last.Span)
+		if traceErr == nil && spanErr == nil {
+			s.Links = append(s.Links, linkToStartup(traceID, spanID))
+		}
 	}
-	if link.Trace.IsValid() && link.Span.IsValid() {
-		link.Attributes = []attribute.KeyValue{model.KeyRelation.String(model.RelationStartup)}
-		s.Links = append(s.Links, link)
-	}
+}
+
+func overlaps(s *spans.Span, from, to time.Time) bool { return s.End.After(from) && s.Start.Before(to) }
+
+func linkToStartup(traceID trace.TraceID, spanID trace.SpanID) spans.Link {
+	return spans.Link{Trace: traceID, Span: spanID, Attributes: []attribute.KeyValue{model.KeyRelation.String(model.RelationStartup)}}
 }
