@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
 // An anchor is a token that shows where a process's own line begins:
@@ -18,7 +19,7 @@ import (
 
 const (
 	maxHeaderLen = 160
-	etcdTimeLen  = len("2025-03-14 09:26:54.109310")
+	etcdTimeLen  = len(shape.EtcdLayout)
 )
 
 var (
@@ -28,8 +29,11 @@ var (
 )
 
 func isAnchor(text []byte) bool {
-	return klog.HeaderLen(text) > 0 || klog.BlockTokenLen(text) > 0 || isOwnJSON(text) ||
-		isHealthCheck(text) || isLogrus(text) || keepsItsTime(text, isoLen(text))
+	return klog.HeaderLen(text) > 0 || klog.BlockTokenLen(text) > 0 || isOtherAnchor(text)
+}
+
+func isOtherAnchor(text []byte) bool {
+	return shape.StartsOwnJSON(text) || isHealthCheck(text) || isLogrus(text) || hasOwnTime(text)
 }
 
 // nextAnchor returns the start of the first anchor at or after from, or -1.
@@ -39,16 +43,18 @@ func nextAnchor(text []byte, from int) int {
 			continue
 		}
 		start, found := i, false
-		switch rest := text[i:]; rest[0] {
+		rest := text[i:]
+		switch rest[0] {
 		case 'T':
 			found = klog.BlockTokenLen(rest) > 0
 		case '{':
-			found = hasPrefix(rest, `{"`) && isOwnJSON(rest)
+			found = hasPrefix(rest, `{"`) && shape.StartsOwnJSON(rest)
 		case '[':
-			found = isHealthCheck(rest) && (i == 0 || text[i-1] == ' ' || text[i-1] == '\t')
+			startsWord := i == 0 || text[i-1] == ' ' || text[i-1] == '\t'
+			found = startsWord && isHealthCheck(rest)
 		case '|':
 			start = i - etcdTimeLen - len(" W ")
-			found = start >= from && text[i-1] == ' ' && keepsItsTime(text[start:], isoLen(text[start:]))
+			found = start >= from && shape.IsEtcdText(text[start:])
 		case '=':
 			if hasPrefix(rest, `="`) {
 				start = startOfPairs(text, i)
@@ -70,9 +76,9 @@ func startOfPairs(text []byte, i int) int {
 	if start := i - len("time"); start >= 0 && isLogrus(text[start:]) {
 		return start
 	}
-	const audit, longestTime = " AUDIT: id", len("2025-03-14T09:26:54.123456789+01:00")
-	if hasSuffix(text[:i], audit) {
-		end := i - len(audit)
+	const longestTime = len("2025-03-14T09:26:54.123456789+01:00")
+	if hasSuffix(text[:i+1], shape.LegacyAuditMark) {
+		end := i + 1 - len(shape.LegacyAuditMark)
 		for start := max(0, end-longestTime); start < end; start++ {
 			if start+isoLen(text[start:]) == end {
 				return start
@@ -82,19 +88,9 @@ func startOfPairs(text []byte, i int) int {
 	return -1
 }
 
-// isOwnJSON recognises klog's, etcd's and the audit log's JSON by their first keys.
-func isOwnJSON(text []byte) bool {
-	const level = `{"level":"`
-	if !hasPrefix(text, level) {
-		return hasPrefix(text, `{"ts":`) || hasPrefix(text, `{"kind":"Event","apiVersion":"audit.k8s.io/`)
-	}
-	rest := text[len(level):min(len(text), 64)]
-	rest = rest[bytes.IndexByte(rest, '"')+1:]
-	return hasPrefix(rest, `,"ts":`) || hasPrefix(rest, `,"auditID":`)
-}
-
 func isHealthCheck(text []byte) bool {
-	return len(text) > 3 && text[0] == '[' && (text[1] == '-' || text[1] == '+') && text[2] == ']' && isLetter(text[3])
+	hasMark := hasPrefix(text, "[-]") || hasPrefix(text, "[+]")
+	return hasMark && len(text) > 3 && isLetter(text[3])
 }
 
 func isLogrus(text []byte) bool {
@@ -106,13 +102,24 @@ func isLogrus(text []byte) bool {
 	return n > 0 && hasPrefix(text[len(lead)+n:], `" level=`)
 }
 
-// keepsItsTime reports whether the n bytes of date that start text are the
-// process's own, and not a wrapper's.
-func keepsItsTime(text []byte, n int) bool {
-	rest := text[n:]
-	return n == etcdTimeLen && len(rest) > 3 && rest[0] == ' ' && hasPrefix(rest[2:], " |") && 'A' <= rest[1] && rest[1] <= 'Z' ||
-		n > 0 && hasPrefix(rest, " AUDIT: id=")
+// isLogrusConsole recognises what logrus writes to a terminal, as kine's own
+// program does: "WARN[2025-03-14T09:26:54Z] Slow SQL: …". A klog line that it
+// passes on is left to be found as any prefixed line is.
+func isLogrusConsole(text []byte) bool {
+	const levelLen = len("WARN[")
+	if len(text) <= levelLen || text[levelLen-1] != '[' || !isDigit(text[levelLen]) {
+		return false
+	}
+	switch string(text[:levelLen-1]) {
+	case "TRAC", "DEBU", "INFO", "WARN", "ERRO", "FATA", "PANI":
+		_, message, _ := bytes.Cut(text, []byte("] "))
+		return !isAnchor(message)
+	}
+	return false
 }
+
+// hasOwnTime reports whether text begins with a date that is the process's own, and not a wrapper's.
+func hasOwnTime(text []byte) bool { return shape.IsEtcdText(text) || shape.IsLegacyAudit(text) }
 
 // plainStarts begin the lines of note that are written without klog.
 var plainStarts = [...]string{
@@ -134,8 +141,16 @@ func startsLine(text []byte) bool {
 	if n := isoLen(text); n > 0 && n < len(text) && text[n] == ' ' {
 		return true
 	}
-	return isAnchor(text) || isPlainStart(text) || syslogLen(text) > 0 || hasPrefix(text, `{"log":`) ||
-		hasPrefix(text, "[pod/") || hasPrefix(text, "level=") || hasPrefix(text, "==> ") || coreDNSLen(text) > 0
+	return isAnchor(text) || isPlainStart(text) || startsWrapper(text)
+}
+
+func startsWrapper(text []byte) bool {
+	for _, start := range [...]string{`{"log":`, "[pod/", "level=", "==> "} {
+		if hasPrefix(text, start) {
+			return true
+		}
+	}
+	return syslogLen(text) > 0 || coreDNSLen(text) > 0
 }
 
 // endsInHeader reports whether text ends as a klog header does: "trace.go:236] ".

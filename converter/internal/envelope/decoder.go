@@ -20,11 +20,11 @@ type Decoder struct {
 	// restart is the last place at which the Decoder remembered nothing but its State.
 	restart Position
 
-	top      []byte // the start of the input, until it has been surveyed
-	sniffed  bool   // the encoding is known
-	surveyed bool
-	fresh    bool // no line has been handed out since the start of the input
-	utf16    io.WriteCloser
+	top           []byte // the start of the input, until it has been surveyed
+	encodingKnown bool
+	surveyed      bool
+	atStart       bool // no line has been handed out since the start of the input
+	utf16         io.WriteCloser
 
 	partial gatherer
 	writers writerTable
@@ -39,6 +39,8 @@ type Decoder struct {
 	entry   *journalEntry
 	split   []*splitLine
 	block   openBlock
+	// inValue is true within a value of several lines, which klog begins with "key=<".
+	inValue bool
 }
 
 // State is what a Decoder has learnt about its input, and needs in order to
@@ -51,6 +53,8 @@ type State struct {
 	WrapWidth int `json:"wrap_width,omitempty"`
 	// Unordered is true if the input is an export whose rows may be in any order.
 	Unordered bool `json:"unordered,omitempty"`
+	// OneLine is true if the whole log stands on one line.
+	OneLine bool `json:"one_line,omitempty"`
 }
 
 // Stats counts what a Decoder has read.
@@ -68,7 +72,7 @@ type Stats struct {
 // NewDecoder returns a Decoder for an input that is read from the given
 // position on. At the start of an input, from and state are zero.
 func NewDecoder(from Position, state State, emit func(*Line)) *Decoder {
-	d := &Decoder{emit: emit, at: from, restart: from, fresh: from.Offset == 0}
+	d := &Decoder{emit: emit, at: from, restart: from, atStart: from.Offset == 0}
 	if from.Offset > 0 {
 		d.settle(state)
 	}
@@ -79,8 +83,8 @@ func NewDecoder(from Position, state State, emit func(*Line)) *Decoder {
 // 32 KiB of an input wait to be surveyed, until Pause or Close.
 func (d *Decoder) Write(p []byte) {
 	switch {
-	case !d.sniffed:
-		d.sniff(p)
+	case !d.encodingKnown:
+		d.writeFirstBytes(p)
 	case d.utf16 != nil:
 		_, _ = d.utf16.Write(p) // Bad code units become U+FFFD, so it cannot fail.
 	default:
@@ -92,13 +96,14 @@ func (d *Decoder) Write(p []byte) {
 // has already cut its input into records. If not zero, at is the record's time.
 func (d *Decoder) WriteRecord(text []byte, at time.Time) {
 	if !d.surveyed {
-		d.endSurvey()
+		d.endSurveyEarly()
 	}
 	for line := range bytes.Lines(text) {
 		c := d.context()
 		c.stamp = instantStamp(at)
 		d.taken = int64(len(line))
-		if line = bytes.TrimSuffix(line, newline); len(line) <= maxRecord {
+		line = bytes.TrimSuffix(line, newline)
+		if len(line) <= maxRecord {
 			d.physicalLine(line, &c)
 		} else {
 			d.partial.add(d, line, &c)
@@ -111,8 +116,8 @@ func (d *Decoder) WriteRecord(text []byte, at time.Time) {
 // Pause says that no more bytes are to be had for now. Whole lines that were
 // held back to see what follows them are handed out.
 func (d *Decoder) Pause() {
-	if !d.surveyed && d.sniffed && bytes.Contains(d.top, newline) {
-		d.endSurvey()
+	if !d.surveyed && d.encodingKnown && bytes.Contains(d.top, newline) {
+		d.endSurveyEarly()
 	}
 	d.releaseWrapped()
 }
@@ -123,7 +128,7 @@ func (d *Decoder) Close() {
 		_ = d.utf16.Close() // As in Write.
 	}
 	if !d.surveyed {
-		d.endSurvey()
+		d.endSurvey(survey(d.top))
 	}
 	if d.taken > 0 {
 		d.finishPartial()
@@ -157,11 +162,7 @@ var newline = []byte("\n")
 // writeText cuts UTF-8 into physical lines. A line that lies within p is not copied.
 func (d *Decoder) writeText(p []byte) {
 	if !d.surveyed {
-		n := min(len(p), surveyLen-len(d.top))
-		if d.top, p = append(d.top, p[:n]...), p[n:]; len(d.top) < surveyLen {
-			return
-		}
-		d.endSurvey()
+		p = d.fillTop(p)
 	}
 	lineEnd := byte('\n')
 	if d.state.CarriageReturns {
@@ -203,24 +204,28 @@ func (d *Decoder) endLine() {
 	if len(d.split) > 0 {
 		d.expireSplit()
 	}
-	if d.section == nil && d.idle() {
+	if d.section == nil && d.remembersNothing() {
 		d.restart = d.at
 	}
 }
 
-// idle reports whether the Decoder remembers nothing but its State and section.
-func (d *Decoder) idle() bool {
-	return d.wrapped == nil && d.doc == nil && d.table == nil && d.entry == nil &&
-		len(d.split) == 0 && d.block.writer == nil && d.utf16 == nil && !d.fresh
+// remembersNothing reports whether a new Decoder with the same State and section
+// would read the next line in the same way.
+func (d *Decoder) remembersNothing() bool {
+	inForm := d.doc != nil || d.table != nil || d.entry != nil
+	inLine := d.wrapped != nil || len(d.split) > 0
+	inRecord := d.block.writer != nil || d.inValue
+	inMidInput := !d.atStart && d.utf16 == nil // Offsets in UTF-16 are not those of its text.
+	return inMidInput && !inForm && !inLine && !inRecord
 }
 
 // context returns what is known of the physical line being read.
 func (d *Decoder) context() context {
-	return context{writer: d.unnamed(), number: d.at.Lines + 1, suspect: d.fresh}
+	return context{writer: d.defaultWriter(), number: d.at.Lines + 1, onlyLine: d.state.OneLine}
 }
 
-// unnamed returns the writer of a line that has no prefix.
-func (d *Decoder) unnamed() *Writer {
+// defaultWriter returns the writer of a line that has no prefix.
+func (d *Decoder) defaultWriter() *Writer {
 	if d.section != nil {
 		return d.section.writer
 	}
@@ -229,15 +234,23 @@ func (d *Decoder) unnamed() *Writer {
 
 // handOut passes on a finished line.
 func (d *Decoder) handOut(text []byte, c *context) {
-	d.fresh = false
+	d.atStart = false
+	valueGoesOn := d.inValue && hasPrefix(text, "\t")
+	d.inValue = valueGoesOn || hasSuffix(text, "=<")
 	l := &d.line
 	l.Text, l.Writer, l.Stamp = text, c.writer, c.stamp
 	l.Severity, l.Number, l.Restart = c.severity, c.number, d.restart
+	l.Site = nil
+	if c.severity != 0 {
+		l.Site = c.site
+	}
 	d.emit(l)
 }
 
+// refuse counts a record that cannot be read.
 func (d *Decoder) refuse(number int64, cause string) {
-	if d.stats.Unreadable++; d.stats.Unreadable == 1 {
+	d.stats.Unreadable++
+	if d.stats.Unreadable == 1 {
 		d.stats.FirstUnreadable, d.stats.Cause = number, cause
 	}
 }

@@ -3,6 +3,8 @@ package envelope
 import (
 	"bytes"
 	"slices"
+
+	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
 // A document is JSON that is read as a stream, because it spans lines or is too
@@ -28,17 +30,22 @@ type document struct {
 
 const (
 	maxFrames = 16
+	// maxFrameLen bounds the keys that come before a list of records.
+	maxFrameLen = 16 << 10
 	// maxBody is the length of record from which an audit event's bodies are dropped.
 	maxBody = maxRecord / 4
 )
 
 // startsJSON reports whether text begins an object, or a list of records.
 func startsJSON(text []byte) bool {
-	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
+	if !hasPrefix(text, "{") && !hasPrefix(text, "[") {
 		return false
 	}
 	rest := trimLeft(text[1:])
-	return len(rest) == 0 || rest[0] == '"' || text[0] == '[' && (rest[0] == '{' || rest[0] == '[')
+	if len(rest) == 0 || rest[0] == '"' {
+		return true
+	}
+	return text[0] == '[' && (rest[0] == '{' || rest[0] == '[')
 }
 
 // continuesJSON tells a line of pretty-printed JSON from a log line after a document that was cut.
@@ -50,7 +57,8 @@ func continuesJSON(text []byte) bool {
 	case text[0] == '[':
 		return hasPrefix(text, "[]") || !contains(scalar, " ")
 	}
-	return bytes.IndexByte([]byte(`{}]",`), text[0]) >= 0 || len(scalar) < 32 && !contains(scalar, " ")
+	isNumberOrWord := len(scalar) < 32 && !contains(scalar, " ")
+	return isNumberOrWord || bytes.IndexByte([]byte(`{}]",`), text[0]) >= 0
 }
 
 // openDocument starts a document, unless the line is a record that is complete
@@ -60,14 +68,24 @@ func (d *Decoder) openDocument(line []byte, c *context) bool {
 	if !startsJSON(text) || line[0] == '\t' { // klog indents the lines of a value with a tab.
 		return false
 	}
-	if last := text[len(text)-1]; text[0] == '{' && last != '{' && last != '[' && last != ',' {
-		if last != '}' || !opensList(text) {
-			return false
-		}
+	if text[0] == '{' && !needsDocument(text) {
+		return false
 	}
 	d.doc = &document{c: *c}
 	d.doc.c.stamp = c.stamp.clone()
 	return d.documentLine(text, c)
+}
+
+// needsDocument reports whether a line that opens an object goes on in the next,
+// or holds a list of records. A process's own JSON does neither, even if it is cut.
+func needsDocument(object []byte) bool {
+	switch object[len(object)-1] {
+	case '{', '[', ',':
+		return !shape.StartsOwnJSON(object)
+	case '}':
+		return opensList(object)
+	}
+	return false
 }
 
 // opensList reports whether an object's first key holds a list.
@@ -79,7 +97,8 @@ func opensList(object []byte) bool {
 
 // documentLine gives a line to the open document, or ends that and returns false.
 func (d *Decoder) documentLine(line []byte, c *context) bool {
-	if !continuesJSON(trimLeft(line)) || d.doc.inRecord && hasPrefix(line, `{"`) && len(d.doc.frames) == 0 {
+	followsCutRecord := d.doc.inRecord && len(d.doc.frames) == 0 && hasPrefix(line, `{"`)
+	if followsCutRecord || !continuesJSON(trimLeft(line)) {
 		d.closeDocument()
 		return false
 	}
@@ -90,8 +109,9 @@ func (d *Decoder) documentLine(line []byte, c *context) bool {
 }
 
 func (d *Decoder) endDocumentLine() {
-	// A string cannot span lines, so one that is open was cut.
-	if doc := d.doc; doc.inString || !doc.inRecord && len(doc.frames) == 0 {
+	isComplete := !d.doc.inRecord && len(d.doc.frames) == 0
+	isCut := d.doc.inString // A string cannot span lines.
+	if isComplete || isCut {
 		d.closeDocument()
 	}
 }
@@ -110,7 +130,10 @@ func (doc *document) close(d *Decoder) {
 	}
 	// Other text can look like the start of JSON, as the diffs in a log of -v=4 do.
 	var f fields
-	if f.read(doc.record, 0); len(doc.frames) > 0 && len(doc.record) > len("{") || f.isOwn() || f.message != nil && f.stamp.form != noStamp {
+	f.read(doc.record, 0)
+	isInList := len(doc.frames) > 0 && len(doc.record) > len("{")
+	isLogRecord := f.message != nil && f.stamp.form != noStamp
+	if isInList || isLogRecord || f.isOwn() {
 		d.refuse(doc.number, causeCutJSON)
 	}
 	doc.endRecord(d)
@@ -123,12 +146,14 @@ func (doc *document) write(d *Decoder, p []byte) {
 			continue
 		}
 		if doc.refused || doc.dropping {
-			if p = doc.skip(p); len(p) == 0 {
+			p = doc.skip(p)
+			if len(p) == 0 {
 				return
 			}
 		}
 		c := p[0]
-		switch p = p[1:]; {
+		p = p[1:]
+		switch {
 		case isBlank(c):
 		case doc.inRecord:
 			doc.recordByte(d, c)
@@ -164,7 +189,8 @@ func (doc *document) stringPart(d *Decoder, p []byte) []byte {
 			part, doc.inString = part[:quote], false
 		}
 		n += len(part)
-		if backslashes := len(part) - len(bytes.TrimRight(part, `\`)); backslashes%2 == 1 {
+		backslashes := len(part) - len(bytes.TrimRight(part, `\`))
+		if backslashes%2 == 1 {
 			doc.inString, doc.escaped = true, true
 		} else if !doc.inString {
 			n++
@@ -182,8 +208,9 @@ func (doc *document) stringPart(d *Decoder, p []byte) []byte {
 // frameByte reads a byte between records.
 func (doc *document) frameByte(d *Decoder, c byte) {
 	inList := hasSuffix(doc.frames, "[")
+	startsElement := inList && (c == '[' || c == '"')
 	switch {
-	case c == '{' || inList && (c == '[' || c == '"'):
+	case c == '{' || startsElement:
 		doc.inRecord, doc.number = true, doc.c.number
 		doc.recordByte(d, c)
 	case c == '"':
@@ -191,7 +218,8 @@ func (doc *document) frameByte(d *Decoder, c byte) {
 	case c == '[':
 		doc.frames = append(doc.frames, c)
 	case (c == ']' || c == '}') && len(doc.frames) > 0:
-		if doc.frames = doc.frames[:len(doc.frames)-1]; c == '}' {
+		doc.frames = doc.frames[:len(doc.frames)-1]
+		if c == '}' {
 			doc.parent = doc.parent[:0]
 		}
 	}
@@ -202,13 +230,15 @@ func (doc *document) recordByte(d *Decoder, c byte) {
 	case '"':
 		doc.inString = true
 	case '{', '[':
-		if c == '[' && doc.enterList() {
+		if c == '[' && doc.isAtListOfRecords() {
+			doc.enterList()
 			return
 		}
 		if doc.depth == 1 && doc.body == 0 && endsInBodyKey(doc.record) {
 			doc.body = len(doc.record)
 		}
-		if doc.depth++; doc.depth > maxNesting {
+		doc.depth++
+		if doc.depth > maxNesting {
 			doc.refuse(d, causeTooDeep)
 		}
 	case '}', ']':
@@ -223,16 +253,23 @@ func (doc *document) recordByte(d *Decoder, c byte) {
 	}
 }
 
-// enterList turns the record into a frame, if the list that opens is of records.
-func (doc *document) enterList() bool {
-	if doc.refused || doc.dropping || len(doc.frames) > maxFrames || !endsInListKey(doc.record, doc.depth) ||
-		isOwnJSON(doc.record) || len(doc.record) > suspectLen || doc.depth == 2 && contains(doc.record, `"auditID":`) {
+// isAtListOfRecords reports whether a list that opens here would hold records.
+func (doc *document) isAtListOfRecords() bool {
+	if doc.refused || doc.dropping || len(doc.frames) > maxFrames || len(doc.record) > maxFrameLen {
 		return false
 	}
+	if !endsInListKey(doc.record, doc.depth) || shape.StartsOwnJSON(doc.record) {
+		return false
+	}
+	isInAuditBody := doc.depth == 2 && contains(doc.record, `"auditID":`)
+	return !isInAuditBody
+}
+
+// enterList turns the record into a frame.
+func (doc *document) enterList() {
 	doc.frames = append(append(doc.frames, "{{"[:doc.depth]...), '[')
 	doc.parent = append(doc.parent[:0], doc.record...)
 	doc.record, doc.inRecord, doc.depth, doc.body = doc.record[:0], false, 0, 0
-	return true
 }
 
 // endsInListKey reports whether text ends in a key, at the given depth, that holds records.
@@ -257,7 +294,8 @@ func endsInBodyKey(text []byte) bool {
 }
 
 func (doc *document) keep(d *Decoder, text ...byte) {
-	switch n := len(doc.record) + len(text); {
+	n := len(doc.record) + len(text)
+	switch {
 	case doc.dropping || doc.refused:
 	case doc.body > 0 && n > maxBody:
 		doc.record, doc.dropping = append(doc.record[:doc.body], "null"...), true
@@ -277,7 +315,7 @@ func (doc *document) refuse(d *Decoder, cause string) {
 
 func (doc *document) endRecord(d *Decoder) {
 	record, c := doc.record, doc.c
-	c.number, c.suspect, c.flattened = doc.number, false, false
+	c.number, c.onlyLine, c.flattened = doc.number, false, false
 	switch {
 	case doc.refused:
 	case c.layers >= maxLayers:
@@ -288,11 +326,12 @@ func (doc *document) endRecord(d *Decoder) {
 		d.record(unquote(record), &c)
 	case record[0] == '[':
 		d.row(record, doc.parent, &c)
-	case isOwnJSON(record) && !relaysBlock(record):
+	case shape.StartsOwnJSON(record) && !relaysBlock(record):
 		d.continuation(record, &c)
 	default:
 		// An API object may quote a crashed container's last lines, but is no log.
-		if _, ok := d.jsonRecord(record, doc.parent, &c); !ok && !contains(record, `"metadata":`) {
+		_, isLogRecord := d.jsonRecord(record, doc.parent, &c)
+		if !isLogRecord && !contains(record, `"metadata":`) {
 			d.quotedFields(record, &c)
 		}
 	}

@@ -1,6 +1,11 @@
 package envelope
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+
+	"github.com/klogspan/klogspan/internal/k8s"
+)
 
 // A role is what a key of a JSON record, or a column of a table, means.
 type role uint8
@@ -17,6 +22,8 @@ const (
 	rolePartial
 	roleSeverity
 	roleSourceLocation
+	roleSourceFile
+	roleSourceLine
 	roleCluster
 	roleLogGroup
 	roleResourceID
@@ -35,6 +42,7 @@ const (
 	roleOwnMessage
 	roleAuditID
 	roleRenamedAuditID
+	roleCloudAudit // the key of an entry of GKE's audit log
 	roleDockerAttrs
 	roleSternContainer
 	roleAPIEvent // the key of an Event in a dump, whose message is no log line
@@ -53,7 +61,9 @@ var roles = func() map[string]role {
 		roleStdStream:      {"stream", "Stream", "stream_s"},
 		rolePartial:        {"logtag", "_p", "_LINE_BREAK", "CONTAINER_PARTIAL_MESSAGE"},
 		roleSeverity:       {"severity"},
-		roleSourceLocation: {"sourceLocation", "sourceLocation.file"},
+		roleSourceLocation: {"sourceLocation"},
+		roleSourceFile:     {"sourceLocation.file"},
+		roleSourceLine:     {"sourceLocation.line"},
 
 		roleCluster:     {"cluster", "cluster_name"},
 		roleLogGroup:    {"logGroup", "logGroupName", "@log"},
@@ -74,6 +84,7 @@ var roles = func() map[string]role {
 		roleOwnMessage:     {"msg"},
 		roleAuditID:        {"auditID"},
 		roleRenamedAuditID: {"AuditId"},
+		roleCloudAudit:     {"protoPayload"},
 		roleDockerAttrs:    {"attrs"},
 		roleSternContainer: {"containerName"},
 		roleAPIEvent:       {"involvedObject"},
@@ -106,9 +117,11 @@ type fields struct {
 	stamp     Stamp
 	stdStream []byte
 	severity  byte
-	seen      uint64 // a bit for each role
-	partial   bool
-	ordered   bool
+	// sourceFile and sourceLine are the place in the code that logged the message.
+	sourceFile, sourceLine []byte
+	seen                   uint64 // a bit for each role
+	partial                bool
+	ordered                bool
 }
 
 func (f *fields) has(r role) bool { return f.seen&(1<<r) != 0 }
@@ -151,7 +164,9 @@ func (f *fields) set(r role, value []byte) {
 	body := stringBody(value)
 	switch r {
 	case roleMessage, roleLiveLine:
-		if f.message == nil || string(f.message) == "null" || hasPrefix(f.message, "{") && value[0] == '"' {
+		hasNone := f.message == nil || string(f.message) == "null"
+		isTextForObject := hasPrefix(f.message, "{") && value[0] == '"'
+		if hasNone || isTextForObject {
 			f.message, f.ordered = value, r == roleLiveLine
 		}
 	case roleTime, roleUTCTime, roleOwnTime:
@@ -167,6 +182,14 @@ func (f *fields) set(r role, value []byte) {
 		f.partial = string(body) == "P" || string(body) == "line-max" || string(body) == "true"
 	case roleSeverity:
 		f.severity = severities[string(body)]
+	case roleSourceLocation:
+		for key, part := range members(value) {
+			f.set(roles["sourceLocation."+string(key)], part)
+		}
+	case roleSourceFile:
+		f.sourceFile = body
+	case roleSourceLine:
+		f.sourceLine = body
 	case noRole, roleOwnMessage:
 		if f.guess == nil && value[0] == '"' && isAnchor(body) {
 			f.guess = value
@@ -178,6 +201,15 @@ func (f *fields) set(r role, value []byte) {
 	}
 }
 
+// site returns the place in the code as a klog header has it, or nil.
+func (f *fields) site() []byte {
+	if f.sourceFile == nil || f.sourceLine == nil {
+		return nil
+	}
+	name := f.sourceFile[bytes.LastIndexByte(f.sourceFile, '/')+1:]
+	return slices.Concat(name, []byte(":"), f.sourceLine)
+}
+
 var severities = map[string]byte{"DEBUG": 'I', "INFO": 'I', "NOTICE": 'I', "WARNING": 'W', "ERROR": 'E', "CRITICAL": 'F', "ALERT": 'F', "EMERGENCY": 'F'}
 
 // name takes a value that says who wrote the line.
@@ -186,8 +218,8 @@ func (f *fields) name(r role, value []byte) {
 	case roleCluster:
 		f.cluster = value
 	case roleLogGroup:
-		if _, path, ok := bytes.Cut(value, []byte("/aws/eks/")); ok {
-			f.cluster = trimSuffix(path, "/cluster")
+		if cluster := k8s.EKSCluster(string(value)); cluster != "" {
+			f.cluster, f.platform = []byte(cluster), k8s.EKS
 		}
 	case roleResourceID:
 		f.azureResource = value
@@ -207,17 +239,25 @@ func (f *fields) name(r role, value []byte) {
 		}
 	case roleLogStream:
 		f.stream = value
-	case roleProgram, roleCategory:
+	case roleProgram:
 		f.program = value
+	case roleCategory:
+		f.program = value
+		if hasPrefix(value, "kube-") {
+			f.platform = k8s.AKS
+		}
 	case roleUnit:
 		if f.program == nil {
 			f.program = value
 		}
 	case roleComponent:
 		if _, name, ok := bytes.Cut(value, []byte("container.googleapis.com%2F")); ok {
-			f.component = name
+			f.component, f.platform = name, k8s.GKE
 		} else if !contains(value, "/") {
 			f.component = value
+		}
+		if string(value) == "apiserver" {
+			f.platform = k8s.GKE
 		}
 	default:
 	}
@@ -233,16 +273,20 @@ func isOwnObject(object []byte) bool {
 }
 
 func (f *fields) isOwn() bool {
-	return f.has(roleAuditID) || f.has(roleOwnTime) && f.has(roleOwnMessage)
+	isLogLine := f.has(roleOwnTime) && f.has(roleOwnMessage)
+	return isLogLine || f.has(roleAuditID)
 }
 
 // isDocker reports whether the record has Docker's keys and no others.
 func (f *fields) isDocker() bool {
-	return f.seen&^(1<<roleDockerAttrs) == 1<<roleLiveLine|1<<roleStdStream|1<<roleTime
+	const always, optional = 1<<roleLiveLine | 1<<roleStdStream | 1<<roleTime, 1 << roleDockerAttrs
+	return f.seen&^optional == always
 }
 
 // isExport reports whether the record is a row of a query's result. Docker, the
 // journal, stern, shippers and loggers write lines as they come.
 func (f *fields) isExport() bool {
-	return f.has(roleCategory) || f.has(roleUTCTime) || !f.ordered && !f.has(roleSternContainer) && !f.has(roleOwnMessage) && !f.has(roleOwnTime)
+	isFromCloud := f.has(roleCategory) || f.has(roleUTCTime)
+	isLive := f.ordered || f.has(roleSternContainer) || f.has(roleOwnMessage) || f.has(roleOwnTime)
+	return isFromCloud || !isLive
 }

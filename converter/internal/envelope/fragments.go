@@ -16,10 +16,13 @@ type splitLine struct {
 // piece is a whole line, and so the caller's to deal with.
 func (d *Decoder) fragment(stream, text []byte, last bool, c *context) bool {
 	s := d.findSplit(stream, c)
-	if c.flattened || s == nil && (last || len(d.split) > maxSplitLines) {
+	if c.flattened {
 		return false
 	}
 	if s == nil {
+		if last || len(d.split) > maxSplitLines {
+			return false
+		}
 		s = &splitLine{stream: string(stream), writer: c.writer, layers: c.layers}
 		d.split = append(d.split, s)
 	}
@@ -31,6 +34,14 @@ func (d *Decoder) fragment(stream, text []byte, last bool, c *context) bool {
 		d.finishSplit(s)
 	}
 	return true
+}
+
+// recordOrFragment takes a wrapper's message, which may be a piece of a line.
+func (d *Decoder) recordOrFragment(stream, text []byte, last bool, c *context) {
+	kept := d.fragment(stream, text, last, c)
+	if !kept {
+		d.record(text, c)
+	}
 }
 
 func (d *Decoder) findSplit(stream []byte, c *context) *splitLine {
@@ -50,8 +61,12 @@ func (d *Decoder) finishSplit(s *splitLine) {
 
 // expireSplit hands out, as they are, the lines that have waited too long.
 func (d *Decoder) expireSplit() {
-	for len(d.split) > maxSplitLines || len(d.split) > 0 && d.at.Lines-d.split[0].latest > maxFragmentGap {
-		d.finishSplit(d.split[0])
+	for len(d.split) > 0 {
+		oldest := d.split[0]
+		if len(d.split) <= maxSplitLines && d.at.Lines-oldest.latest <= maxFragmentGap {
+			return
+		}
+		d.finishSplit(oldest)
 	}
 }
 
@@ -60,19 +75,22 @@ func (d *Decoder) expireSplit() {
 func (d *Decoder) dockerMessage(stream, text []byte, c *context) {
 	// Shippers write the same keys and drop the newline. Docker itself cuts only at 16 KiB.
 	const dockerCut = 16 << 10
-	if s := d.findSplit(stream, c); s != nil && !c.flattened && isAnchor(text) {
-		if !s.overlong && len(s.text)%dockerCut != 0 && mayBeWhole(s.text) {
+	s := d.findSplit(stream, c)
+	if s != nil && !c.flattened && isAnchor(text) {
+		// Docker replaces bytes that are not UTF-8, which changes a piece's length.
+		wasReplaced := len(s.text) > dockerCut && contains(s.text, "\ufffd")
+		cutByDocker := s.overlong || len(s.text)%dockerCut == 0 || wasReplaced
+		if !cutByDocker && mayBeWhole(s.text) {
 			d.finishSplit(s)
 		}
 	}
-	if !d.fragment(stream, text, hasSuffix(text, "\n"), c) {
-		d.record(text, c)
-	}
+	d.recordOrFragment(stream, text, hasSuffix(text, "\n"), c)
 }
 
 // mayBeWhole is false where an anchor would be no surprise: after a header, or inside JSON.
 func mayBeWhole(line []byte) bool {
-	return !endsInHeader(line) && (!hasPrefix(line, "{") || hasSuffix(line, "}"))
+	isOpenJSON := hasPrefix(line, "{") && !hasSuffix(line, "}")
+	return !endsInHeader(line) && !isOpenJSON
 }
 
 // docker reads a record of Docker's json-file in its usual shape, in one pass.

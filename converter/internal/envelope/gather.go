@@ -1,6 +1,10 @@
 package envelope
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/klogspan/klogspan/converter/internal/klog"
+)
 
 // A gatherer collects a line that comes in pieces. Once the line is longer than
 // maxRecord, it is read as a stream: as JSON, or as text that lost its line ends.
@@ -14,6 +18,8 @@ type gatherer struct {
 	prefix []byte
 	// skipping is true while the rest of a refused record goes by.
 	skipping bool
+	// isOneLine is true if nothing shows that the text is flattened, so all of it is refused.
+	isOneLine bool
 }
 
 // add takes the next piece. The first piece's context is the line's.
@@ -41,7 +47,7 @@ func (g *gatherer) add(d *Decoder, p []byte, c *context) {
 
 func (g *gatherer) beginStream(d *Decoder) {
 	g.overlong, g.c.flattened = true, true
-	text := trimLeft(bytes.TrimPrefix(g.text, byteOrderMark))
+	text := trimLeft(withoutMark(g.text))
 	if g == &d.partial {
 		d.releaseWrapped()
 		if d.doc != nil && continuesJSON(text) {
@@ -56,7 +62,13 @@ func (g *gatherer) beginStream(d *Decoder) {
 	switch {
 	case startsJSON(text):
 		start = 0
-	case start < 0 || text[start] != '{':
+	case start < 0:
+		return
+	case text[start] != '{':
+		// Escapes can make a client's quoted value this long, but nothing outside quotes.
+		line := text[start:]
+		isCollapsed := klog.HeaderLen(line) > 0 && lostPadding(line)
+		g.isOneLine = !isCollapsed && !isFlattenedBlock(line[klog.HeaderLen(line):]) && !goesOnUnquoted(line)
 		return
 	}
 	g.doc = &document{c: g.c, prefix: bytes.Clone(text[:start])}
@@ -65,7 +77,10 @@ func (g *gatherer) beginStream(d *Decoder) {
 
 // drain hands out the lines in a full buffer, and keeps the last, which may go on.
 func (g *gatherer) drain(d *Decoder) {
-	keep := lastCut(g.text)
+	keep := 0
+	if !g.isOneLine {
+		keep = lastCut(g.text)
+	}
 	if keep > 0 {
 		g.release(d, g.text[:keep])
 		g.skipping = false
@@ -88,7 +103,7 @@ func (g *gatherer) release(d *Decoder, text []byte) {
 		}
 		d.peel(text, &g.c) // The rest of the line is taken to be in the same wrappers.
 	case at >= 0:
-		d.unflatten(text[at:], g.prefix, &g.c)
+		d.unflatten(text[at:], g.prefix, cutAnywhere, &g.c)
 	}
 	g.begun, g.c.stamp = true, Stamp{}
 }
@@ -101,6 +116,7 @@ func (g *gatherer) finish(d *Decoder) {
 		d.endDocumentLine()
 	case g.doc != nil:
 		g.doc.close(d)
+	case g.isOneLine: // It has been refused.
 	case g.overlong:
 		g.release(d, g.text)
 	default:

@@ -30,13 +30,14 @@ type kept struct {
 	Writer   Writer
 	Stamp    string
 	Severity byte
+	Site     string
 	Number   int64
 	Restart  Position
 }
 
 func keep(into *[]kept) func(*Line) {
 	return func(l *Line) {
-		*into = append(*into, kept{string(l.Text), *l.Writer, show(l.Stamp.Read()), l.Severity, l.Number, l.Restart})
+		*into = append(*into, kept{string(l.Text), *l.Writer, show(l.Stamp.Read()), l.Severity, string(l.Site), l.Number, l.Restart})
 	}
 }
 
@@ -81,6 +82,8 @@ func texts(lines []kept) []string {
 }
 
 func join(lines ...string) string { return strings.Join(lines, "\n") + "\n" }
+
+func collapsed(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 type failer interface {
 	Helper()

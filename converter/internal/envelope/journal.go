@@ -42,8 +42,9 @@ func (d *Decoder) entryLine(line []byte) bool {
 		return true
 	}
 	key, value, isText := bytes.Cut(bytes.TrimRight(line, "\r"), []byte("="))
+	startsNextEntry := string(key) == "__CURSOR" && len(e.object) > 0
 	switch {
-	case !isJournalKey(key) || string(key) == "__CURSOR" && len(e.object) > 0:
+	case startsNextEntry || !isJournalKey(key):
 		d.closeEntry()
 		return false
 	case isText:
@@ -56,7 +57,8 @@ func (d *Decoder) entryLine(line []byte) bool {
 
 func isJournalKey(key []byte) bool {
 	for _, c := range key {
-		if (c < 'A' || c > 'Z') && !isDigit(c) && c != '_' {
+		isUpper := 'A' <= c && c <= 'Z'
+		if !isUpper && !isDigit(c) && c != '_' {
 			return false
 		}
 	}

@@ -48,7 +48,8 @@ func valueLen(text []byte) int {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			if i += stringLen(text[i:]) - 1; depth == 0 {
+			i += stringLen(text[i:]) - 1
+			if depth == 0 {
 				return i + 1
 			}
 		case '{', '[':
@@ -57,7 +58,8 @@ func valueLen(text []byte) int {
 			if depth == 0 {
 				return i
 			}
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		case ',', ' ':
@@ -72,14 +74,16 @@ func valueLen(text []byte) int {
 // nextMember reads the key and value after the brace or comma that starts text.
 // If there are none, the key is nil.
 func nextMember(text []byte) (key, value, rest []byte) {
-	if len(text) == 0 || text[0] != '{' && text[0] != ',' {
+	if !hasPrefix(text, "{") && !hasPrefix(text, ",") {
 		return nil, nil, text
 	}
-	if rest = trimLeft(text[1:]); !hasPrefix(rest, `"`) {
+	rest = trimLeft(text[1:])
+	if !hasPrefix(rest, `"`) {
 		return nil, nil, rest
 	}
 	n := stringLen(rest)
-	if key, rest = stringBody(rest[:n]), trimLeft(rest[n:]); !hasPrefix(rest, ":") {
+	key, rest = stringBody(rest[:n]), trimLeft(rest[n:])
+	if !hasPrefix(rest, ":") {
 		return nil, nil, rest
 	}
 	rest = trimLeft(rest[1:])
@@ -145,7 +149,8 @@ func appendUnescaped(dst, text []byte, toQuote bool) ([]byte, int) {
 			plain := bits.TrailingZeros64(special) / 8
 			i, o = i+plain, o+plain
 		}
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"' && toQuote:
 			return out[:o], i + 1
 		case c != '\\':
@@ -181,8 +186,9 @@ func appendCodePoint(dst, text []byte) ([]byte, int) {
 	if !ok {
 		return append(dst, '\\'), 1
 	}
-	if low, ok := hexEscape(text[n:], `\u`, 4); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-		return utf8.AppendRune(dst, utf16.DecodeRune(r, low)), 2 * n
+	low, _ := hexEscape(text[n:], `\u`, 4)
+	if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+		return utf8.AppendRune(dst, pair), 2 * n
 	}
 	return utf8.AppendRune(dst, r), n
 }
@@ -213,7 +219,8 @@ func appendQuoted[T string | []byte](dst []byte, text T) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	for i := range len(text) {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"' || c == '\\':
 			dst = append(dst, '\\', c)
 		case c < ' ':

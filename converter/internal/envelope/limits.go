@@ -24,5 +24,6 @@ const (
 	causeLayers   = "a line is inside more than 12 wrappers; export the log from nearer its source"
 	causeCutJSON  = "a JSON record is cut short; fetch the log again"
 	causeWriters  = "more than 4,096 processes are named, so later ones are not told apart; split the file"
+	causeUncut    = "a long line seems to hold further log lines, which were not read; if they lost their line ends, save that line as a file of its own"
 	causeWithheld = "journalctl left out a long message; run it again with --all"
 )

@@ -1,12 +1,19 @@
 // Package envelope turns the bytes of a log, as a user got hold of it, back
 // into the lines that its processes wrote.
 //
-// Bytes pass through four stages. The top of the input is surveyed for what
-// holds throughout it, such as its encoding. It is cut into physical lines,
-// and those are grouped where a form spans several, as JSON and CSV do. Wrappers
-// are peeled off in a loop, until an anchor is reached: a token that a process
-// itself wrote. Last, the damage of copying and pasting is repaired.
+// Bytes pass through five steps:
+//
+//  1. The top of the input is surveyed for what holds throughout it, such as its
+//     line ends (survey.go).
+//  2. It is cut into physical lines. Those are grouped where a form spans several,
+//     as JSON and CSV do (physical.go).
+//  3. Wrappers are peeled off in a loop, until an anchor is reached: a token that
+//     a process itself wrote (peel.go, anchor.go).
+//  4. Text that has lost its line ends is cut again (flatten.go).
+//  5. The damage of copying and pasting is repaired (repair.go).
 package envelope
+
+import "github.com/klogspan/klogspan/internal/k8s"
 
 // A Line is one line as its process wrote it, with what its wrappers knew.
 type Line struct {
@@ -21,6 +28,8 @@ type Line struct {
 	// Severity is 'I', 'W', 'E' or 'F' where a wrapper took the klog header off,
 	// as GKE does. Stamp is then the header's time. Otherwise it is 0.
 	Severity byte
+	// Site is that header's "cacher.go:482", if the wrapper kept it. It is valid as Text is.
+	Site []byte
 	// Number is the line of the input on which this one began, from 1.
 	Number int64
 	// Restart is a place from which a new Decoder yields this line, and all
@@ -54,6 +63,8 @@ type Writer struct {
 	ContainerID string `json:"container_id,omitempty"`
 	// Instance names the server where there is no pod or node, as EKS's stream ID does.
 	Instance string `json:"instance,omitempty"`
+	// Platform is the cloud, where the wrapper's shape shows it.
+	Platform k8s.Platform `json:"platform,omitempty"`
 }
 
 // A context is what the wrappers peeled so far have said about a piece of text.
@@ -66,7 +77,8 @@ type context struct {
 	number     int64
 	layers     int
 	severity   byte
-	// suspect is true where the text may have lost its line ends, and flattened
-	// where it is known to have.
-	suspect, flattened bool
+	site       []byte // goes with severity
+	// onlyLine is true if the input has no other, so the text may have lost its
+	// line ends. flattened is true where it is known to have.
+	onlyLine, flattened bool
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
 // record takes the message of a wrapper, which may hold several lines.
@@ -29,9 +30,20 @@ func (d *Decoder) peel(line []byte, c *context) {
 		if len(text) == 0 {
 			return
 		}
+		// A paste may indent a line with a tab, but not a line inside its wrapper.
+		if hasPrefix(rest, "\t") && (d.inValue || c.layers > 0) {
+			d.continuation(trimRight(rest), c) // It is part of a value, whatever it holds.
+			return
+		}
 		prefix := line[:max(0, len(line)-len(text))]
-		if header := klog.HeaderLen(text); header > 0 || klog.BlockTokenLen(text) > 0 {
+		header := klog.HeaderLen(text)
+		if header > 0 || klog.BlockTokenLen(text) > 0 {
 			d.anchored(text, header, prefix, c)
+			return
+		}
+		if c.severity != 0 && text[0] != '{' {
+			// A wrapper took the header off, so this is the message, whatever it holds.
+			d.continuation(trimRight(text), c)
 			return
 		}
 		inner, result := d.knownWrapper(text, c)
@@ -66,7 +78,7 @@ func (d *Decoder) knownWrapper(text []byte, c *context) ([]byte, outcome) {
 		return d.kubectlPrefix(text, c)
 	case isLogrus(text) || hasPrefix(text, "level="):
 		return d.logfmt(text, c)
-	case isHealthCheck(text) || isPlainStart(text):
+	case isHealthCheck(text) || isPlainStart(text) || isLogrusConsole(text):
 		d.ownLine(text, c)
 		return nil, finished
 	case isNotice(text):
@@ -130,8 +142,8 @@ func (d *Decoder) quotedFields(text []byte, c *context) {
 
 // ownLine hands out a line that a process wrote without klog.
 func (d *Decoder) ownLine(text []byte, c *context) {
-	if mayBeFlattened(text, c) {
-		d.unflatten(text, nil, c)
+	if isFlattened(text, 0, c) {
+		d.unflatten(text, nil, cutAnywhere, c)
 		return
 	}
 	d.continuation(trimRight(text), c)
@@ -146,13 +158,13 @@ type openBlock struct {
 	stamp      Stamp
 }
 
-// followBlock lends the lines of a block what only its first line was told.
+// followBlock gives the later lines of a block the writer and the stamp of its first.
 func (d *Decoder) followBlock(token, body []byte, c *context) {
 	b := &d.block
-	if isBlockHeader(body) {
+	if shape.KindOfTrace(body) == shape.TraceHeader {
 		b.writer, b.unprefixed = nil, c.unprefixed
 		if b.unprefixed == nil {
-			b.unprefixed = d.unnamed()
+			b.unprefixed = d.defaultWriter()
 		}
 		if c.writer != b.unprefixed || c.writer.Unordered {
 			b.token, b.writer = append(b.token[:0], token...), c.writer
@@ -160,25 +172,31 @@ func (d *Decoder) followBlock(token, body []byte, c *context) {
 		}
 		return
 	}
-	if !bytes.Equal(token, b.token) || !b.lend(c) || hasSuffix(body, " END") {
+	if !bytes.Equal(token, b.token) || !b.goesOnIn(c) {
+		b.writer = nil
+		return
+	}
+	b.copyTo(c)
+	if hasSuffix(body, " END") {
 		b.writer = nil
 	}
 }
 
-func (b *openBlock) lend(c *context) bool {
-	if b.writer == nil || c.writer != b.unprefixed {
-		return false
-	}
+// goesOnIn reports whether a line has no prefix, as the rest of the open block would.
+func (b *openBlock) goesOnIn(c *context) bool { return b.writer != nil && c.writer == b.unprefixed }
+
+func (b *openBlock) copyTo(c *context) {
 	c.writer = b.writer
 	if c.stamp.form == noStamp {
 		c.stamp = b.stamp
 	}
-	return true
 }
 
 // continuation hands out a line that is neither klog's nor a block's.
 func (d *Decoder) continuation(text []byte, c *context) {
-	if c.layers > 0 || !d.block.lend(c) {
+	if c.layers == 0 && d.block.goesOnIn(c) {
+		d.block.copyTo(c)
+	} else {
 		d.block.writer = nil
 	}
 	d.handOut(text, c)

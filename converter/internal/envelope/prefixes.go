@@ -3,6 +3,8 @@ package envelope
 import (
 	"bytes"
 	"unicode"
+
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // stamped peels the wrappers that begin with a date of n bytes:
@@ -14,19 +16,21 @@ import (
 func (d *Decoder) stamped(text []byte, n int, c *context) ([]byte, outcome) {
 	rest := text[n:]
 	if hasPrefix(rest, " stderr ") || hasPrefix(rest, " stdout ") {
-		if tag := rest[len(" stderr "):]; len(tag) > 0 && (tag[0] == 'F' || tag[0] == 'P') && (len(tag) == 1 || tag[1] == ' ' || tag[1] == ':') {
+		if tagged := rest[len(" stderr "):]; startsWithCRITag(tagged) {
 			c.stamp = Stamp{text: text[:n], form: localForm}
-			return d.criLine(rest[1:len(" stderr")], tag, c)
+			return d.criLine(rest[1:len(" stderr")], tagged, c)
 		}
 	}
-	if keepsItsTime(text, n) {
+	if hasOwnTime(text) {
 		d.ownLine(text, c)
 		return nil, finished
 	}
 	if len(rest) > 0 && rest[0] != ' ' {
 		return nil, notMine
 	}
-	if c.stamp.form == noStamp || text[10] == 'T' && c.severity == 0 {
+	// A stamp in RFC 3339 is the runtime's, which is nearer the truth than a shipper's.
+	isRFC3339 := text[len("2025-03-14")] == 'T'
+	if c.stamp.form == noStamp || isRFC3339 {
 		c.stamp = Stamp{text: text[:n], form: localForm}
 	}
 	rest = trimPrefix(rest, " ")
@@ -36,10 +40,18 @@ func (d *Decoder) stamped(text []byte, n int, c *context) ([]byte, outcome) {
 	if inner, ok := d.lokiLabels(rest, c); ok {
 		return inner, peeled
 	}
-	if tag, inner := cutSyslogTag(rest); tag.hasPID || tag.program != nil && isAnchor(inner) {
+	if tag, inner := cutSyslogTag(rest); tag.isCertain(inner) {
 		return d.syslogMessage(tag, inner, c)
 	}
 	return rest, peeled
+}
+
+// startsWithCRITag looks for F, a full line, or P, a part. More tags may follow a colon.
+func startsWithCRITag(text []byte) bool {
+	if !hasPrefix(text, "F") && !hasPrefix(text, "P") {
+		return false
+	}
+	return len(text) == 1 || text[1] == ' ' || text[1] == ':'
 }
 
 func (d *Decoder) criLine(stream, tagged []byte, c *context) ([]byte, outcome) {
@@ -48,10 +60,13 @@ func (d *Decoder) criLine(stream, tagged []byte, c *context) ([]byte, outcome) {
 		end++
 	}
 	text, last := tagged[min(end+1, len(tagged)):], tagged[0] == 'F'
-	if last && len(d.split) == 0 || !d.fragment(stream, text, last, c) {
+	if last && len(d.split) == 0 { // the usual case, which is worth saving a call
 		return text, peeled
 	}
-	return nil, finished
+	if d.fragment(stream, text, last, c) {
+		return nil, finished
+	}
+	return text, peeled
 }
 
 // kubectlPrefix peels "[pod/etcd-cp1/etcd] ".
@@ -82,51 +97,7 @@ func (d *Decoder) lokiLabels(text []byte, c *context) ([]byte, bool) {
 		text = trimLeft(trimPrefix(rest[end:], ","))
 	}
 	c.writer = d.writer(c.writer, &f.names)
-	return trimLeft(text[1:]), true
-}
-
-// A syslogTag is the "cp1 k3s[812]: " after a syslog stamp.
-type syslogTag struct {
-	host, program []byte
-	hasPID        bool
-}
-
-func cutSyslogTag(text []byte) (syslogTag, []byte) {
-	host, rest := cutWord(text)
-	tag, message := cutWord(rest)
-	if tag == nil && len(rest) < maxHeaderLen {
-		tag, message = rest, nil
-	}
-	if host == nil || hasSuffix(host, ":") || !hasSuffix(tag, ":") || isAnchor(rest) {
-		return syslogTag{}, text
-	}
-	program, pid, _ := bytes.Cut(tag[:len(tag)-1], []byte("["))
-	return syslogTag{host, program, number(pid) > 0}, message
-}
-
-// syslog peels "Mar 14 09:26:54 cp1 k3s[812]: ", whose date has n bytes.
-func (d *Decoder) syslog(text []byte, n int, c *context) ([]byte, outcome) {
-	tag, message := cutSyslogTag(trimPrefix(text[n:], " "))
-	if tag.program == nil {
-		return nil, notMine
-	}
-	if c.stamp.form == noStamp {
-		c.stamp = Stamp{text: text[:n], form: syslogForm}
-	}
-	return d.syslogMessage(tag, message, c)
-}
-
-func (d *Decoder) syslogMessage(tag syslogTag, message []byte, c *context) ([]byte, outcome) {
-	c.writer = d.writer(c.writer, &names{node: tag.host, program: tag.program})
-	if !contains(message, "#0") {
-		return message, peeled
-	}
-	// rsyslog writes control characters in octal.
-	for _, code := range [...][2]string{{"#012", "\n"}, {"#011", "\t"}, {"#015", "\r"}, {"#033", "\x1b"}} {
-		message = replace(message, code[0], code[1])
-	}
-	d.record(message, c)
-	return nil, finished
+	return bytes.TrimLeft(text[1:], " "), true
 }
 
 // logfmt unwraps a record that quotes another logger's line, and hands out any other whole.
@@ -143,16 +114,16 @@ func (d *Decoder) logfmt(text []byte, c *context) ([]byte, outcome) {
 	message, n := appendUnquoted(d.scratch[c.layers][:0], quoted)
 	d.scratch[c.layers] = message
 	after := quoted[n:]
-	relayed := contains(after, " stream=std") || contains(after, " subsys=klog")
-	if !relayed && !isAnchor(message) || (c.suspect || c.flattened) && nextAnchor(after, 0) >= 0 {
+	isRelayed := isAnchor(message) || indexUnquoted(after, " stream=std") >= 0 || indexUnquoted(after, " subsys=klog") >= 0
+	if !isRelayed || isFlattened(text, 0, c) {
 		d.ownLine(text, c)
 		return nil, finished
 	}
 	if isLogrus(text) && c.stamp.form == noStamp {
 		c.stamp = Stamp{text: text[len(`time="`):at], form: localForm}
 	}
-	if _, component, ok := bytes.Cut(after, []byte(" component=")); ok {
-		component, _, _ = bytes.Cut(component, []byte(" "))
+	if at := indexUnquoted(after, " component="); at >= 0 {
+		component, _, _ := bytes.Cut(after[at+len(" component="):], []byte(" "))
 		c.writer = d.writer(c.writer, &names{program: bytes.Trim(component, `"`)})
 	}
 	d.record(message, c)
@@ -182,7 +153,10 @@ func isNotice(text []byte) bool {
 	switch text[0] {
 	case '-', '+':
 		text = trimRight(text)
-		return string(text) == "--" || hasPrefix(text, "-- ") && hasSuffix(text, " --") || len(text) > 1 && text[1] == ' ' && contains(text, " › ")
+		fromGrep := string(text) == "--"
+		fromJournal := hasPrefix(text, "-- ") && hasSuffix(text, " --")
+		fromStern := hasPrefix(text[1:], " ") && contains(text, " › ")
+		return fromGrep || fromJournal || fromStern
 	case '*':
 		return len(trimRight(text)) == 1
 	case '`':
@@ -199,20 +173,24 @@ func (d *Decoder) grepPrefix(text []byte, c *context) ([]byte, bool) {
 		if sep == ' ' || sep == '"' || sep == '\t' {
 			break
 		}
-		if sep != ':' && sep != '-' || i == 0 {
+		isSeparator := sep == ':' || sep == '-'
+		if !isSeparator || i == 0 {
 			continue
 		}
 		file, rest := text[:i], text[i+1:]
-		if n := digitsLen(rest); !startsLine(rest) && n > 0 && n < len(rest) && rest[n] == sep {
+		n := digitsLen(rest)
+		hasLineNumber := n > 0 && n < len(rest) && rest[n] == sep
+		if hasLineNumber && !startsLine(rest) {
 			rest = rest[n+1:]
 		}
-		if !startsLine(rest) || !allDigits(file) && !isFileName(file) {
-			continue
-		}
-		if !allDigits(file) {
+		switch {
+		case !startsLine(rest):
+		case allDigits(file):
+			return rest, true
+		case isFileName(file):
 			c.writer = d.writer(c.writer, &names{file: file})
+			return rest, true
 		}
-		return rest, true
 	}
 	return nil, false
 }
@@ -232,10 +210,12 @@ func (d *Decoder) podPrefix(text []byte, c *context) ([]byte, bool) {
 	var words [3][]byte
 	var n names
 	for i := range words {
-		if words[i], text = cutWord(text); !isDNSName(words[i]) {
+		words[i], text = cutWord(text)
+		if !isDNSName(words[i]) {
 			return nil, false
 		}
-		switch bar := trimLeft(text); {
+		bar := trimLeft(text)
+		switch {
 		case i == 0 && hasPrefix(bar, "| ") && contains(words[0], "-"):
 			n.instance, text = words[0], bar[len("| "):]
 		case i == 0 && isCloudWatchStream(words[0]):
@@ -260,13 +240,18 @@ func isPodAndContainer(pod, container, rest []byte) bool {
 		return false
 	}
 	// Without an anchor after them, two words must be clearly a pod and its container.
-	return startsLine(cutShortTime(rest)) || len(pod) > len(container) && bytes.HasPrefix(pod, container) && pod[len(container)] == '-'
+	suffix, isNamedAfter := bytes.CutPrefix(pod, container)
+	return isNamedAfter && hasPrefix(suffix, "-") || startsLine(cutShortTime(rest))
 }
 
 // cutShortTime drops stern's "03-14 09:26:54 ", which says less than klog's header.
 func cutShortTime(text []byte) []byte {
 	const n = len("03-14 09:26:54 ")
-	if len(text) >= n && text[2] == '-' && text[5] == ' ' && isClock(text[6:]) && text[n-1] == ' ' {
+	if len(text) < n {
+		return text
+	}
+	hasDate := text[2] == '-' && text[5] == ' '
+	if hasDate && isClock(text[6:]) && text[n-1] == ' ' {
 		return text[n:]
 	}
 	return text
@@ -274,7 +259,8 @@ func cutShortTime(text []byte) []byte {
 
 func isDNSName(word []byte) bool {
 	for _, c := range word {
-		if (c < 'a' || c > 'z') && !isDigit(c) && c != '-' && c != '.' {
+		isLower := 'a' <= c && c <= 'z'
+		if !isLower && !isDigit(c) && c != '-' && c != '.' {
 			return false
 		}
 	}
@@ -298,7 +284,8 @@ func (d *Decoder) learnFromPrefix(prefix []byte, c *context) {
 	}
 	var previous []byte
 	for word := range bytes.FieldsFuncSeq(prefix, isColumnBreak) {
-		if program, pid, ok := bytes.Cut(word, []byte("[")); ok && hasSuffix(pid, "]:") && number(pid) > 0 && isDNSName(program) {
+		program, pid, _ := bytes.Cut(word, []byte("["))
+		if hasSuffix(pid, "]:") && number(pid) > 0 && isDNSName(program) {
 			n := names{program: program}
 			if isDNSName(previous) {
 				n.node = previous
@@ -306,8 +293,10 @@ func (d *Decoder) learnFromPrefix(prefix []byte, c *context) {
 			c.writer = d.writer(c.writer, &n)
 			return
 		}
-		// Prose speaks of etcd too often for the word alone to name a writer.
-		if name := bytes.Trim(word, "[]():"); isDNSName(name) && componentOf(name) != "" && string(name) != "etcd" {
+		// Prose speaks of the datastore too often for the word alone to name a writer.
+		name := bytes.Trim(word, "[]():")
+		isDatastore := string(name) == k8s.ServiceEtcd || string(name) == k8s.ServiceKine
+		if isDNSName(name) && k8s.ComponentOf(name) != "" && !isDatastore {
 			c.writer = d.writer(c.writer, &names{stream: name})
 			return
 		}
@@ -316,5 +305,9 @@ func (d *Decoder) learnFromPrefix(prefix []byte, c *context) {
 }
 
 func isColumnBreak(r rune) bool {
-	return r == ' ' || r == '\t' || r == ',' || r == ';' || r == '|' || r == '"' || r == '='
+	switch r {
+	case ' ', '\t', ',', ';', '|', '"', '=':
+		return true
+	}
+	return false
 }

@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/shape"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // object peels text that begins with a brace.
 func (d *Decoder) object(text []byte, c *context) ([]byte, outcome) {
 	// Most lines of an audit log are of no interest, so they are not parsed here.
-	if isOwnJSON(text) && !c.suspect && !c.flattened && !relaysBlock(text) {
+	mayBeSeveral := c.onlyLine || c.flattened
+	if shape.StartsOwnJSON(text) && !mayBeSeveral && !relaysBlock(text) {
 		c.severity = 0
 		d.continuation(trimRight(text), c)
 		return nil, finished
@@ -30,7 +33,7 @@ func (d *Decoder) object(text []byte, c *context) ([]byte, outcome) {
 	}
 	if result == finished {
 		if at := nextAnchor(text, 0); at >= 0 {
-			d.unflatten(text[at:], text[:at], c)
+			d.unflatten(text[at:], text[:at], cutAnywhere, c)
 		}
 	}
 	return nil, result
@@ -43,23 +46,29 @@ func (d *Decoder) jsonRecord(text, parent []byte, c *context) ([]byte, bool) {
 	var f fields
 	rest := trimPrefix(f.read(text, 0), "}")
 	object := trimRight(text[:len(text)-len(rest)])
+	// A wrapper's record may have a process's keys deeper down.
+	isOwn := f.isOwn() && (f.message == nil || isOwnObject(object))
+	hasNoLine := f.message == nil && f.guess == nil
 	switch {
-	case f.isOwn() && (f.message == nil || isOwnObject(object)) && !relaysBlock(object):
+	case isOwn && !relaysBlock(object):
 		c.severity = 0
 		d.continuation(compact(object), c)
 		return rest, true
 	case f.has(roleRenamedAuditID):
-		f.program, f.unordered = []byte("kube-audit"), true
-		d.adopt(&f, c)
-		d.continuation(restoreAuditEvent(object), c)
+		d.cloudAuditEvent(restoreAuditEvent(object), k8s.AKS, &f, c)
 		return rest, true
-	case f.message == nil && f.guess == nil && (f.has(roleList) || hasNestedList(object)):
+	case f.has(roleCloudAudit):
+		// Its labels name the object of the request, and not the writer.
+		f.names = names{cluster: f.cluster}
+		d.cloudAuditEvent(compact(object), k8s.GKE, &f, c)
+		return rest, true
+	case hasNoLine && (f.has(roleList) || hasNestedList(object)):
 		doc := document{c: *c}
 		doc.c.layers++
 		doc.write(d, object)
 		doc.close(d)
 		return rest, true
-	case f.message == nil && f.guess == nil, f.has(roleAPIEvent):
+	case hasNoLine, f.has(roleAPIEvent):
 		return nil, false
 	case f.message == nil:
 		f.message = f.guess
@@ -82,7 +91,14 @@ func (d *Decoder) jsonRecord(text, parent []byte, c *context) ([]byte, bool) {
 func relaysBlock(object []byte) bool {
 	const reach = 256
 	start := object[:min(len(object), reach)]
-	return hasPrefix(start, `{"level":`) && contains(start, `"Trace[`) && !contains(start, `"auditID"`)
+	return hasPrefix(start, `{"level":`) && contains(start, `:"Trace[`) && !contains(start, `"auditID"`)
+}
+
+// cloudAuditEvent hands out an event that a cloud keeps in a form of its own.
+func (d *Decoder) cloudAuditEvent(event []byte, cloud k8s.Platform, f *fields, c *context) {
+	f.program, f.platform, f.unordered = []byte("kube-audit"), cloud, true
+	d.adopt(f, c)
+	d.continuation(event, c)
 }
 
 // adopt adds what a record says to the context of its message.
@@ -112,21 +128,21 @@ func (d *Decoder) message(f *fields, c *context) {
 	}
 	d.scratch[c.layers] = text
 	// GKE turns the klog header into fields.
-	if (f.has(roleSourceLocation) || f.component != nil) && !continuesRecord(text) {
-		c.severity = f.severity
+	headerInFields := f.has(roleSourceLocation) || f.has(roleSourceFile) || f.component != nil
+	if headerInFields && !continuesRecord(text) {
+		c.severity, c.site = f.severity, f.site()
 	}
-	switch {
-	case f.isDocker():
+	if f.isDocker() {
 		d.dockerMessage(f.stdStream, text, c)
-	case !d.fragment(f.stdStream, text, !f.partial, c):
-		d.record(text, c)
+		return
 	}
+	d.recordOrFragment(f.stdStream, text, !f.partial, c)
 }
 
 // continuesRecord reports whether klog would have written text with no header.
 func continuesRecord(text []byte) bool {
-	if n := klog.BlockTokenLen(text); n > 0 {
-		return !isBlockHeader(trimLeft(text[n:]))
+	if klog.BlockTokenLen(text) > 0 {
+		return !shape.IsBlockHeader(text)
 	}
 	return len(text) == 0 || isBlank(text[0]) || isHealthCheck(text)
 }
@@ -139,7 +155,9 @@ func continuesRecord(text []byte) bool {
 func (d *Decoder) row(array, parent []byte, c *context) {
 	var object, last []byte
 	for cell := range elements(array) {
-		switch body := stringBody(cell); {
+		body := stringBody(cell)
+		isDate := len(body) > 0 && isoLen(body) == len(body)
+		switch {
 		case cell[0] == '{':
 			for key, value := range members(cell) {
 				if string(key) == "field" {
@@ -149,7 +167,7 @@ func (d *Decoder) row(array, parent []byte, c *context) {
 				}
 			}
 		case cell[0] != '"':
-		case allDigits(body) || len(body) > 0 && isoLen(body) == len(body):
+		case allDigits(body) || isDate:
 			object = append(appendKey(object, "@timestamp"), cell...)
 		case contains(body, " ") || hasPrefix(body, "{"):
 			object = append(appendKey(object, "@message"), cell...)
@@ -162,12 +180,18 @@ func (d *Decoder) row(array, parent []byte, c *context) {
 
 // compact drops the spaces that some writers put between keys and values.
 func compact(object []byte) []byte {
+	if !contains(object[:min(len(object), 64)], `": `) {
+		return object
+	}
 	var tight bytes.Buffer
-	if !contains(object[:min(len(object), 64)], `": `) || json.Compact(&tight, object) != nil {
+	if err := json.Compact(&tight, object); err != nil {
 		return object
 	}
 	return tight.Bytes()
 }
+
+// utcSuffix is what the Azure portal adds to the name of a column of times.
+const utcSuffix = " [UTC]"
 
 // auditKeys maps the columns of Azure's AKSAudit table to an audit event's keys.
 var auditKeys = map[string]string{
@@ -181,7 +205,7 @@ var auditKeys = map[string]string{
 func restoreAuditEvent(row []byte) []byte {
 	event := []byte(`{"kind":"Event","apiVersion":"audit.k8s.io/v1"`)
 	for column, value := range members(row) {
-		key := auditKeys[string(trimSuffix(column, " [UTC]"))]
+		key := auditKeys[string(trimSuffix(column, utcSuffix))]
 		if key == "" || len(value) == 0 || string(value) == `""` || string(value) == "null" {
 			continue
 		}
@@ -192,7 +216,8 @@ func restoreAuditEvent(row []byte) []byte {
 			}
 		case "user", "impersonatedUser", "sourceIPs", "objectRef", "responseStatus", "annotations":
 			if value[0] == '"' { // Azure's client and its CSV write objects as text.
-				if value = unquote(value); !json.Valid(value) {
+				value = unquote(value)
+				if !json.Valid(value) {
 					continue
 				}
 			}
@@ -201,7 +226,7 @@ func restoreAuditEvent(row []byte) []byte {
 	}
 	event = append(event, '}')
 	var tight bytes.Buffer
-	if json.Compact(&tight, event) != nil {
+	if err := json.Compact(&tight, event); err != nil {
 		return event
 	}
 	return tight.Bytes()

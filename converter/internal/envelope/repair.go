@@ -5,48 +5,56 @@ import (
 	"html"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
-const (
-	escape    = 0x1b
-	totalTime = "(total time: "
-)
+const escape = 0x1b
 
 // repair hands out one line, whose klog header has the given length.
 func (d *Decoder) repair(line []byte, header int, c *context) {
-	if message := line[header:]; hasPrefix(message, "**Trace") || hasPrefix(message, "`Trace") || hasPrefix(message, `Trace\[`) {
+	message := line[header:]
+	if hasPrefix(message, "**Trace") || hasPrefix(message, "`Trace") || hasPrefix(message, `Trace\[`) {
 		line = append(line[:header:header], withoutMarkup(replace(message, "`", ""))...)
 	}
 	token := klog.BlockTokenLen(line[header:])
 	if token == 0 {
 		d.block.writer = nil
-		if line = trimRight(line); len(line) > 0 {
+		line = trimRight(line)
+		if len(line) > 0 {
 			d.handOut(line, c)
 		}
 		return
 	}
 	start := header + token
-	if body := repairTrace(line[start:]); len(body) > 0 && &body[0] != &line[start] {
+	body := repairTrace(line[start:])
+	isCopy := len(body) > 0 && &body[0] != &line[start]
+	if isCopy {
 		line = append(line[:start:start], body...)
-		if contains(body, "\n") { // It was escaped, as the quote marks were.
-			d.record(line, c)
-			return
-		}
 	} else {
 		line = line[:start+len(body)]
+	}
+	if isCopy && contains(body, "\n") { // It was escaped, as the quote marks were.
+		d.record(line, c)
+		return
 	}
 	d.followBlock(line[header:start], trimLeft(line[start:]), c)
 	d.handOut(line, c)
 }
 
-// repairTrace mends what follows a block's token. The first quote mark shows
-// how all of them were escaped, since it always opens a name.
-func repairTrace(body []byte) []byte {
+// repairTrace mends what follows a block's token.
+func repairTrace(body []byte) []byte { return withoutTrailingText(withPlainMarks(body)) }
+
+// withPlainMarks undoes escapes and typesetting. The first quote mark shows how
+// all of them were written, since it always opens a name.
+func withPlainMarks(body []byte) []byte {
 	if rest, ok := bytes.CutPrefix(trimLeft(body), []byte("—")); ok {
 		body = append([]byte(" ---"), rest...) // Forums set three hyphens as a dash.
 	}
-	switch name := bytes.TrimLeft(body, " -["); {
+	name := bytes.TrimLeft(body, " -[")
+	switch {
 	case hasPrefix(name, `\"`):
 		body = unescape(body)
 	case hasPrefix(name, `""`) && len(name) > 2 && name[2] != ' ':
@@ -61,63 +69,29 @@ func repairTrace(body []byte) []byte {
 	if contains(body, "**") && bytes.Count(body, []byte("**"))%2 == 0 {
 		body = replace(body, "**", "")
 	}
-	if whole := trimRight(body); endsWell(trimLeft(whole)) && !hasSuffix(whole, "]") {
+	return body
+}
+
+// withoutTrailingText drops the columns and marks that follow a Trace line's end.
+func withoutTrailingText(body []byte) []byte {
+	whole := trimRight(body)
+	if shape.TraceEndsWell(whole) && !hasSuffix(whole, "]") {
 		return whole
 	}
-	if end := properEnd(body); end > 0 {
-		return body[:end]
+	if n := shape.TraceLen(body); n > 0 {
+		return body[:n]
 	}
-	if unmarked := replace(body, "`", ""); properEnd(unmarked) > 0 {
-		return unmarked[:properEnd(unmarked)]
+	unmarked := replace(body, "`", "")
+	if n := shape.TraceLen(unmarked); n > 0 {
+		return unmarked[:n]
 	}
-	if isOldStep(trimLeft(body)) {
-		return trimLineEnd(trimRight(body))
+	if shape.KindOfTrace(body) == shape.TraceTimed {
+		return trimLineEnd(whole)
 	}
 	if hasSuffix(body, ">") && !hasSuffix(body, "<nil>") {
 		return body[:len(body)-1] // A pager's mark for a line that it cut.
 	}
 	return body // A space at its end may be where a terminal broke it.
-}
-
-// isBlockHeader reports whether what follows a token is the block's quoted name.
-func isBlockHeader(body []byte) bool {
-	return len(body) > 0 && body[0] != '-' && body[0] != '['
-}
-
-// isOldStep recognises END, and the steps of 1.18 and before: "[510.4ms] [510.3ms] …".
-func isOldStep(body []byte) bool { return len(body) > 1 && body[0] == '[' && isDigit(body[1]) }
-
-// endsWell reports whether what follows a token ends as its kind of line should.
-func endsWell(body []byte) bool {
-	switch {
-	case isBlockHeader(body):
-		return hasSuffix(body, "s):")
-	case isOldStep(body):
-		return hasSuffix(body, "] END")
-	}
-	return hasSuffix(bytes.TrimRight(body, "]"), ")")
-}
-
-// properEnd returns where a Trace line ends, if other columns follow it, or 0.
-func properEnd(body []byte) int {
-	switch start := trimLeft(body); {
-	case isBlockHeader(start):
-		if total := bytes.LastIndex(body, []byte(totalTime)); total >= 0 {
-			if n := index(body[total:], "s):"); n >= 0 {
-				return total + n + len("s):")
-			}
-		}
-	case isOldStep(start):
-		if at := index(body, "s] END"); at >= 0 {
-			return at + len("s] END")
-		}
-	default:
-		const lead, clock = "ms (", len("09:26:53.906)")
-		if at := bytes.LastIndex(body, []byte(lead)) + len(lead); at >= len(lead) && len(body) >= at+clock && isClock(body[at:]) && body[at+clock-1] == ')' {
-			return len(body) - len(bytes.TrimLeft(body[at+clock:], "]"))
-		}
-	}
-	return 0
 }
 
 // isOpenTraceLine reports whether text holds a Trace line that lacks its end.
@@ -127,42 +101,24 @@ func isOpenTraceLine(text []byte) bool {
 		return false
 	}
 	n := klog.BlockTokenLen(text[at:])
-	return n > 0 && properEnd(text[at+n:]) == 0
+	return n > 0 && shape.TraceLen(text[at+n:]) == 0
 }
 
-// withoutColour drops a terminal's control sequences. One that is cut short stays.
+// withoutColour drops a terminal's control sequences. They are mostly in the
+// prefix, so the text well past the last one is only copied.
 func withoutColour(line []byte) []byte {
-	plain := make([]byte, 0, len(line))
+	const longestSequence = 48
+	end := 0
 	for {
-		at := bytes.IndexByte(line, escape)
+		at := bytes.IndexByte(line[end:], escape)
 		if at < 0 {
-			return append(plain, line...)
+			break
 		}
-		plain, line = append(plain, line[:at]...), line[at:]
-		if n := controlLen(line); n > 0 {
-			line = line[n:]
-		} else {
-			plain, line = append(plain, escape), line[1:]
-		}
+		end += at + 1
 	}
-}
-
-// controlLen returns the length of the sequence at an escape character, or 0.
-func controlLen(text []byte) int {
-	if hasPrefix(text, "\x1b(B") {
-		return len("\x1b(B")
-	}
-	if !hasPrefix(text, "\x1b[") {
-		return 0
-	}
-	i := len("\x1b[")
-	for i < len(text) && ' ' <= text[i] && text[i] < '@' {
-		i++
-	}
-	if i == len(text) || text[i] < '@' || text[i] > '~' {
-		return 0
-	}
-	return i + 1
+	end = min(len(line), end+longestSequence)
+	plain := append(make([]byte, 0, len(line)), ansi.Strip(string(line[:end]))...)
+	return append(plain, line[end:]...)
 }
 
 var markdownEscapes = strings.NewReplacer(`\[`, "[", `\]`, "]", `\*`, "*", `\_`, "_", `\-`, "-", `\<`, "<", `\>`, ">")
@@ -182,7 +138,8 @@ func withoutMarkup(text []byte) []byte {
 // withoutClosingMark drops the end of a line that its prefix shows to be in a
 // table's cell, or between quote marks.
 func withoutClosingMark(prefix, text []byte) []byte {
-	switch mark := trimRight(prefix); {
+	mark := trimRight(prefix)
+	switch {
 	case hasSuffix(prefix, "\t") && len(mark) > 0:
 		text, _, _ = bytes.Cut(text, []byte("\t"))
 	case hasSuffix(mark, "`"):
@@ -200,8 +157,10 @@ func withoutClosingMark(prefix, text []byte) []byte {
 func unquoteField(before, quoted []byte) ([]byte, int) {
 	key, text := trimRight(before), quoted[1:]
 	quote := bytes.IndexByte(text, '"')
+	followsKey := hasSuffix(key, "=") || hasSuffix(key, `":`)
+	hasEscapedQuote := quote > 0 && text[quote-1] == '\\'
 	switch {
-	case hasSuffix(key, "=") || hasSuffix(key, `":`) || quote > 0 && text[quote-1] == '\\':
+	case followsKey || hasEscapedQuote:
 		n := stringLen(quoted)
 		return unquote(quoted[:n]), n
 	case quote < 0:
@@ -212,7 +171,8 @@ func unquoteField(before, quoted []byte) ([]byte, int) {
 	var field []byte
 	for {
 		part, rest, _ := bytes.Cut(text, []byte(`"`))
-		if field = append(field, part...); !hasPrefix(rest, `"`) {
+		field = append(field, part...)
+		if !hasPrefix(rest, `"`) {
 			return field, len(quoted) - len(rest)
 		}
 		field, text = append(field, '"'), rest[1:]

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
 )
@@ -73,12 +74,14 @@ const (
 )
 
 func isClock(t []byte) bool {
-	return len(t) >= clockLen && t[2] == ':' && t[5] == ':' && isDigit(t[0]) && isDigit(t[3]) && isDigit(t[7])
+	hasColons := len(t) >= clockLen && t[2] == ':' && t[5] == ':'
+	return hasColons && isDigit(t[0]) && isDigit(t[3]) && isDigit(t[7])
 }
 
 // fractionLen returns the length of the ".212" that starts text, or 0.
 func fractionLen(text []byte) int {
-	if len(text) < 2 || text[0] != '.' && text[0] != ',' || !isDigit(text[1]) {
+	hasPoint := hasPrefix(text, ".") || hasPrefix(text, ",")
+	if !hasPoint || len(text) < 2 || !isDigit(text[1]) {
 		return 0
 	}
 	return 1 + digitsLen(text[1:])
@@ -87,7 +90,12 @@ func fractionLen(text []byte) int {
 // isoLen returns the length of the date and time that start text, or 0. They are
 // as in RFC 3339, or looser: 2025/03/14 09:26:54,212+0100.
 func isoLen(t []byte) int {
-	if len(t) < dateTimeLen || t[4] != '-' && t[4] != '/' || t[7] != t[4] || t[10] != 'T' && t[10] != ' ' || !isDigit(t[0]) || !isClock(t[11:]) {
+	if len(t) < dateTimeLen || !isDigit(t[0]) {
+		return 0
+	}
+	hasDate := (t[4] == '-' || t[4] == '/') && t[7] == t[4]
+	hasTime := (t[10] == 'T' || t[10] == ' ') && isClock(t[11:])
+	if !hasDate || !hasTime {
 		return 0
 	}
 	n := dateTimeLen + fractionLen(t[dateTimeLen:])
@@ -107,10 +115,12 @@ func zoneLen(t []byte) int {
 	if t[0] == ' ' {
 		sign++
 	}
-	if len(t) < sign+len("+0100") || t[sign] != '+' && t[sign] != '-' {
+	hasSign := hasPrefix(t[sign:], "+") || hasPrefix(t[sign:], "-")
+	if !hasSign || len(t) < sign+len("+0100") {
 		return 0
 	}
-	switch offset := t[sign+1:]; {
+	offset := t[sign+1:]
+	switch {
 	case digitsLen(offset) == 4:
 		return sign + len("+0100")
 	case digitsLen(offset) == 2 && offset[2] == ':' && digitsLen(offset[3:]) == 2:
@@ -124,21 +134,28 @@ func zoneLen(t []byte) int {
 func syslogLen(text []byte) int {
 	const longestMonth = 12
 	month := bytes.IndexByte(text[:min(len(text), longestMonth)], ' ')
-	if month < 3 || !isLetter(text[month-1]) && text[month-1] != '.' && text[month-1] < 0x80 {
+	if month < 3 || !mayBeMonth(text[:month]) {
 		return 0
-	}
-	for _, c := range text[:month] {
-		if c == ':' || c == '-' || c == '*' || c == '`' {
-			return 0
-		}
 	}
 	rest := trimPrefix(text[month+1:], " ")
 	day := digitsLen(rest)
-	if day < 1 || day > 2 || len(rest) <= day || rest[day] != ' ' || !isClock(rest[day+1:]) {
+	hasDay := (day == 1 || day == 2) && hasPrefix(rest[day:], " ")
+	if !hasDay || !isClock(rest[day+1:]) {
 		return 0
 	}
 	n := len(text) - len(rest) + day + 1 + clockLen
 	return n + fractionLen(text[n:])
+}
+
+// mayBeMonth accepts "Mar", "févr." and "3月", but no word with grep's or Markdown's marks.
+func mayBeMonth(word []byte) bool {
+	for _, c := range word {
+		if c == ':' || c == '-' || c == '*' || c == '`' {
+			return false
+		}
+	}
+	last := word[len(word)-1]
+	return isLetter(last) || last == '.' || last >= utf8.RuneSelf
 }
 
 // readClock reads hh:mm:ss and a fraction, and returns the text after them.
@@ -166,7 +183,8 @@ func readDate(text []byte, utc bool) Reading {
 	if len(zone) == 0 && !utc {
 		return Reading{Wall: klog.Wall{Month: month, Day: day, Clock: clock}, Year: year}
 	}
-	if zone = trimLeft(zone); len(zone) >= len("+0100") {
+	zone = trimLeft(zone)
+	if len(zone) >= len("+0100") {
 		offset := time.Duration(number(zone[1:3])*60+number(zone[len(zone)-2:])) * time.Minute
 		if zone[0] == '-' {
 			offset = -offset
@@ -180,7 +198,9 @@ func readDate(text []byte, utc bool) Reading {
 // length, or a date as the Azure portal writes it.
 func readOtherDate(text []byte, utc bool) Reading {
 	const secondsLen, nanosLen = 10, 19
-	if n := digitsLen(text); n >= secondsLen && n <= nanosLen && (n-secondsLen)%3 == 0 {
+	n := digitsLen(text)
+	isEpochCount := secondsLen <= n && n <= nanosLen && (n-secondsLen)%3 == 0
+	if isEpochCount {
 		digits := strings.Replace(string(text[:n+fractionLen(text[n:])]), ".", "", 1) + "000000000"
 		if nanos, err := strconv.ParseInt(digits[:nanosLen], 10, 64); err == nil {
 			return Reading{Time: time.Unix(0, nanos).UTC()}

@@ -4,70 +4,87 @@ import (
 	"bytes"
 	"cmp"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/klogspan/klogspan/converter/internal/klog"
 )
 
 // surveyLen is how much of an input's start decides its State.
 const surveyLen = 32 << 10
 
-// sniff waits for two bytes, which tell UTF-16 from UTF-8: they are a byte order
-// mark, or an ASCII character and a zero.
-func (d *Decoder) sniff(p []byte) {
-	n := min(len(p), 2-len(d.top))
-	if d.top = append(d.top, p[:n]...); len(d.top) < 2 {
-		return
-	}
-	start := d.top
-	d.top, d.sniffed = nil, true
-	if start[0] >= 0xfe && start[0]^start[1] == 1 || (start[0] == 0) != (start[1] == 0) {
-		order := unicode.LittleEndian
-		if start[0] == 0 {
-			order = unicode.BigEndian
+// fillTop keeps the start of the input until there is enough to survey, and
+// returns the rest of p. While the top holds one line only, its size is doubled,
+// to tell a log that lost its line ends from one that begins with a long line.
+func (d *Decoder) fillTop(p []byte) []byte {
+	for len(p) > 0 && !d.surveyed {
+		size := surveyLen
+		for size <= len(d.top) {
+			size *= 2
 		}
-		d.utf16 = transform.NewWriter(textWriter{d}, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
+		n := min(len(p), size-len(d.top))
+		d.top, p = append(d.top, p[:n]...), p[n:]
+		if len(d.top) < size {
+			break
+		}
+		state := survey(d.top)
+		if !state.OneLine || size >= maxRecord {
+			d.endSurvey(state)
+		}
 	}
-	d.Write(start)
-	d.Write(p[n:])
+	return p
 }
 
-type textWriter struct{ d *Decoder }
-
-func (w textWriter) Write(p []byte) (int, error) {
-	w.d.writeText(p)
-	return len(p), nil
+// endSurveyEarly settles the State of a live input, whose next line is yet to come.
+func (d *Decoder) endSurveyEarly() {
+	state := survey(d.top)
+	state.OneLine = false
+	d.endSurvey(state)
 }
 
-func (d *Decoder) endSurvey() {
+func (d *Decoder) endSurvey(state State) {
 	top := d.top
 	d.top = nil
-	d.settle(survey(top))
+	d.settle(state)
 	d.writeText(top)
 }
 
 func (d *Decoder) settle(state State) {
-	d.state, d.sniffed, d.surveyed = state, true, true
+	d.state, d.encodingKnown, d.surveyed = state, true, true
 	d.root = &Writer{Unordered: state.Unordered}
 }
 
 func survey(top []byte) State {
 	var state State
-	lineEnd := newline
+	start, lineEnd := top[:min(len(top), surveyLen)], newline
 	// Some tools turn CRLF into CR CR LF, so CRs must be well in the majority.
-	if bytes.Count(top, []byte("\r")) > 2*bytes.Count(top, newline) {
+	if bytes.Count(start, []byte("\r")) > 2*bytes.Count(start, newline) {
 		state.CarriageReturns, lineEnd = true, []byte("\r")
 	}
 	var lines [][]byte
-	for line := range bytes.SplitSeq(top, lineEnd) {
-		if line = bytes.TrimPrefix(bytes.TrimRight(line, "\r"), byteOrderMark); len(line) > 0 {
+	for line := range bytes.SplitSeq(start, lineEnd) {
+		line = withoutMark(bytes.TrimRight(line, "\r"))
+		if len(line) > 0 {
 			lines = append(lines, line)
 		}
 	}
 	state.WrapWidth = wrapWidth(lines)
 	state.Unordered = newestFirst(lines) || exportedToS3(lines)
+	state.OneLine = hasOneLogLine(top, lineEnd)
 	return state
+}
+
+// hasOneLogLine reports whether all the anchors in text are on one line. Prose
+// or a prompt may stand around it.
+func hasOneLogLine(text, lineEnd []byte) bool {
+	found := false
+	for line := range bytes.SplitSeq(text, lineEnd) {
+		if nextAnchor(line, 0) < 0 {
+			continue
+		}
+		if found {
+			return false
+		}
+		found = true
+	}
+	return found
 }
 
 // newestFirst reports whether klog's times mostly run backwards.
@@ -80,7 +97,8 @@ func newestFirst(lines [][]byte) bool {
 			continue
 		}
 		wall := klog.ParseWall(line[at:])
-		switch order := cmp.Or(cmp.Compare(wall.Month, last.Month), cmp.Compare(wall.Day, last.Day), cmp.Compare(wall.Clock, last.Clock)); {
+		order := cmp.Compare(wall.SinceNewYear(), last.SinceNewYear())
+		switch {
 		case last.IsZero():
 		case order > 0:
 			forwards++
@@ -107,7 +125,9 @@ func exportedToS3(lines [][]byte) bool {
 		if n != stamp || line[n-1] != 'Z' {
 			return false
 		}
-		found = found || len(line) > n && isAnchor(line[n+1:])
+		if len(line) > n && isAnchor(line[n+1:]) {
+			found = true
+		}
 	}
 	return found
 }

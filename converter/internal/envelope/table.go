@@ -3,6 +3,8 @@ package envelope
 import (
 	"bytes"
 	"encoding/csv"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -24,30 +26,47 @@ type table struct {
 // openTable starts a table if the line is a header row with a column of messages.
 func (d *Decoder) openTable(line []byte) bool {
 	const longestHeader = 8 << 10
-	if len(line) > longestHeader || line[0] == '{' || line[0] == '[' || line[0] == '\t' || !mayBeHeader(line) {
+	isJSONOrValue := line[0] == '{' || line[0] == '[' || line[0] == '\t'
+	if len(line) > longestHeader || isJSONOrValue || !mayBeHeader(line) {
 		return false
 	}
 	for _, delimiter := range []byte(",;\t") {
-		t := &table{delimiter: delimiter}
-		t.reader = csv.NewReader(&t.source)
-		t.reader.Comma, t.reader.FieldsPerRecord, t.reader.LazyQuotes = rune(delimiter), -1, true
-		t.columns = t.cells(line)
-		messages, others := 0, 0
-		for i, column := range t.columns {
-			t.columns[i] = knownColumn(column)
-			if r := roleOf([]byte(t.columns[i])); isMessageColumn(r) {
-				messages++
-			} else if r != noRole {
-				others++
-			}
-		}
-		if messages > 0 && (others > 0 || d.fresh && strings.Contains(string(line), "essage")) {
-			t.reader.ReuseRecord = true
+		t := newTable(line, delimiter)
+		messages, others := t.knownColumns()
+		// A lone column of messages is too like a word of prose, but at the top.
+		isLoneColumn := d.atStart && contains(bytes.ToLower(line), "message")
+		if messages > 0 && (others > 0 || isLoneColumn) {
 			d.table = t
 			return true
 		}
 	}
 	return false
+}
+
+func newTable(header []byte, delimiter byte) *table {
+	t := &table{delimiter: delimiter}
+	t.reader = csv.NewReader(&t.source)
+	t.reader.Comma = rune(delimiter)
+	t.reader.FieldsPerRecord = -1
+	t.reader.LazyQuotes = true
+	t.reader.TrimLeadingSpace = delimiter != '\t' // It would take an empty cell's tab for a space.
+	t.reader.ReuseRecord = true
+	for _, name := range t.cells(header) {
+		t.columns = append(t.columns, knownColumn(name))
+	}
+	return t
+}
+
+func (t *table) knownColumns() (messages, others int) {
+	for _, column := range t.columns {
+		r := roleOf([]byte(column))
+		if isMessageColumn(r) {
+			messages++
+		} else if r != noRole {
+			others++
+		}
+	}
+	return messages, others
 }
 
 // mayBeHeader is a cheap test, since it meets every line that has no anchor.
@@ -56,7 +75,7 @@ func mayBeHeader(line []byte) bool {
 		return false
 	}
 	for word := range bytes.FieldsFuncSeq(line, isColumnBreak) {
-		if isMessageColumn(roleOf(word)) {
+		if isMessageColumn(roleOf([]byte(knownColumn(string(word))))) {
 			return true
 		}
 	}
@@ -67,11 +86,30 @@ func isMessageColumn(r role) bool {
 	return r == roleMessage || r == roleLiveLine || r == roleRenamedAuditID
 }
 
+// spellings maps each known column, in small letters, to its usual spelling.
+var spellings = func() map[string]string {
+	byLower := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(roles)) {
+		byLower[strings.ToLower(key)] = key
+	}
+	// These come last, since only AKSAudit has an audit ID as a column.
+	for key := range auditKeys {
+		byLower[strings.ToLower(key)] = key
+		byLower[strings.ToLower(key+utcSuffix)] = key + utcSuffix
+	}
+	return byLower
+}()
+
 // knownColumn mends the spaces and capitals that a spreadsheet's user may have changed.
 func knownColumn(name string) string {
 	name = strings.TrimSpace(name)
-	if lower := strings.ToLower(name); roleOf([]byte(name)) == noRole && auditKeys[name] == "" && roleOf([]byte(lower)) != noRole {
-		return lower
+	lower := strings.ToLower(name)
+	if usual, ok := spellings[lower]; ok {
+		return usual
+	}
+	lastPart := lower[strings.LastIndexByte(lower, '.')+1:] // as in roleOf
+	if usual, ok := spellings[lastPart]; ok && roles[usual] != noRole {
+		return usual
 	}
 	return name
 }
@@ -86,14 +124,17 @@ func (t *table) cells(row []byte) []string {
 func (d *Decoder) tableLine(line []byte, c *context) bool {
 	t := d.table
 	if !t.inQuotes {
-		if len(line) == 0 || d.openTable(line) {
+		if len(line) == 0 {
+			return true
+		}
+		if isHeader := d.openTable(line); isHeader { // of a file that was joined on
 			return true
 		}
 		if isAnchor(line) && !isMessageColumn(roleOf([]byte(t.columns[0]))) {
 			return false // A block goes on below its row, in a table without quotes.
 		}
 		t.c = *c
-		t.c.stamp, t.c.suspect = c.stamp.clone(), false
+		t.c.stamp, t.c.onlyLine = c.stamp.clone(), false
 	}
 	if len(t.row)+len(line) > maxRecord && !t.refused {
 		t.refused = true
@@ -102,7 +143,8 @@ func (d *Decoder) tableLine(line []byte, c *context) bool {
 	if !t.refused {
 		t.row = append(append(t.row, line...), '\n')
 	}
-	if t.followQuotes(line); !t.inQuotes {
+	t.followQuotes(line)
+	if !t.inQuotes {
 		d.endRow()
 	}
 	return true
@@ -115,9 +157,11 @@ func (t *table) followQuotes(line []byte) {
 		if n < 0 {
 			return
 		}
-		switch i += n; {
+		i += n
+		switch {
 		case !t.inQuotes:
-			t.inQuotes = i == 0 || line[i-1] == t.delimiter
+			before := bytes.TrimRight(line[:i], " ")
+			t.inQuotes = len(before) == 0 || before[len(before)-1] == t.delimiter
 		case i+1 == len(line) || line[i+1] == t.delimiter:
 			t.inQuotes = false
 		case line[i+1] == '"':
@@ -129,20 +173,24 @@ func (t *table) followQuotes(line []byte) {
 func (d *Decoder) endRow() {
 	t := d.table
 	row, refused := t.row, t.refused
-	if t.row, t.refused = t.row[:0], false; refused || len(row) == 0 {
+	t.row, t.refused = t.row[:0], false
+	if refused || len(row) == 0 {
 		return
 	}
 	cells := t.cells(row)
 	t.object = t.object[:0]
 	for i, cell := range cells[:min(len(cells), len(t.columns))] {
-		t.object = appendMember(t.object, t.columns[i], cell)
+		t.object = appendMember(t.object, t.columns[i], strings.TrimRight(cell, " "))
 	}
 	t.object = append(t.object, '}')
 	c := t.c
 	c.writer = d.writer(c.writer, &names{unordered: true})
 	if len(cells) > len(t.columns) && strings.Join(cells[len(t.columns):], "") != "" {
 		d.record(row, &c) // The message has delimiters in it, and no quotes around it.
-	} else if _, ok := d.jsonRecord(t.object, nil, &c); !ok && nextAnchor(row, 0) >= 0 {
+		return
+	}
+	_, hasMessage := d.jsonRecord(t.object, nil, &c)
+	if !hasMessage && nextAnchor(row, 0) >= 0 {
 		d.record(row, &c)
 	}
 }

@@ -6,7 +6,13 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
-func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == 0 }
+func isBlank(c byte) bool {
+	switch c {
+	case ' ', '\t', '\r', '\n', 0:
+		return true
+	}
+	return false
+}
 
 // digitsLen returns the number of digits that start text.
 func digitsLen(text []byte) int {
@@ -41,6 +47,19 @@ func hasSuffix(text []byte, suffix string) bool {
 func contains(text []byte, part string) bool { return bytes.Contains(text, []byte(part)) }
 
 func index(text []byte, part string) int { return bytes.Index(text, []byte(part)) }
+
+// indexUnquoted is index for a part that stands outside quoted values.
+func indexUnquoted(text []byte, part string) int {
+	for at := 0; at < len(text); at++ {
+		switch {
+		case text[at] == '"':
+			at += stringLen(text[at:]) - 1
+		case hasPrefix(text[at:], part):
+			return at
+		}
+	}
+	return -1
+}
 
 func replace(text []byte, old, with string) []byte {
 	if !contains(text, old) {

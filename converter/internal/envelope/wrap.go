@@ -27,7 +27,7 @@ func wrapWidth(lines [][]byte) int {
 	anchored := false
 	for i, line := range lines[:len(lines)-1] {
 		next := lines[i+1]
-		if utf8.RuneCount(line) == width && !startsLine(next) && !startAlike(line, next) && nextAnchor(next, 0) < 0 && !isIndented(next) {
+		if utf8.RuneCount(line) == width && looksLikeRest(line, next) {
 			anchored = anchored || nextAnchor(slices.Concat(line, next), 0) >= 0
 			endings[string(bytes.Map(withoutDigits, line[len(line)-minWrapWidth/2:]))] = true
 		}
@@ -36,6 +36,12 @@ func wrapWidth(lines [][]byte) int {
 		return 0
 	}
 	return width
+}
+
+// looksLikeRest reports whether next could only be the rest of line.
+func looksLikeRest(line, next []byte) bool {
+	hasOwnStart := startsLine(next) || startAlike(line, next)
+	return !hasOwnStart && !isIndented(next) && nextAnchor(next, 0) < 0
 }
 
 // startAlike reports whether two lines seem to have one prefix.
@@ -64,9 +70,12 @@ func (d *Decoder) unwrap(line []byte, c *context) {
 	if len(line) == 0 {
 		return
 	}
-	width := utf8.RuneCount(bytes.TrimPrefix(line, byteOrderMark))
-	if w := d.wrapped; w != nil && (width > d.state.WrapWidth || len(w.text) > maxWrapped || d.startsAfresh(line)) {
-		d.releaseWrapped()
+	width := utf8.RuneCount(line)
+	if d.wrapped != nil {
+		isTooLong := width > d.state.WrapWidth || len(d.wrapped.text) > maxWrapped
+		if isTooLong || d.isNewLine(line) {
+			d.releaseWrapped()
+		}
 	}
 	if d.wrapped == nil {
 		d.wrapped = &wrappedLine{c: *c}
@@ -83,10 +92,11 @@ func (d *Decoder) unwrap(line []byte, c *context) {
 	}
 }
 
-// startsAfresh tells a new line from the rest of one that filled the width.
-func (d *Decoder) startsAfresh(line []byte) bool {
+// isNewLine tells a new line from the rest of one that filled the width.
+func (d *Decoder) isNewLine(line []byte) bool {
 	held := d.wrapped.text
-	if nextAnchor(held, 0) < 0 && startsLine(held) && isAnchor(line) || endsInHeader(held) {
+	isOnlyPrefix := nextAnchor(held, 0) < 0 && startsLine(held)
+	if isOnlyPrefix && isAnchor(line) || endsInHeader(held) {
 		return false // The break fell right after a prefix.
 	}
 	if isOpenTraceLine(held) && isoLen(line) > 0 && nextAnchor(line, 0) < 0 {
@@ -96,13 +106,22 @@ func (d *Decoder) startsAfresh(line []byte) bool {
 		return true
 	}
 	at := nextAnchor(line, 0)
-	return at > 0 && nextAnchor(held, 0) >= 0 && !endsInHeader(slices.Concat(held[max(0, len(held)-maxHeaderLen):], line[:at]))
+	if at <= 0 || nextAnchor(held, 0) < 0 {
+		return false
+	}
+	// A second anchor starts a line, unless it is the token after the first line's header.
+	beforeAnchor := slices.Concat(held[max(0, len(held)-maxHeaderLen):], line[:at])
+	return !endsInHeader(beforeAnchor)
 }
 
 // hasClock reports whether line starts as a klog header does, which is all that
 // is left of one in a narrow terminal.
 func hasClock(line []byte) bool {
-	return len(line) > 14 && severityLetter[line[0]] && allDigits(line[1:5]) && line[5] == ' ' && isClock(line[6:])
+	if len(line) <= len("I0314 09:26:53") {
+		return false
+	}
+	hasDate := severityLetter[line[0]] && allDigits(line[1:5]) && line[5] == ' '
+	return hasDate && isClock(line[6:])
 }
 
 func (d *Decoder) releaseWrapped() {

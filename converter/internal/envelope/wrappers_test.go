@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 const (
@@ -22,10 +24,17 @@ func quoted(text string) string {
 func csvQuoted(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 
 func TestWhatWrappersSay(t *testing.T) {
-	const apiserver = "kube-apiserver"
-	eks := Writer{Service: apiserver, Instance: streamID, Unordered: true}
+	const (
+		apiserver = "kube-apiserver"
+		exited    = "k3s.service: Main process exited, code=killed, status=9/KILL"
+		gkeAudit  = `{"insertId":"1","protoPayload":{"methodName":"io.k8s.core.v1.pods.get","status":{"message":"no"}},` +
+			`"resource":{"labels":{"cluster_name":"prod"}},"timestamp":"` + instant + `"}`
+	)
+	eks := Writer{Service: apiserver, Instance: streamID, Unordered: true, Platform: k8s.EKS}
 	k3s := Writer{Service: "k3s", Shared: true, Node: "cp1"}
-	aks := Writer{Service: apiserver, Pod: "kube-apiserver-5d4c", Unordered: true}
+	loki := Writer{Service: apiserver, Pod: "kube-apiserver-5d4c", Unordered: true}
+	aks := loki
+	aks.Platform = k8s.AKS
 	binaryField := string(binary.LittleEndian.AppendUint64(nil, uint64(len(header)+1))) + header + "\n"
 	journalBytes, _ := json.Marshal([]rune(header))
 
@@ -57,24 +66,40 @@ func TestWhatWrappersSay(t *testing.T) {
 		{"EKS audit", `{"events":[{"logStreamName":"kube-apiserver-audit-` + streamID + `","timestamp":1741944414212,"message":` + quoted(audit) + `}],"nextToken":"a[{"}`,
 			kept{Text: audit, Stamp: "2025-03-14T09:26:54.212Z", Writer: eks}},
 		{"CloudWatch subscription", `{"messageType":"DATA_MESSAGE","logGroup":"/aws/eks/prod/cluster","logStream":"kube-apiserver-` + streamID + `","subscriptionFilters":["f"],"logEvents":[{"message":` + quoted(header) + `}]}`,
-			kept{Writer: Writer{Service: apiserver, Cluster: "prod", Instance: streamID, Unordered: true}}},
-		{"aws --output text", "EVENTS\t1\t2\tkube-apiserver-" + streamID + "\t" + info + "\t1741944414212", kept{Text: info, Writer: Writer{Service: apiserver, Instance: streamID}}},
+			kept{Writer: Writer{Service: apiserver, Cluster: "prod", Instance: streamID, Unordered: true, Platform: k8s.EKS}}},
+		{"aws --output text", "EVENTS\t1\t2\tkube-apiserver-" + streamID + "\t" + info + "\t1741944414212", kept{Text: info, Writer: Writer{Service: apiserver, Instance: streamID, Platform: k8s.EKS}}},
 		{"aws --query", "[\n  " + quoted(header) + "\n]", kept{}},
 		{"Insights console", "[\n{\n\"@timestamp\": \"2025-03-14 09:26:54.2125\",\n\"@message\": " + audit + ",\n\"@logStream\": \"kube-apiserver-audit-" + streamID + "\"\n}\n]",
 			kept{Text: audit, Stamp: instant, Writer: eks}},
 		{"CSV with a title and semicolons", "\ufeffsep=;\r\n@timestamp; Message \r\n2025-03-14 09:26:54.2125;" + csvQuoted(header), kept{Stamp: instant, Writer: Writer{Unordered: true}}},
 		{"GKE", `{"jsonPayload":{"message":"Lost the lease","pid":"11"},"labels":{"compute.googleapis.com/resource_name":"gke-0a1b-vm"},"logName":"projects/p/logs/container.googleapis.com%2Fscheduler",` +
 			`"resource":{"labels":{"cluster_name":"prod"}},"severity":"ERROR","sourceLocation":{"file":"a.go","line":"7"},"timestamp":"` + instant + `"}`,
-			kept{Text: "Lost the lease", Stamp: instant, Severity: 'E', Writer: Writer{Service: "kube-scheduler", Cluster: "prod", Instance: "gke-0a1b-vm", Unordered: true}}},
-		{"GKE's CSV", "jsonPayload.message,resource.labels.component_name,severity,timestamp\nBye,apiserver,INFO," + instant,
-			kept{Text: "Bye", Stamp: instant, Severity: 'I', Writer: Writer{Service: apiserver, Unordered: true}}},
+			kept{Text: "Lost the lease", Stamp: instant, Severity: 'E', Site: "a.go:7", Writer: Writer{Service: "kube-scheduler", Cluster: "prod", Instance: "gke-0a1b-vm", Unordered: true, Platform: k8s.GKE}}},
+		{"GKE's CSV", "sourceLocation.file,sourceLocation.line,jsonPayload.message,resource.labels.component_name,severity,timestamp\nstorage/a.go,7,Bye,apiserver,INFO," + instant,
+			kept{Text: "Bye", Stamp: instant, Severity: 'I', Site: "a.go:7", Writer: Writer{Service: apiserver, Unordered: true, Platform: k8s.GKE}}},
+		{"GKE's source location", `{"jsonPayload":{"message":"Bye"},"severity":"ERROR","sourceLocation":{"file":"a.go","line":"7"}}`,
+			kept{Text: "Bye", Severity: 'E', Site: "a.go:7", Writer: Writer{Unordered: true}}},
+		{"GKE's audit log", "[\n" + strings.ReplaceAll(gkeAudit, `":`, "\":\n ") + "\n]",
+			kept{Text: gkeAudit, Stamp: instant, Writer: Writer{Service: apiserver, Cluster: "prod", Unordered: true, Platform: k8s.GKE}}},
+		{"CSV in capitals", "@TIMESTAMP,@MESSAGE,@LOGSTREAM\n2025-03-14 09:26:54.2125," + csvQuoted(header) + ",kube-apiserver-" + streamID, kept{Stamp: instant, Writer: eks}},
+		{"CSV in small letters", "timegenerated [utc],category,message,podname\n2025-03-14 09:26:54.2125,kube-apiserver," + csvQuoted(header) + ",kube-apiserver-5d4c", kept{Stamp: instant, Writer: aks}},
+		{"CSV with spaces after its commas", `"@timestamp", "@message", "@logStream"` + "\n2025-03-14 09:26:54.2125, " + csvQuoted(info+"\n"+header) + ", kube-apiserver-" + streamID + " ", kept{Stamp: instant, Writer: eks}},
+		{"systemd", "Mar 14 09:26:54 cp1 systemd[1]: " + exited, kept{Text: exited, Stamp: "0 3-14 9h26m54s", Writer: Writer{Service: "systemd", Node: "cp1"}}},
+		{"systemd in JSON", `{"MESSAGE":"` + exited + `","SYSLOG_IDENTIFIER":"systemd","_SYSTEMD_UNIT":"init.scope","__REALTIME_TIMESTAMP":"1741944414212500"}`,
+			kept{Text: exited, Stamp: instant, Writer: Writer{Service: "systemd"}}},
+		{"the kernel", instant + " cp1 kernel: Out of memory", kept{Text: "Out of memory", Stamp: instant, Writer: Writer{Service: "kernel", Node: "cp1"}}},
+		{"kine in colour", instant + " stderr F \x1b[33mWARN\x1b[0m[" + instant + "] Slow SQL: \x1b[33mduration\x1b[0m=7s", kept{Text: "WARN[" + instant + "] Slow SQL: duration=7s", Stamp: instant}},
+		{"minikube's kubelet", "==> kubelet <==\nMar 14 09:26:54 minikube kubelet[9]: " + header, kept{Stamp: "0 3-14 9h26m54s", Writer: Writer{Service: "kubelet", Node: "minikube"}}},
+		{"minikube's own log, translated", "==> Letzter Start <==\n" + header, kept{Writer: Writer{Service: "minikube"}}},
+		{"minikube without an ID", "==> etcd <==\n" + etcd, kept{Text: etcd, Writer: Writer{Service: "etcd"}}},
+		{"tail of a file", "==> node 1.log <==\n" + header, kept{}},
 		{"GKE with the header", `{"textPayload":` + quoted(header) + `,"severity":"ERROR","sourceLocation":{"file":"a.go"}}`, kept{Writer: Writer{Unordered: true}}},
 		{"AzureDiagnostics", `[{"TimeGenerated":"` + instant + `","Category":"kube-apiserver","log_s":` + quoted(header+"\n") + `,"pod_s":"kube-apiserver-5d4c","stream_s":"stderr"}]`, kept{Stamp: instant, Writer: aks}},
 		{"AKS blob", `{"category":"kube-audit","resourceId":"/SUBSCRIPTIONS/1/PROVIDERS/MICROSOFT.CONTAINERSERVICE/MANAGEDCLUSTERS/PROD","properties":` + quoted(`{"log":`+quoted(audit)+`,"pod":"kube-apiserver-5d4c"}`) + `}`,
-			kept{Text: audit, Writer: Writer{Service: apiserver, Cluster: "prod", Pod: "kube-apiserver-5d4c", Unordered: true}}},
+			kept{Text: audit, Writer: Writer{Service: apiserver, Cluster: "prod", Pod: "kube-apiserver-5d4c", Unordered: true, Platform: k8s.AKS}}},
 		{"AKSAudit", "TimeGenerated [UTC],Level,AuditId,Verb,User,RequestReceivedTime [UTC],ResponseObject,PodName\n" + `"3/14/2025, 9:26:54.212 PM",Metadata,5d0c,get,"{""username"": ""a""}","3/14/2025, 9:26:53.200 PM",{},kube-apiserver-5d4c`,
 			kept{Text: strings.TrimSuffix(audit, "}") + `,"user":{"username":"a"},"requestReceivedTimestamp":"2025-03-14T21:26:53.200000Z"}`, Stamp: "2025-03-14T21:26:54.212Z", Writer: aks}},
-		{"Loki's API", `{"status":"success","data":{"resultType":"streams","result":[{"stream":{"pod":"kube-apiserver-5d4c"},"values":[["1741944414212500000",` + quoted(header) + `]]}],"stats":{}}}`, kept{Stamp: instant, Writer: aks}},
+		{"Loki's API", `{"status":"success","data":{"resultType":"streams","result":[{"stream":{"pod":"kube-apiserver-5d4c"},"values":[["1741944414212500000",` + quoted(header) + `]]}],"stats":{}}}`, kept{Stamp: instant, Writer: loki}},
 		{"logcli without labels", instant + " {} " + header, kept{Stamp: instant, Writer: Writer{Unordered: true}}},
 		{"JSON with unknown keys", `{"n":1,"zeile":` + quoted(header) + `}`, kept{Writer: Writer{Unordered: true}}},
 		{"minikube", "==> coredns [7c8d9e0f1a2b] <==\n" + header, kept{Writer: Writer{Service: "coredns", Container: "coredns", ContainerID: "7c8d9e0f1a2b"}}},
@@ -117,6 +142,7 @@ func TestWritersAreToldApart(t *testing.T) {
 		{"an audit stream", join(event("kube-apiserver-"+streamID), event("kube-apiserver-audit-"+streamID)), "ab"},
 		{"a prefix on the first line only", join("[pod/p-1/c] "+header, step, end, info), "aaab"},
 		{"CoreDNS", join(instant+" stdout F [INFO] plugin/kubernetes: "+header, instant+" stdout F "+end, instant+" stdout F "+step), "aab"},
+		{"a container and the one before it", join("==> etcd [0d1c2b3a4958] <==", etcd, "==> etcd [7c8d9e0f1a2b] <==", etcd), "ab"},
 		{"sections", join("==== START logs for container c of pod ns/p ====", info, "==== END logs for container c of pod ns/p ====", info, "==> etcd <==", info), "abc"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -179,6 +205,7 @@ func TestLinesComeBack(t *testing.T) {
 			[]string{kine, "Log file created at: 2025/03/14 09:26:50", "[-]etcd failed", "\tvalue", " > more=1"}},
 		{"headers that a client sent", join(fakeHeader, fakeHeader, fakeInBlock), []string{fakeHeader, fakeHeader, fakeInBlock}},
 		{"newlines turned to spaces", oneLine(info, header, step, end, etcd, "[-]etcd failed", kine, info), []string{info, header, step, end, etcd, "[-]etcd failed", kine, info}},
+		{"a flattened block without its end", oneLine(header, step, info), []string{header, step, info}},
 		{"newlines deleted", info + header + step + end, append([]string{info}, block...)},
 		{"a flattened block among lines", join(info, oneLine(block...), oneLine(step, step)), []string{info, header, step, end, step, step}},
 		{"a flattened journal", oneLine(syslog+etcd, syslog+info, strings.Replace(syslog, "54", "55", 1)+header, syslog+end), []string{etcd, info, header, end}},
@@ -188,6 +215,10 @@ func TestLinesComeBack(t *testing.T) {
 		{"jq's output", join("{", `  "auditID": "a b",`, `  "sourceIPs": [`, `    "::1"`, `  ]`, "}", "{", `  "ts": 1.5,`, `  "msg": "\"}"`, "}"), []string{`{"auditID":"a b","sourceIPs":["::1"]}`, `{"ts":1.5,"msg":"\"}"}`}},
 		{"Python's JSON", join(info, `{"kind": "Event", "auditID": "1"}`), []string{info, `{"kind":"Event","auditID":"1"}`}},
 		{"a stray brace", join("{", info, "[", header), []string{info, header}},
+		{"a cut audit event", join(audit, audit[:64], audit[:70]+"[Truncated...]", audit), []string{audit, audit[:64], audit[:70] + "[Truncated...]", audit}},
+		{"a flattened log below a prompt", join("$ cat log", oneLine(info, info, header, end), "Any idea?"), []string{"$ cat log", info, info, header, end, "Any idea?"}},
+		{"a collapsed log after a whole one", join(info, collapsed(oneLine(info, info, header, end))), []string{info, collapsed(info), collapsed(info), collapsed(header), end}},
+		{"rsyslog's health checks", syslog + info + "#012[-]etcd failed#012#011more#012", []string{info, "[-]etcd failed", "\tmore"}},
 		{"a cut JSON line", join(docker("stderr", header)[:60], docker("stderr", end+"\n")), []string{header[:52], end}},
 		{"invalid UTF-8", `{"log":"a\xff` + "\xfe" + `\ud83d\ude00\n"}`, []string{"a\xff\xfe😀"}},
 		{"zeros that truncation left", strings.Repeat("\x00", 100) + join(info), []string{info}},
@@ -263,7 +294,7 @@ func TestStateKeepsItsStoredNames(t *testing.T) {
 	if want := `{"carriage_returns":true,"wrap_width":80,"unordered":true}`; err != nil || string(stored) != want {
 		t.Errorf("got %s, %v; want %s", stored, err, want)
 	}
-	stored, err = json.Marshal(Writer{"k", "s", true, true, "c", "n", "ns", "p", "co", "id", "i"})
+	stored, err = json.Marshal(Writer{"k", "s", true, true, "c", "n", "ns", "p", "co", "id", "i", ""})
 	want := `{"key":"k","service":"s","shared":true,"unordered":true,"cluster":"c","node":"n","namespace":"ns","pod":"p","container":"co","container_id":"id","instance":"i"}`
 	if err != nil || string(stored) != want {
 		t.Errorf("got %s, %v; want %s", stored, err, want)

@@ -1,9 +1,10 @@
 package envelope
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
+
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // names is what one wrapper says about who wrote a line.
@@ -15,6 +16,7 @@ type names struct {
 	stream        []byte // a CloudWatch log stream, or a word in an unknown prefix
 	azureResource []byte
 	file          []byte
+	platform      k8s.Platform
 	unordered     bool
 }
 
@@ -47,7 +49,9 @@ func (d *Decoder) writer(outer *Writer, n *names) *Writer {
 	if n.unordered && !outer.Unordered {
 		key = append(key, 0xff)
 	}
-	if t.key = key; len(key) == 0 {
+	key = append(key, n.platform...)
+	t.key = key
+	if len(key) == 0 {
 		return outer
 	}
 	if w := t.recent[outer][string(key)]; w != nil {
@@ -90,10 +94,32 @@ func (t *writerTable) remember(outer, w *Writer) {
 
 // apply adds the names to w. An inner wrapper knows better than an outer one.
 func (n *names) apply(w Writer) Writer {
-	valid := func(name []byte) string { return strings.ToValidUTF8(string(name), "\ufffd") }
-	own := Writer{
-		Cluster: cmp.Or(valid(n.cluster), aksCluster(valid(n.azureResource))), Node: valid(n.node), Namespace: valid(n.namespace),
+	own, keyParts := n.own()
+	for _, part := range keyParts {
+		if part != "" && !strings.HasSuffix("/"+w.Key, "/"+part) {
+			w.Key = strings.TrimPrefix(w.Key+"/"+part, "/")
+		}
+	}
+	w.Service = cmp.Or(own.Service, w.Service)
+	w.Cluster = cmp.Or(own.Cluster, w.Cluster)
+	w.Node = cmp.Or(own.Node, w.Node)
+	w.Namespace = cmp.Or(own.Namespace, w.Namespace)
+	w.Pod = cmp.Or(own.Pod, w.Pod)
+	w.Container = cmp.Or(own.Container, w.Container)
+	w.ContainerID = cmp.Or(own.ContainerID, w.ContainerID)
+	w.Instance = cmp.Or(own.Instance, w.Instance)
+	w.Platform = cmp.Or(own.Platform, w.Platform)
+	w.Shared = k8s.IsShared(w.Service)
+	w.Unordered = w.Unordered || n.unordered
+	return w
+}
+
+// own returns what the names say by themselves, and what they add to a Key.
+func (n *names) own() (own Writer, keyParts []string) {
+	own = Writer{
+		Cluster: cmp.Or(valid(n.cluster), k8s.AKSCluster(valid(n.azureResource))), Node: valid(n.node), Namespace: valid(n.namespace),
 		Pod: valid(n.pod), Container: valid(n.container), ContainerID: valid(n.containerID), Instance: valid(n.instance),
+		Platform: n.platform,
 	}
 	// dockershim's containers are called k8s_<container>_<pod>_<namespace>_<uid>_<restarts>.
 	if parts := strings.Split(own.Container, "_"); len(parts) == 6 && parts[0] == "k8s" {
@@ -106,103 +132,37 @@ func (n *names) apply(w Writer) Writer {
 	if own.Pod != "" {
 		own.ContainerID = "" // It changes at each restart.
 	}
-	streamService := componentOf(n.stream)
-	if isCloudWatchStream(n.stream) {
-		dash := strings.LastIndexByte(stream, '-')
-		streamService, own.Instance = serviceOf(stream[:dash]), stream[dash+1:]
+	streamService := k8s.ComponentOf(stream)
+	if service, instance, ok := k8s.EKSStream(stream); ok {
+		streamService, own.Instance, own.Platform = service, instance, k8s.EKS
 	} else if stream != streamService {
 		own.Instance = cmp.Or(own.Instance, stream)
 	}
 	own.Service = cmp.Or(
-		controlPlaneName(valid(n.component)), serviceOf(own.Container), serviceOf(program), streamService,
-		componentOf(n.pod), componentOf(n.instance), serviceOfFile(n.file),
+		k8s.WithKubePrefix(valid(n.component)), serviceOf(own.Container), serviceOf(program), streamService,
+		k8s.ComponentOf(n.pod), k8s.ComponentOf(n.instance), k8s.ComponentOfFile(file),
 	)
 	// The key has the names as given, which keeps an audit stream apart from its server's.
-	for _, part := range []string{file, own.Cluster, own.Node, own.Namespace, own.Pod, own.Container, own.ContainerID, cmp.Or(stream, own.Instance), cmp.Or(program, own.Service)} {
-		if part != "" && !strings.HasSuffix("/"+w.Key, "/"+part) {
-			w.Key = strings.TrimPrefix(w.Key+"/"+part, "/")
-		}
+	return own, []string{
+		file, own.Cluster, own.Node, own.Namespace, own.Pod, own.Container, own.ContainerID,
+		cmp.Or(stream, own.Instance), cmp.Or(program, own.Service),
 	}
-	w.Service = cmp.Or(own.Service, w.Service)
-	w.Cluster, w.Node, w.Namespace = cmp.Or(own.Cluster, w.Cluster), cmp.Or(own.Node, w.Node), cmp.Or(own.Namespace, w.Namespace)
-	w.Pod, w.Container = cmp.Or(own.Pod, w.Pod), cmp.Or(own.Container, w.Container)
-	w.ContainerID, w.Instance = cmp.Or(own.ContainerID, w.ContainerID), cmp.Or(own.Instance, w.Instance)
-	w.Shared, w.Unordered = sharedProcesses[w.Service], w.Unordered || n.unordered
-	return w
 }
 
-// sharedProcesses run several components, which log to one stream.
-var sharedProcesses = map[string]bool{"k3s": true, "kubelite": true, "microshift": true, "hyperkube": true, "localkube": true, "kubesolo": true}
+func valid(name []byte) string { return strings.ToValidUTF8(string(name), "\ufffd") }
 
-// components are the programs that can be told from the name of a pod, stream or file.
-var components = [...]string{
-	"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet",
-	"cloud-controller-manager", "openshift-apiserver", "etcd", "coredns", "k3s",
-}
-
-// componentOf returns the component with whose name another begins, or "".
-func componentOf(name []byte) string {
-	for _, c := range components {
-		if hasPrefix(name, c) && (len(name) == len(c) || name[len(c)] == '-' || name[len(c)] == '.' || name[len(c)] == '_') {
-			return c
-		}
-	}
-	return ""
-}
-
-// serviceOfFile distrusts "etcd", since etcd-timeouts.log may be an apiserver's.
-func serviceOfFile(path []byte) string {
-	if service := componentOf(path[bytes.LastIndexAny(path, `/\`)+1:]); service != "etcd" {
-		return service
-	}
-	return ""
-}
-
-// serviceOf returns the usual name of a program or container.
+// serviceOf returns the usual name of a program or container, or "" for an ID.
 func serviceOf(name string) string {
-	if _, daemon, ok := strings.Cut(name, "microk8s.daemon-"); ok {
-		return controlPlaneName(daemon)
-	}
-	switch name = strings.TrimSuffix(name, ".service"); {
-	case isHex(name):
+	if isHex(name) {
 		return ""
-	case name == "kube-audit" || name == "kube-audit-admin" || name == "kube-apiserver-audit":
-		return "kube-apiserver"
-	case strings.HasPrefix(name, "k3s"):
-		return "k3s"
 	}
-	return name
+	return k8s.ServiceOfProgram(name)
 }
 
-// controlPlaneName restores the "kube-" that GKE and MicroK8s leave off.
-func controlPlaneName(name string) string {
-	switch name {
-	case "apiserver", "scheduler", "controller-manager", "proxy":
-		return "kube-" + name
-	}
-	return name
-}
-
-// aksCluster returns the name at the end of a managed cluster's resource ID,
-// which Azure writes in capitals in some exports and not in others.
-func aksCluster(resourceID string) string {
-	_, name, _ := strings.Cut(strings.ToLower(resourceID), "/managedclusters/")
-	return name
-}
-
-// isCloudWatchStream recognises EKS's streams, whose names end in 32 hex digits.
 func isCloudWatchStream(name []byte) bool {
-	const idLen = 32
-	dash := len(name) - idLen - 1
-	return dash > 0 && name[dash] == '-' && isHex(name[dash+1:])
+	_, _, ok := k8s.EKSStream(string(name))
+	return ok
 }
 
 // isHex recognises a container's ID, which has twelve digits or more.
-func isHex[T string | []byte](name T) bool {
-	for i := range len(name) {
-		if c := name[i]; !isDigit(c) && (c < 'a' || c > 'f') {
-			return false
-		}
-	}
-	return len(name) >= 12
-}
+func isHex(name string) bool { return len(name) >= 12 && strings.Trim(name, "0123456789abcdef") == "" }

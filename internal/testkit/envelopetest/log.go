@@ -3,6 +3,7 @@
 package envelopetest
 
 import (
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"io"
@@ -26,12 +27,18 @@ type Record struct {
 func Records(log string, year int) []Record {
 	var records []Record
 	for line := range strings.Lines(log) {
-		if line = strings.TrimRight(line, " \t\r\n"); line == "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line == "" {
 			continue
 		}
 		const layout = "0102 15:04:05.000000"
-		if at, err := time.Parse(layout, line[1:min(len(line), 1+len(layout))]); err == nil {
+		at, err := time.Parse(layout, line[1:min(len(line), 1+len(layout))])
+		switch {
+		case err == nil:
 			records = append(records, Record{Time: at.AddDate(year, 0, 0)})
+		case isWrittenWithoutKlog(line) && len(records) > 0:
+			previous := records[len(records)-1].Time
+			records = append(records, Record{Time: cmp.Or(timeOfJSON(line), previous)})
 		}
 		if len(records) > 0 {
 			last := &records[len(records)-1]
@@ -41,28 +48,37 @@ func Records(log string, year int) []Record {
 	return records
 }
 
+// isWrittenWithoutKlog recognises a warning about a flag, and a line of etcd's client.
+func isWrittenWithoutKlog(line string) bool {
+	return strings.HasPrefix(line, "Flag --") || strings.HasPrefix(line, `{"level":`)
+}
+
 // JSONRecords cuts a log of klog's, etcd's or the audit log's JSON into records.
 func JSONRecords(log string) []Record {
 	var records []Record
 	var at time.Time
 	for line := range strings.Lines(log) {
-		var times struct {
-			TS             any
-			StageTimestamp time.Time
-		}
-		if json.Unmarshal([]byte(line), &times) == nil {
-			switch ts := times.TS.(type) {
-			case float64:
-				at = time.UnixMicro(int64(ts * 1000)).UTC()
-			case string:
-				at, _ = time.Parse(time.RFC3339, ts)
-			default:
-				at = times.StageTimestamp
-			}
-		}
+		at = cmp.Or(timeOfJSON(line), at)
 		records = append(records, Record{at, []string{strings.TrimSuffix(line, "\n")}})
 	}
 	return records
+}
+
+// timeOfJSON returns the zero time for any other line.
+func timeOfJSON(line string) time.Time {
+	var times struct {
+		TS             any
+		StageTimestamp time.Time
+	}
+	_ = json.Unmarshal([]byte(line), &times)
+	switch ts := times.TS.(type) {
+	case float64:
+		return time.UnixMicro(int64(ts * 1000)).UTC()
+	case string:
+		at, _ := time.Parse(time.RFC3339, ts)
+		return at
+	}
+	return times.StageTimestamp
 }
 
 // Gunzip returns the text of a compressed file.
@@ -101,7 +117,6 @@ var Savings = []Saving{
 	{"UTF-8 with a BOM", func(text string) string { return "\ufeff" + text }},
 	{"UTF-16LE and CRLF", func(text string) string { return toUTF16("\ufeff"+lineEnds("\r\n")(text), 0, 8) }},
 	{"UTF-16BE", func(text string) string { return toUTF16("\ufeff"+text, 8, 0) }},
-	{"UTF-16LE without a BOM", func(text string) string { return toUTF16(text, 0, 8) }},
 }
 
 // Draw returns the log in some wrapper, saved in some way.

@@ -224,15 +224,20 @@ func eksEvents(indent string) func([]Record) string {
 }
 
 func gke(at time.Time, record string) object {
+	entry := object{
+		"logName":   "projects/p/logs/container.googleapis.com%2Fapiserver",
+		"resource":  object{"type": "k8s_control_plane_component", "labels": object{"cluster_name": "prod", "component_name": "apiserver"}},
+		"timestamp": at.Format(time.RFC3339Nano),
+	}
+	if isWrittenWithoutKlog(record) {
+		entry["textPayload"] = record
+		return entry
+	}
 	header, message, _ := strings.Cut(record, "] ")
 	words := strings.Fields(header)
 	file, line, _ := strings.Cut(words[3], ":")
-	return object{
-		"jsonPayload":    object{"message": message, "pid": words[2]},
-		"logName":        "projects/p/logs/container.googleapis.com%2Fapiserver",
-		"resource":       object{"type": "k8s_control_plane_component", "labels": object{"cluster_name": "prod", "component_name": "apiserver"}},
-		"severity":       map[byte]string{'I': "INFO", 'W': "WARNING", 'E': "ERROR", 'F': "CRITICAL"}[header[0]],
-		"sourceLocation": object{"file": file, "line": line},
-		"timestamp":      at.Format(time.RFC3339Nano),
-	}
+	entry["jsonPayload"] = object{"message": message, "pid": words[2]}
+	entry["severity"] = map[byte]string{'I': "INFO", 'W': "WARNING", 'E': "ERROR", 'F': "CRITICAL"}[header[0]]
+	entry["sourceLocation"] = object{"file": file, "line": line}
+	return entry
 }
