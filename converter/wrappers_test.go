@@ -127,8 +127,10 @@ func TestWrappingSavingPackingAndSplittingNeverChangeSpans(t *testing.T) {
 	})
 }
 
-// unpackedLog is a source.Sink for one log.
+// unpackedLog is a source.Sink for one log. It has the methods that reading
+// standard input calls.
 type unpackedLog struct {
+	source.Sink
 	strings.Builder
 	t *rapid.T
 }
@@ -136,6 +138,6 @@ type unpackedLog struct {
 func (u *unpackedLog) Open(source.Log) (io.WriteCloser, error) { return u, nil }
 func (u *unpackedLog) Close() error                            { return nil }
 func (u *unpackedLog) Skip(name, _ string)                     { u.t.Errorf("%s was passed over", name) }
-func (u *unpackedLog) Fail(err *source.Failure)                          { u.t.Error(err) }
+func (u *unpackedLog) Fail(err *source.Failure)                { u.t.Error(err) }
 func (u *unpackedLog) Progress(int64)                          {}
 func (u *unpackedLog) Waiting(string)                          {}
