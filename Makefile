@@ -37,6 +37,17 @@ bench-follow:
 tools:
 	.ci/tools $(TOOLS)
 
+# The plain manifest is the chart's output. make e2e checks that it is current.
+.PHONY: manifest
+MANIFEST := deploy/kubernetes/daemonset.yaml
+manifest:
+	helm template klogspan deploy/helm/klogspan --namespace kube-system \
+		--set endpoint=http://otel-collector.observability:4317 >$(MANIFEST).tmp
+	{ echo '# Made from deploy/helm/klogspan by make manifest. In a copy, set the image and'; \
+	  echo '# the endpoint, then: kubectl apply -f daemonset.yaml'; \
+	  grep -v -e '^---' -e '^# Source:' $(MANIFEST).tmp; } >$(MANIFEST)
+	rm $(MANIFEST).tmp
+
 # A Collector with the connector: bin/otelcol/otelcol-klogspan. The first build takes several minutes.
 otelcol:
 	mkdir -p bin

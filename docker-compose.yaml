@@ -21,7 +21,7 @@ x-klogspan: &klogspan
 
 services:
   jaeger:
-    image: jaegertracing/jaeger:2.20.0
+    image: jaegertracing/jaeger:2.12.0 # the release that e2e/tools/jaeger builds
     command: [--config, /etc/jaeger/config.yaml]
     volumes:
       - ./deploy/jaeger:/etc/jaeger:ro

@@ -12,6 +12,8 @@ receivers:
       - /var/log/kubernetes/audit/audit.log
     # No operators: the connector reads lines as they are, and pods from their paths.
     include_file_path: true
+    # The default of 1 MiB would cut an audit event with large bodies into pieces.
+    max_log_size: 8MiB
     preserve_leading_whitespaces: true
     preserve_trailing_whitespaces: true
     resource:

@@ -10,6 +10,8 @@ receivers:
     compression: auto
     start_at: beginning
     include_file_path: true
+    # The default of 1 MiB would cut an audit event with large bodies into pieces.
+    max_log_size: 8MiB
     preserve_leading_whitespaces: true
     preserve_trailing_whitespaces: true
     retry_on_failure: {enabled: true, max_elapsed_time: 0s}

@@ -17,8 +17,9 @@ exporters:
     endpoint: jaeger:4317
     tls: {insecure: true}
     retry_on_failure: {max_elapsed_time: 0s}
-    # The queue outlives a crash. Once it is full, the agents are told to wait.
-    sending_queue: {storage: file_storage}
+    # The queue outlives a crash, and lets diagnosis go on while the back end is
+    # down. Once its 1 GiB is full, the agents are told to wait.
+    sending_queue: {storage: file_storage, sizer: bytes, queue_size: 1073741824}
 
 extensions:
   file_storage: {directory: /var/lib/otelcol, create_directory: true}

@@ -1,5 +1,5 @@
-# One klogspan on each control-plane node, following the apiserver, its audit log
-# and etcd. Set the image and the endpoint, then: kubectl apply -f daemonset.yaml
+# Made from deploy/helm/klogspan by make manifest. In a copy, set the image and
+# the endpoint, then: kubectl apply -f daemonset.yaml
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -22,29 +22,33 @@ spec:
             nodeSelectorTerms:
               - matchExpressions:
                   - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+      # A node in trouble is the one to watch, so it must neither repel nor evict the pod.
       tolerations:
-        - operator: Exists # a node in trouble is the one to watch
-      automountServiceAccountToken: false # klogspan never calls the API
+        - operator: Exists
+      priorityClassName: system-node-critical
+      automountServiceAccountToken: false # follow never calls the API
       enableServiceLinks: false
       containers:
         - name: klogspan
-          image: registry.example.com/klogspan:dev # docker build -t … . in a checkout
+          image: "registry.example.com/klogspan:dev"
           args:
             - follow
-            - /var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*
-            - /var/log/pods/kube-system_etcd-*/etcd/*.log*
-            - /var/log/kubernetes/**/audit*.log*
+            - "/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*"
+            - "/var/log/pods/kube-system_etcd-*/etcd/*.log*"
+            - "/var/log/pods/kube-system_kube-controller-manager-*/kube-controller-manager/*.log*"
+            - "/var/log/pods/kube-system_kube-scheduler-*/kube-scheduler/*.log*"
+            - "/var/log/kubernetes/**/audit*.log*"
             - --state=/var/lib/klogspan
             - --instance=$(NODE_NAME) # an audit log does not name its server
             - --listen=:9464
           env:
             - name: OTEL_EXPORTER_OTLP_ENDPOINT
-              value: http://otel-collector.observability:4317
+              value: "http://otel-collector.observability:4317"
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
             - name: GOMEMLIMIT
-              value: 200MiB
+              value: "200MiB"
           ports:
             - {name: metrics, containerPort: 9464}
           # No readiness probe: /readyz fails while the back end is down, which
@@ -54,8 +58,12 @@ spec:
             periodSeconds: 30
             timeoutSeconds: 5
           resources:
-            requests: {cpu: 10m, memory: 64Mi}
-            limits: {cpu: 500m, memory: 256Mi}
+            limits:
+              cpu: 500m
+              memory: 256Mi
+            requests:
+              cpu: 10m
+              memory: 64Mi
           securityContext:
             # Only root may read these logs. As their owner it needs no capability.
             runAsUser: 0
@@ -66,12 +74,12 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           volumeMounts:
             - {name: pod-logs, mountPath: /var/log/pods, readOnly: true}
-            - {name: audit-logs, mountPath: /var/log/kubernetes, readOnly: true}
+            - {name: audit-logs, mountPath: "/var/log/kubernetes", readOnly: true}
             - {name: state, mountPath: /var/lib/klogspan}
       volumes:
         - name: pod-logs
           hostPath: {path: /var/log/pods, type: Directory}
         - name: audit-logs
-          hostPath: {path: /var/log/kubernetes, type: DirectoryOrCreate}
+          hostPath: {path: "/var/log/kubernetes", type: DirectoryOrCreate}
         - name: state
-          hostPath: {path: /var/lib/klogspan, type: DirectoryOrCreate}
+          hostPath: {path: "/var/lib/klogspan", type: DirectoryOrCreate}

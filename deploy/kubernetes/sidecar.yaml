@@ -17,6 +17,11 @@ metadata:
   annotations:
     kubectl.kubernetes.io/default-container: kube-apiserver
 spec:
+  # A patch would put its container first, and kubeadm reads the cluster's
+  # version from the tag of the first container's image.
+  $setElementOrder/containers:
+    - name: kube-apiserver
+    - name: klogspan
   containers:
     - name: klogspan
       image: registry.example.com/klogspan:dev # docker build -t … . in a checkout
@@ -24,6 +29,7 @@ spec:
         - follow
         - /var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*
         - --state=/var/lib/klogspan
+        - --listen=:9464 # on the node's own addresses, with no authentication
       env:
         # The pod is on the host's network, and cannot resolve the names of Services.
         - name: OTEL_EXPORTER_OTLP_ENDPOINT
