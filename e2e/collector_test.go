@@ -193,6 +193,14 @@ func TestCollectorGivesConvertsSpansForAnArchive(t *testing.T) {
 		}
 		want = append(want, harness.Convert(t, "--cluster", recording.Name(), dir)...)
 	}
+	// file_log's own limit on a line is 1 MiB.
+	large := harness.MakeDir(t, root, "large")
+	harness.WriteFile(t, large, "audit.log", `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"RequestResponse",`+
+		`"auditID":"5d0c7a52-1b6e-4f0a-9c33-000000000000","stage":"ResponseComplete","requestURI":"/api/v1/namespaces/shop/configmaps","verb":"create",`+
+		`"responseStatus":{"code":201},"requestObject":{"data":{"a":"`+strings.Repeat("x", 2<<20)+`"}},`+
+		`"requestReceivedTimestamp":"2025-03-14T09:26:53.299000Z","stageTimestamp":"2025-03-14T09:26:54.001000Z"}`+"\n")
+	want = append(want, harness.Convert(t, "--cluster", "large", large)[0])
+
 	backend := otlptest.Start(t, otlptest.Options{})
 	c := startOtelcol(t, "archive.yaml", "connectors::klogspan::idle_timeout: 10s",
 		"/archive/", root+"/", "jaeger:4317", strings.TrimPrefix(backend.URL, "http://"))

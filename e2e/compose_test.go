@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -89,6 +90,19 @@ func TestComposeNamesItsConfigFiles(t *testing.T) {
 		if got := strings.Join(services[name].hostCommand(), " "); !strings.HasSuffix(got, want) {
 			t.Errorf("%s is run with %q, want %q", name, got, want)
 		}
+	}
+}
+
+// Jaeger 2.N is built from version 1.(N+63) of its module.
+func TestComposePinsTheJaegerThatIsTested(t *testing.T) {
+	version := runProgram(t, "go", "list", "-C", harness.Path("e2e", "tools", "jaeger"), "-m", "-f", "{{.Version}}", "github.com/jaegertracing/jaeger")
+	var minor, patch int
+	if _, err := fmt.Sscanf(version, "v1.%d.%d", &minor, &patch); err != nil {
+		t.Fatal(version, err)
+	}
+	want := fmt.Sprintf("jaegertracing/jaeger:2.%d.%d", minor-63, patch)
+	if got := composeServices(t, "default")["jaeger"].Image; got != want {
+		t.Errorf("compose runs %s, and the tests %s", got, want)
 	}
 }
 

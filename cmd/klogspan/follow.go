@@ -55,7 +55,7 @@ end that is down would then block the apiserver.
 	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz and /readyz at `ADDR`, such as 127.0.0.1:9464")
 	f.destination.registerForLive(cmd)
 	flags.BoolVar(&f.traces, "traces", true, "send spans; with --traces=false there are only metrics and log lines")
-	f.logs = addLogFlags(cmd)
+	f.logs = addLiveLogFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagDirname("state"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("from",
 		cobra.FixedCompletions([]string{fromBeginning, fromEnd}, cobra.ShellCompDirectiveNoFileComp)))

@@ -22,11 +22,22 @@ type Jaeger struct {
 	// GRPC and HTTP are the URLs of its OTLP receivers, and UI that of its API.
 	GRPC, HTTP, UI string
 
+	// Start starts it.
+	Start func()
+
 	t testing.TB
 }
 
 // StartJaeger starts an empty Jaeger.
 func StartJaeger(t testing.TB) *Jaeger {
+	t.Helper()
+	j := NewJaeger(t)
+	j.Start()
+	return j
+}
+
+// NewJaeger returns a Jaeger that is down until its Start is called.
+func NewJaeger(t testing.TB) *Jaeger {
 	t.Helper()
 	grpc, otlpHTTP, ui := FreeAddress(t), FreeAddress(t), FreeAddress(t)
 	config := strings.NewReplacer(
@@ -41,9 +52,11 @@ func StartJaeger(t testing.TB) *Jaeger {
 	}
 	dir := t.TempDir()
 	binary := Tool(t, "jaeger", "github.com/jaegertracing/jaeger/cmd/jaeger")
-	process := Start(t, filepath.Join(dir, "jaeger.log"), binary, "--config", WriteFile(t, dir, "config.yaml", config))
-	process.WaitUntil("Jaeger", Listening(grpc, otlpHTTP, ui))
-	return &Jaeger{GRPC: "http://" + grpc, HTTP: "http://" + otlpHTTP, UI: "http://" + ui, t: t}
+	start := func() {
+		process := Start(t, filepath.Join(dir, "jaeger.log"), binary, "--config", WriteFile(t, dir, "config.yaml", config))
+		process.WaitUntil("Jaeger", Listening(grpc, otlpHTTP, ui))
+	}
+	return &Jaeger{GRPC: "http://" + grpc, HTTP: "http://" + otlpHTTP, UI: "http://" + ui, Start: start, t: t}
 }
 
 // Services lists the services that Jaeger has spans of.
