@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -96,4 +97,56 @@ func TestEachMemberHasItsElection(t *testing.T) {
 func TestKineOnATerminal(t *testing.T) {
 	r := convertLogs(t, converter.Options{}, "INFO[0812] Slow SQL (started: 2024-02-19 16:03:17.5 +0000 UTC m=+812.4) (total time: 2s): INSERT INTO kine\n")
 	expectTime(t, "end", r.one(t, "kine slow SQL").End, "2024-02-19T16:03:19.5Z")
+}
+
+func TestEtcdInTheJournalHasNoHeader(t *testing.T) {
+	r := convertLogs(t, converter.Options{Year: 2020}, `Oct 12 02:10:00 cp-1 etcd[14]: restarting member 69b3 in cluster 8f4c at commit index 9
+Oct 12 02:10:04 cp-1 etcd[14]: sync duration of 2.41s, expected less than 1s
+Oct 12 02:10:09 cp-1 etcd[14]: health check for peer 8e9e05c52164694d could not connect: dial tcp 192.0.2.2:2380: i/o timeout
+Oct 12 02:10:10 cp-1 etcd[14]: a line that nobody has listed
+`)
+	expect(t, "traces", len(r.traces), 2+len(r.withSign("etcd-started")))
+	sync := r.one(t, "etcd fdatasync")
+	expectTime(t, "the sync's start", sync.Start, "2020-10-12T02:10:01.59Z")
+	expectAttributes(t, sync, map[attribute.Key]string{"service.name": "etcd", "klogspan.field.member": "69b3"})
+	expect(t, "the peer", r.withSign(k8s.SignPeerDown)[0].text("klogspan.field.peer"), "8e9e05c52164694d")
+}
+
+func TestEtcdTraceLinesFrom37(t *testing.T) {
+	r := convertLogs(t, converter.Options{}, `{"level":"info","ts":"2026-03-14T09:00:02.1Z","caller":"traceutil/trace.go:195","msg":"trace","trace_id":7,"operation":"put",`+
+		`"detail":"{key:/registry/a; req_size:512; }","duration":"2s","start":"2026-03-14T09:00:00Z","end":"2026-03-14T09:00:02Z",`+
+		`"steps":["'process raft request' {n:1; } (duration: 1.5s)"],"step_count":1}`+"\n")
+	op := r.one(t, "etcd put")
+	expectTime(t, "start", op.Start, "2026-03-14T09:00:00Z")
+	expectAttributes(t, op, map[attribute.Key]string{"klogspan.field.key": "/registry/a", "klogspan.field.request_size": "512"})
+	expect(t, "its step's length", r.one(t, "process raft request").Duration(), 1500*time.Millisecond)
+}
+
+func TestWhichElectionsAreAtAStart(t *testing.T) {
+	const (
+		stands  = "aaaa is starting a new election at term 7"
+		ownVote = "aaaa received MsgVoteResp from aaaa at term 8"
+		asks    = "aaaa [logterm: 7, index: 9] sent MsgVote request to bbbb at term 8"
+		lost    = "raft.node: aaaa lost leader bbbb at term 7"
+		wins    = "raft.node: aaaa elected leader aaaa at term 8"
+	)
+	for name, c := range map[string]struct {
+		lines               []string
+		atStart, lostLeader string
+	}{
+		"a member with no peers":     {[]string{stands, ownVote, wins}, "true", ""},
+		"a cluster's first":          {[]string{"aaaa is starting a new election at term 1", asks, wins}, "true", ""},
+		"a member with peers":        {[]string{stands, ownVote, asks, wins}, "", ""},
+		"a log with no line of vote": {[]string{stands, wins}, "", ""},
+		"a leader is lost":           {[]string{stands, lost, ownVote, wins}, "", "bbbb"},
+	} {
+		const header = "raft2026/03/14 09:00:05 INFO: "
+		r := convertLogs(t, converter.Options{}, header+strings.Join(c.lines, "\n"+header)+"\n")
+		t.Run(name, func(t *testing.T) {
+			expectAttributes(t, r.one(t, "etcd election"), map[attribute.Key]string{
+				"klogspan.at_start": c.atStart, "klogspan.field.lost_leader": c.lostLeader,
+				"klogspan.field.leader": "aaaa", "klogspan.field.member": "aaaa",
+			})
+		})
+	}
 }

@@ -80,7 +80,7 @@ func cutValue(text string) (value, rest string) {
 				return text[:i], text[i:]
 			}
 			depth--
-		case ',', ' ':
+		case ',', ' ', '\t', '\r', '\n':
 			if depth == 0 {
 				return text[:i], text[i:]
 			}
