@@ -51,9 +51,6 @@ func TestEverySignsExampleBecomesItsIncident(t *testing.T) {
 		sign := &k8s.Signs[i]
 		t.Run(sign.ID, func(t *testing.T) {
 			example := sign.Example + "\n"
-			if sign.Program == k8s.Systemd && !strings.Contains(example, "systemd[1]: ") {
-				example = "Mar 14 09:00:00 cp-1 systemd[1]: " + example
-			}
 			if sign.Program == k8s.Systemd { // which alone is no log
 				example += "Mar 14 09:00:01 cp-1 k3s[7]: " + klogAt(time.Second, "I", "a.go:1", "hello")
 			}

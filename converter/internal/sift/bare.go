@@ -27,8 +27,8 @@ func (s *Sifter) addBare(text []byte) {
 		return
 	}
 	switch {
-	case w.service == serviceSystemd:
-		s.addSystemd(text)
+	case w.isHost():
+		s.addHostLine(text)
 	case etcd.IsSlowSQL(text):
 		s.addSlowSQL(text)
 	case s.addAboutLease(text), s.addFileHeader(text):
@@ -70,7 +70,7 @@ func (s *Sifter) addContinuation(text []byte) {
 // known to be part of the control plane.
 func (s *Sifter) addExit(text []byte) {
 	s.w.blockLines = max(0, s.w.blockLines-1)
-	showsLog := k8s.IsControlPlane(s.w.service) || isProof(text, 'F')
+	showsLog := k8s.IsControlPlane(s.w.service) || proofIn(string(text)) != nil
 	s.keepAlone(text, 'I', showsLog)
 }
 
@@ -78,16 +78,28 @@ func (s *Sifter) addExit(text []byte) {
 // reports whether it was one. Programs print such lines before their logger is set up.
 func (s *Sifter) addIfProof(text []byte) bool {
 	isJournal := s.w.service == k8s.ServiceEtcd && s.w.etcd != nil
-	if isJournal || !k8s.MayMatch(k8s.Kubernetes|k8s.Etcd, text) || !isProof(text, 'I') {
+	if isJournal || !k8s.MayMatch(k8s.Kubernetes|k8s.Etcd, text) {
 		return false
 	}
-	s.keepAlone(text, 'E', k8s.IsControlPlane(s.w.service))
+	sign := proofIn(string(text))
+	if sign == nil {
+		return false
+	}
+	severity := byte('E')
+	if sign.Fatal {
+		severity = 'F'
+	}
+	s.keepAlone(text, severity, k8s.IsControlPlane(s.w.service))
 	return true
 }
 
-func isProof(text []byte, severity byte) bool {
-	sign, _ := k8s.Match(k8s.Kubernetes|k8s.Etcd, severity, string(text))
-	return sign != nil && sign.Role == k8s.Proof
+// proofIn returns the sign of a line that has no level, if that proves a fault.
+func proofIn(text string) *k8s.Sign {
+	sign, _ := k8s.Match(k8s.Kubernetes|k8s.Etcd, 'F', text)
+	if sign.Role != k8s.Proof {
+		return nil
+	}
+	return sign
 }
 
 // keepAlone queues a bare line that stands by itself, with the other lines of

@@ -97,7 +97,12 @@ func (s *Sifter) addEtcdJournal(line []byte) {
 		return
 	}
 	message := etcd.WithoutRequest(string(line))
-	if severity, matches := severityBySign(k8s.Etcd, message); matches {
+	severity, matches := severityBySign(k8s.Etcd, message)
+	if !matches {
+		sign, _ := k8s.Match(k8s.Etcd, 'F', message)
+		severity, matches = 'F', sign.Fatal && sign.Role == k8s.Proof
+	}
+	if matches {
 		r.Severity = severity
 		s.queueEtcdMessage(r, []byte(message))
 	}

@@ -12,8 +12,11 @@ import (
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
-// serviceSystemd is the writer of systemd's own lines in a journal.
-const serviceSystemd = "systemd"
+// isHost reports whether the writer is one of a journal's that tell what the
+// machine did to a process: started, stopped or killed it, or went down itself.
+func (w *writer) isHost() bool {
+	return w.service == "systemd" || w.service == "systemd-logind" || w.service == "kernel"
+}
 
 // addLogrus takes a line such as those that k3s writes between its components' lines.
 func (s *Sifter) addLogrus(line []byte, l *klog.LogrusLine) {
@@ -81,8 +84,8 @@ func (s *Sifter) keepLease(lease []byte, at time.Time) bool {
 	return true
 }
 
-// addSystemd takes one of systemd's own lines. They do not make an input a log.
-func (s *Sifter) addSystemd(text []byte) {
+// addHostLine takes a line of systemd's or the kernel's. They do not make an input a log.
+func (s *Sifter) addHostLine(text []byte) {
 	severity, matches := severityBySign(k8s.Systemd, string(text))
 	if !matches {
 		return

@@ -39,7 +39,7 @@ type line struct {
 // match finds the line's sign.
 func (l *line) match(e *record.Entry, text string) {
 	l.severity = e.Severity
-	if l.exits() {
+	if l.exits() || l.severity != 'I' && k8s.IsLastWords(l.Text) {
 		l.severity = 'F'
 	}
 	program, triedAs := cmp.Or(e.Program, k8s.Kubernetes), l.severity

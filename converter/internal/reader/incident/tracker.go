@@ -61,28 +61,25 @@ func (t *Tracker) Add(e *record.Entry, m lifecycle.Line, firstLine string, withi
 		l.form = failedCheck
 	}
 	l.match(e, text)
-	if l.form == etcdError && !l.isAboutEtcd(text) {
-		l.form = noForm
+	if l.form == etcdError {
+		l.checkEtcdError(text)
 	}
 	return t.take(e, &l, checks)
 }
 
-// isAboutEtcd looks at a failed gRPC call. If it went to another server, the
-// line loses a sign that would blame the datastore.
-func (l *line) isAboutEtcd(text string) bool {
-	if !dialsAnotherServer(text) {
-		return l.sign != nil && !l.has(k8s.Routine) || isRealEtcdError(text)
+// checkEtcdError takes that form from a failed gRPC call that a healthy apiserver
+// gave up by itself, or that went to another server. The latter also loses a sign
+// that would blame the datastore.
+func (l *line) checkEtcdError(text string) {
+	switch {
+	case dialsAnotherServer(text):
+		l.form = noForm
+		if l.sign != nil && strings.HasPrefix(l.sign.ID, k8s.ServiceEtcd) {
+			l.sign, l.fields = nil, nil
+		}
+	case l.has(k8s.Routine), l.sign == nil && k8s.IsHangUp(text):
+		l.form = noForm
 	}
-	if l.sign != nil && l.sign.Cause != k8s.KMS && strings.HasPrefix(l.sign.ID, "etcd") {
-		l.sign, l.fields = nil, nil
-	}
-	return false
-}
-
-// isRealEtcdError leaves out the connections and calls that a healthy
-// apiserver gives up by itself.
-func isRealEtcdError(text string) bool {
-	return k8s.ErrorType(text) != k8s.ErrorCanceled && !strings.Contains(text, "use of closed network connection")
 }
 
 // AddBare takes a line that has no header. Many programs start a line with
