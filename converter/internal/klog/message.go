@@ -59,8 +59,7 @@ func GoesOnWithError[T string | []byte](line T) bool {
 			return false
 		}
 	}
-	isDated := len(line) > len("2025/") && number(line[:4]) > 0 && (line[4] == '/' || line[4] == '-')
-	return !isDated
+	return true
 }
 
 // Value returns the value of the first of keys that m has.

@@ -113,6 +113,7 @@ func (s *Process) Add(e *record.Entry) {
 	s.Clock.Pass(e)
 	s.now = e.Time
 	s.Advance(e.Time)
+	s.life.See(e)
 
 	switch e.Kind {
 	case record.BlockLine:
@@ -162,7 +163,9 @@ func (s *Process) addMessage(e *record.Entry, firstLine string) {
 	case incident.Exits:
 		s.life.Died(e, l.Sentence())
 	case incident.Unused:
-		if !within && (l.IsNote() || e.Severity != 'I') {
+		if !within && l.IsNote() {
+			s.life.Note(e, l)
+		} else if !within && e.Severity != 'I' {
 			s.countLoose(e)
 		}
 	}
@@ -228,11 +231,12 @@ func (s *Process) label(p *record.Piece) {
 	makeValidText(p.Root)
 }
 
-// Unfinished returns copies of the incidents and the election that are still
-// open, as they are so far. They have the IDs that they will have when finished.
+// Unfinished returns copies of the startup or shutdown, the incidents and the
+// election that are still open, as they are so far. They have the IDs that they
+// will have when finished.
 func (s *Process) Unfinished() []*spans.Trace {
 	var traces []*spans.Trace
-	for _, p := range slices.Concat(s.incidents.Unfinished(), s.etcd.Unfinished()) {
+	for _, p := range slices.Concat(s.life.Unfinished(s.now), s.incidents.Unfinished(), s.etcd.Unfinished()) {
 		s.label(p)
 		traces = append(traces, &p.Trace)
 	}

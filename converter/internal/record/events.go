@@ -35,17 +35,25 @@ type fold struct {
 	count       int
 }
 
-// Add takes a line. It is a repeat if it starts like an earlier one, digits
+// Add takes a line. It is a repeat if it reads like an earlier one, digits aside.
+func (ev *Events) Add(e *Entry, text string) { ev.AddAs(withoutDigits(text), e, text) }
+
+// AddAlike takes a line. It is a repeat if it starts like an earlier one, digits
 // aside, and names the same kind of error.
-func (ev *Events) Add(e *Entry, text string) {
+func (ev *Events) AddAlike(e *Entry, text string) {
 	const lead = 60
-	key := strings.Map(func(r rune) rune {
-		if r >= '0' && r <= '9' {
-			return -1
-		}
-		return r
-	}, text[:min(len(text), 2*lead)])
+	key := withoutDigits(text[:min(len(text), 2*lead)])
 	ev.AddAs(key[:min(len(key), lead)]+k8s.ErrorType(text), e, text)
+}
+
+func withoutDigits(text string) string {
+	kept := make([]byte, 0, min(len(text), longestExcerpt))
+	for i := 0; i < len(text) && len(kept) < longestExcerpt; i++ {
+		if text[i] < '0' || text[i] > '9' {
+			kept = append(kept, text[i])
+		}
+	}
+	return string(kept)
 }
 
 // AddAs takes a line. It is a repeat if an earlier one had the same key.

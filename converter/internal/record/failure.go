@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"strings"
 	"time"
 
@@ -35,14 +36,27 @@ func AddMeaning(s *spans.Span, cause string) {
 	AddWebhookTimeout(s, cause)
 }
 
+// Match is k8s.Match, less the fields that were taken from what is withheld.
+func Match(program k8s.Program, severity byte, text string) (*k8s.Sign, map[string]string) {
+	sign, fields := k8s.Match(program, severity, text)
+	if len(fields) == 0 {
+		return sign, nil
+	}
+	if shown := redact.Text(text); shown != text {
+		shown = strings.ReplaceAll(shown, `\"`, `"`)
+		maps.DeleteFunc(fields, func(_, value string) bool { return !strings.Contains(shown, value) })
+	}
+	return sign, fields
+}
+
 func meaningOf(cause string) []attribute.KeyValue {
-	sign, fields := k8s.Match(k8s.Kubernetes|k8s.Etcd|k8s.Kine, 'E', cause)
+	sign, fields := Match(k8s.Kubernetes|k8s.Etcd|k8s.Kine, 'E', cause)
 	if sign == nil || sign.Role != k8s.Proof {
 		return nil
 	}
 	attrs := []attribute.KeyValue{model.KeySign.String(sign.ID)}
 	if culprit := fields[CulpritField]; culprit != "" {
-		attrs = append(attrs, model.KeyCulprit.String(Excerpt(culprit)))
+		attrs = append(attrs, model.KeyCulprit.String(culprit))
 	}
 	return attrs
 }

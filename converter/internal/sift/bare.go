@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/klog"
 	"github.com/klogspan/klogspan/converter/internal/reader/block"
 	"github.com/klogspan/klogspan/converter/internal/reader/etcd"
@@ -36,7 +37,7 @@ func (s *Sifter) addBare(text []byte) {
 		s.addExit(text)
 	case w.blockLines > 0 && w.klog != nil:
 		s.addContinuation(text)
-	case errorLines > 0 && klog.GoesOnWithError(text):
+	case errorLines > 0 && klog.GoesOnWithError(text) && writtenTogether(w.errorStamp, s.line.Stamp.Read()):
 		w.errorLines = errorLines - 1
 		r := s.recordByStamp(record.Bare)
 		s.keep(&r, text)
@@ -49,6 +50,19 @@ func (s *Sifter) addBare(text []byte) {
 		s.Counts.Audit++
 		s.Unreadable(s.line.Number, "the legacy audit format has no end times; set --audit-log-format=json on the apiserver")
 	}
+}
+
+// writtenTogether reports whether two lines' stamps allow them to be one message.
+// Some wrappers stamp only its first line.
+func writtenTogether(first, next envelope.Reading) bool {
+	const near = 2 * time.Second // Stamps can be in whole seconds.
+	switch {
+	case !next.Time.IsZero():
+		return next.Time.Sub(first.Time).Abs() < near
+	case !next.Wall.IsZero():
+		return !first.Wall.IsZero() && (next.Wall.SinceNewYear()-first.Wall.SinceNewYear()).Abs() < near
+	}
+	return true
 }
 
 // addContinuation takes more of a block, of a value or of a list of checks.

@@ -12,6 +12,7 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/klog"
 	"github.com/klogspan/klogspan/converter/internal/reader/etcd"
+	"github.com/klogspan/klogspan/converter/internal/reader/lifecycle"
 	"github.com/klogspan/klogspan/converter/internal/reader/request"
 	"github.com/klogspan/klogspan/converter/internal/record"
 )
@@ -51,11 +52,14 @@ type writer struct {
 	klog, audit, etcd *Part
 	// hasHeaders is true once a line has had a klog header.
 	hasHeaders bool
+	stopping   lifecycle.Stopping
 	// service is the program that the wrapper or else the path names.
 	service string
 	// blockLines and errorLines are how many more lines with no header may go on
 	// with the latest line: any at all, or those that read as more of an error.
 	blockLines, errorLines int
+	// errorStamp is the wrapper's time on the first line of that error.
+	errorStamp envelope.Reading
 	// minute is that of the latest header in the timeline.
 	minute [len("0314 09:26")]byte
 	// skipped is the start of the latest line of klog's, which holds its time. If

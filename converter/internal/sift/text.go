@@ -45,7 +45,7 @@ func (s *Sifter) addWithHeader(header, text []byte) {
 	kind := s.classify(header[0], text)
 	// One line a minute is enough to see midnight, New Year and daylight saving pass.
 	minute := [len(w.minute)]byte(header[1:])
-	if kind == record.Tick && minute == w.minute {
+	if kind == record.Tick && minute == w.minute && !w.stopping.Wants() {
 		w.skip(header[:klog.ClockLen])
 		return
 	}
@@ -58,6 +58,9 @@ func (s *Sifter) addWithHeader(header, text []byte) {
 		return
 	}
 	w.minute = minute
+	if kind == record.Message {
+		w.stopping.See(text)
+	}
 	stamp := s.line.Stamp.Read()
 	r := s.record(kind, stamp)
 	r.Severity, r.Wall = header[0], wall
@@ -144,7 +147,7 @@ func (s *Sifter) keep(r *record.Record, text []byte) {
 		if lifecycle.IsFailedCheck(text) || klog.ValueGoesOn(text) {
 			s.w.blockLines = mostContinuations
 		} else if klog.MayGoOn(r.Severity, text) {
-			s.w.errorLines = mostContinuations
+			s.w.errorLines, s.w.errorStamp = mostContinuations, s.line.Stamp.Read()
 		}
 	}
 	if p.Service == "" || p.Address == "" || !p.APIServer {

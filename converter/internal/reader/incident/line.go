@@ -46,7 +46,7 @@ func (l *line) match(e *record.Entry, text string) {
 	if l.form == failedCheck {
 		triedAs = 'W' // klog prints it as information
 	}
-	l.sign, l.fields = k8s.Match(program, triedAs, text)
+	l.sign, l.fields = record.Match(program, triedAs, text)
 	switch {
 	case program == k8s.Etcd:
 		l.service = k8s.ServiceEtcd
@@ -107,7 +107,7 @@ func (l *line) describe(s *spans.Span, e *record.Entry, count int) {
 		if name == record.CulpritField {
 			key = model.KeyCulprit
 		}
-		record.Add(s, key, record.Excerpt(l.fields[name]))
+		record.Add(s, key, l.fields[name])
 	}
 	if e.Borrowed {
 		s.Inferred |= spans.InferredStart | spans.InferredEnd

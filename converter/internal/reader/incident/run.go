@@ -130,7 +130,7 @@ func (r *run) add(e *record.Entry, l *line) {
 		r.severity = l.severity
 	}
 	r.latest = l.Sentence()
-	r.events.Add(e, l.String())
+	r.events.AddAlike(e, l.String())
 }
 
 func (r *run) addChecks(checks []string) {

@@ -140,7 +140,7 @@ func (t *Tracker) addToRegistration(e *record.Entry, m lifecycle.Line) bool {
 	if r == nil || !m.IsNote() {
 		return false
 	}
-	r.events.Add(e, m.String())
+	r.events.AddAs(m.String(), e, m.String())
 	return true
 }
 
