@@ -85,7 +85,7 @@ func (s *Sifter) addStripped(text []byte) {
 		return
 	}
 	r := s.record(kind, s.line.Stamp.Read())
-	r.Severity = s.line.Severity
+	r.Severity, r.Site = s.line.Severity, string(s.line.Site)
 	if kind != record.BlockLine || shape.IsBlockHeader(text) {
 		r.Instant = r.Stamp
 	}

@@ -20,8 +20,10 @@ type runs struct {
 	list   []*run
 	byKey  map[runKey]*run
 	bySign map[string]int
-	// began is the time of the log's first line.
-	began time.Time
+	// began is the time of the log's first line. sawStart is true once a process
+	// has started or ended in it, so that later runs are known to be whole.
+	began    time.Time
+	sawStart bool
 	// due is no later than the deadline of any run.
 	due time.Time
 	// recalled holds the overflows from before a restart, by sign, until their
@@ -74,7 +76,7 @@ func (rs *runs) open(key runKey, e *record.Entry, l *line, node string) *run {
 			first.fields, first.form, r.first.Site = nil, noForm, ""
 		}
 	}
-	r.cutTop = e.Time.Sub(rs.began) <= r.gap()
+	r.cutTop = !rs.sawStart && e.Time.Sub(rs.began) <= r.gap()
 	// klog's microseconds tell runs apart, unless another began in the same one.
 	sameID := func(other *run) bool { return slices.Equal(other.identity, r.identity) }
 	if e.Kind != record.Message || slices.ContainsFunc(rs.list, sameID) {
@@ -124,7 +126,7 @@ func (rs *runs) takeOver(now time.Time) []*run {
 // takeAll removes and returns every run.
 func (rs *runs) takeAll() []*run {
 	all := rs.list
-	*rs = runs{began: rs.began, recalled: rs.recalled}
+	*rs = runs{began: rs.began, sawStart: true, recalled: rs.recalled}
 	return all
 }
 
