@@ -66,6 +66,16 @@ func (s *Summary) Add(c Cell) {
 	s.latencies.merge(c.latencies)
 }
 
+// IsError reports whether a status counts as Failed, Throttled or Denied. Other
+// refusals, such as 404 and 409, are part of how controllers work.
+func IsError(status int) bool {
+	isDenied := status == http.StatusUnauthorized || status == http.StatusForbidden
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || isDenied
+}
+
+// Bins is like Cell.Bins.
+func (s *Summary) Bins(visit func(bin int, count int64)) { s.latencies.each(visit) }
+
 // Quantile returns, within 1%, the least latency that the given share of the
 // timed requests did not exceed. It returns 0 if none was timed.
 func (s *Summary) Quantile(share float64) time.Duration {
