@@ -38,7 +38,7 @@ Keys: ` + traffic.List(traffic.Keys[:9]) + `,
 	limit := flags.Int("limit", 0, "show this `number` of rows, or 0 for all (default: a screen of them; all in JSON and CSV)")
 	format := flags.String("format", "text", "`form` of the output: text, markdown, json or csv")
 	logs := addLogFlags(cmd)
-	countWithoutSpans(logs)
+	cmd.Flag("slow").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		write, known := top.Formats[*format]
 		if !known {
@@ -56,6 +56,11 @@ Keys: ` + traffic.List(traffic.Keys[:9]) + `,
 			query.Limit = top.DefaultLimit
 		}
 
+		if flags.Changed("slow") {
+			return usageErrorf("--slow has no effect on top, which counts every request")
+		}
+		logs.slow = 1000 * time.Hour // top shows no span, so it need not make those of slow requests
+
 		var store traffic.Store
 		summary, err := logs.readWithTraffic(cmd, paths, nil, store.Add)
 		if err != nil {
@@ -66,20 +71,13 @@ Keys: ` + traffic.List(traffic.Keys[:9]) + `,
 		}
 		query.Servers = traffic.ServerNames(&store, summary.Logs)
 		out := cmd.OutOrStdout()
-		view := top.View{Store: &store, Query: query, Notes: uncounted(cmd, &store, summary), Screen: term.ScreenOf(out)}
+		view := top.View{Store: &store, Query: query, Notes: uncounted(cmd, &store, summary), Screen: term.ScreenOf(out), Piped: !term.IsTerminal(out)}
 		if err := write(out, view); err != nil {
 			return err
 		}
 		return summary.Err()
 	}
 	return cmd
-}
-
-// countWithoutSpans is for a command that shows no span, and so need not make those of slow requests.
-func countWithoutSpans(logs *logFlags) {
-	const never = 1000 * time.Hour
-	logs.slow = never
-	logs.cmd.Flag("slow").Hidden = true
 }
 
 func addWhereFlag(cmd *cobra.Command) *[]string {

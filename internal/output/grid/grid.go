@@ -37,6 +37,8 @@ type Cell struct {
 type Table struct {
 	Columns []Column
 	Rows    [][]Cell
+	// Whole lets it be wider than the screen.
+	Whole bool
 }
 
 // A Page collects output as plain text or as Markdown.
@@ -96,7 +98,7 @@ func (p *Page) Table(t Table) {
 		headings[i] = Cell{column.Heading, term.Bold}
 	}
 	rows := append([][]Cell{headings}, t.Rows...)
-	widths := p.widths(t.Columns, rows)
+	widths := p.widths(t, rows)
 	for _, row := range rows {
 		p.textRow(t.Columns, widths, row)
 	}
@@ -105,15 +107,16 @@ func (p *Page) Table(t Table) {
 const gap = "  "
 
 // widths gives each column what it needs, and then narrows the widest names until all fit.
-func (p *Page) widths(columns []Column, rows [][]Cell) []int {
+func (p *Page) widths(t Table, rows [][]Cell) []int {
 	const narrowestName = 12
+	columns := t.Columns
 	widths, names := make([]int, len(columns)), make([]int, len(columns))
 	total := len(gap) * (len(columns) - 1)
 	for i, column := range columns {
 		for _, row := range rows {
 			widths[i] = max(widths[i], term.Cells(term.Safe(row[i].Text)))
 		}
-		if column.Kind == Name {
+		if column.Kind == Name && !t.Whole {
 			names[i] = widths[i]
 		}
 		total += widths[i]

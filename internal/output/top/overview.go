@@ -62,7 +62,9 @@ func (o overview) drawTime() {
 	draw := func(label string, style term.Style, of func(traffic.Point) float64, height func(float64) string) {
 		values := valuesOf(series, of)
 		if most := slices.Max(values); most > 0 {
-			g.Rows = append(g.Rows, []grid.Cell{{Text: label}, {Text: grid.Sparkline(values, most), Style: style}, {Text: "up to " + height(most)}})
+			const leastHeight = 8 // so that one error is the lowest bar, and not the highest
+			line := grid.Sparkline(values, max(most, leastHeight))
+			g.Rows = append(g.Rows, []grid.Cell{{Text: label}, {Text: line, Style: style}, {Text: "up to " + height(most)}})
 		}
 	}
 	rate := func(most float64) string { return grid.Rate(most) + " a second" }

@@ -22,6 +22,8 @@ type View struct {
 	// Notes say what the figures do not cover, besides the Store's own Coverage. They hold no log text.
 	Notes  []string
 	Screen term.Screen
+	// Piped is true if a program may read the text, so that a table by keys must have its names whole.
+	Piped bool
 }
 
 // DefaultLimit leaves the number of rows to the format: a screen of them for
@@ -123,7 +125,9 @@ func (v View) writeTable(p *grid.Page) {
 	if slices.ContainsFunc(t.Rows, (*traffic.Row).MissesObjective) {
 		columns = append(columns, objective)
 	}
-	p.Table(tabulate(t, "", columns...))
+	table := tabulate(t, "", columns...)
+	table.Whole = v.Piped
+	p.Table(table)
 	if t.MoreRows > 0 {
 		p.Say(term.Dim, "%s, with %s: --limit 0 shows all.", term.Count(t.MoreRows, "more row"), term.Count(t.MoreRequests, "request"))
 	}
