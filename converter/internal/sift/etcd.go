@@ -26,7 +26,7 @@ func (s *Sifter) isEtcdJSON(line, msg []byte) bool {
 	if incident.HasForm(msg) || klog.After(line, `"caller":"`) == nil {
 		return false
 	}
-	return s.w.service == k8s.ServiceEtcd || s.w.etcd != nil && !s.w.hasHeaders
+	return s.w.service == k8s.ServiceEtcd || s.w.etcd != nil && !s.w.usesKlog
 }
 
 func (s *Sifter) addEtcdJSON(line, msg []byte) {

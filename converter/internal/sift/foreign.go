@@ -63,6 +63,9 @@ func (w *writer) mayBeControlPlane() bool {
 // addAboutLease takes a line of some other logger, such as zap's console format,
 // if it says that its program failed to keep its lease.
 func (s *Sifter) addAboutLease(line []byte) bool {
+	if line[0] == '\t' {
+		return false // It is inside a value of several lines, which may be a client's.
+	}
 	lease := incident.AboutLease(line)
 	return lease != nil && s.keepLease(lease, klog.ParseTimestamp(string(klog.UpTo(line, '\t'))))
 }

@@ -80,7 +80,8 @@ func (s *Sifter) addZap(line, msg []byte) {
 		return
 	}
 	isKlogs := klog.BlockTokenLen(msg) > 0 || incident.HasForm(msg) || incident.AboutLease(line) != nil
-	if isKlogs || s.w.hasHeaders && zapSeverity(line) != 'I' && klog.After(line, `"ts":`) != nil {
+	isOwnWarning := s.w.usesKlog && zapSeverity(line) != 'I' && klog.After(line, `"ts":`) != nil
+	if isKlogs || isOwnWarning {
 		s.Counts.Klog++
 		s.addJSONMessage(line)
 	}

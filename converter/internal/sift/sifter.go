@@ -52,7 +52,9 @@ type writer struct {
 	klog, audit, etcd *Part
 	// hasHeaders is true once a line has had a klog header.
 	hasHeaders bool
-	stopping   lifecycle.Stopping
+	// usesKlog is true also where a wrapper took the headers off.
+	usesKlog bool
+	stopping lifecycle.Stopping
 	// service is the program that the wrapper or else the path names.
 	service string
 	// blockLines and errorLines are how many more lines with no header may go on

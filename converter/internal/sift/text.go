@@ -40,7 +40,7 @@ func isMarked(text []byte) bool {
 func (s *Sifter) addWithHeader(header, text []byte) {
 	w, p := s.w, s.part(Klog)
 	s.Counts.Klog++
-	w.hasHeaders = true
+	w.hasHeaders, w.usesKlog = true, true
 	w.startLine()
 	kind := s.classify(header[0], text)
 	// One line a minute is enough to see midnight, New Year and daylight saving pass.
@@ -79,6 +79,7 @@ func (s *Sifter) addWithHeader(header, text []byte) {
 func (s *Sifter) addStripped(text []byte) {
 	s.part(Klog)
 	s.Counts.Klog++
+	s.w.usesKlog = true
 	s.w.startLine()
 	kind := s.classify(s.line.Severity, text)
 	if kind == record.Tick {
