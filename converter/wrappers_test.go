@@ -33,16 +33,40 @@ func logsToWrap(t *testing.T) map[string][]envelopetest.Record {
 	for _, name := range []string{"v1.17.2-default", "v1.20.3-default", "v1.25.3-default", "v1.29.4-default"} {
 		logs[name] = envelopetest.Records(envelopetest.Gunzip(t, "../testdata/recordings/"+name+"/apiserver.log.gz"), wrappedYear)
 	}
+	logs["timeouts"] = envelopetest.Records(timeoutsLog(), wrappedYear)
 	return logs
 }
 
-// spanTimes converts an input in pieces of the given size, and lists each span's IDs and times.
+// timeoutsLog has requests that time out. The line about the end of each handler
+// has no audit ID, and finds its request only if the block before it has been read.
+func timeoutsLog() string {
+	const request = `E0302 10:MM:05.000100       1 wrap.go:54] timeout or abort while handling: method=GET URI="/api/v1/nodes/nMM?timeout=5s" audit-ID="5d0c7a52-1b6e-4f0a-9c33-7e21a4b8d9MM"
+E0302 10:MM:05.000200       1 writers.go:122] apiserver was unable to write a JSON response: http: Handler timeout
+I0302 10:MM:05.002000       1 trace.go:236] Trace[7MM]: "Get" accept:*/*,audit-id:5d0c7a52-1b6e-4f0a-9c33-7e21a4b8d9MM,client:192.0.2.7,protocol:HTTP/2.0,resource:nodes,scope:resource,url:/api/v1/nodes/nMM,user-agent:kubelet/v1.29.4,verb:GET (02-Mar-2026 10:MM:00.000) (total time: 5001ms):
+Trace[7MM]: [5.001800s] [5.001800s] END
+E0302 10:MM:05.002300       1 timeout.go:142] post-timeout activity - time-elapsed: 2.2ms, GET "/api/v1/nodes/nMM" result: <nil>
+I0302 10:MM:09.002000       1 trace.go:236] Trace[8MM]: "Get" accept:*/*,audit-id:6d0c7a52-1b6e-4f0a-9c33-7e21a4b8d9MM,client:192.0.2.7,protocol:HTTP/2.0,resource:pods,scope:resource,url:/api/v1/namespaces/a/pods/pMM,user-agent:kubelet/v1.29.4,verb:GET (02-Mar-2026 10:MM:06.000) (total time: 3001ms):
+Trace[8MM]: ---"About to write a response" 3000ms (10:MM:09.000)
+Trace[8MM]: [3.001800s] [3.001800s] END
+E0302 10:MM:09.002300       1 timeout.go:142] post-timeout activity - time-elapsed: 1.2ms, GET "/api/v1/namespaces/a/pods/pMM" result: <nil>
+`
+	var log strings.Builder
+	for minute := 10; minute < 18; minute++ {
+		log.WriteString(strings.ReplaceAll(request, "MM", fmt.Sprint(minute)))
+	}
+	return log.String()
+}
+
+// spanTimes converts an input in pieces of the given size, and lists each span's IDs, times and events.
 func spanTimes(t rapid.TB, input string, size int) []string {
 	t.Helper()
 	var all []string
 	c := converter.New(converter.Options{}, func(trace *spans.Trace) error {
 		for s := range trace.Root.All() {
 			all = append(all, fmt.Sprintf("%s %s %s %s %s %s", s.Start.UTC().Format(time.RFC3339Nano), s.Duration(), trace.ID, s.ID, s.Kind, s.Name))
+			for _, event := range s.Events {
+				all = append(all, fmt.Sprintf("%s event of %s", event.Time.UTC().Format(time.RFC3339Nano), s.ID))
+			}
 		}
 		return nil
 	})
@@ -110,12 +134,25 @@ func TestJSONLogsGiveTheSameSpansInEveryWrapper(t *testing.T) {
 	}
 }
 
+func drawExcerpt(t *rapid.T, logs map[string][]envelopetest.Record) []envelopetest.Record {
+	log := logs[rapid.SampledFrom(slices.Sorted(maps.Keys(logs))).Draw(t, "log")]
+	log = log[rapid.IntRange(0, len(log)-20).Draw(t, "start"):]
+	return log[:rapid.IntRange(20, min(len(log), 150)).Draw(t, "records")]
+}
+
+func TestAnExportInAnyOrderGivesThePlainLogsSpans(t *testing.T) {
+	logs := logsToWrap(t)
+	rapid.Check(t, func(t *rapid.T) {
+		log := drawExcerpt(t, logs)
+		plain, export := envelopetest.Wrappers[0].Wrap(log), envelopetest.DrawExport(t, log)
+		wantSameSpans(t, spanTimes(t, export, len(export)), spanTimes(t, plain, len(plain)))
+	})
+}
+
 func TestWrappingSavingPackingAndSplittingNeverChangeSpans(t *testing.T) {
 	logs := logsToWrap(t)
 	rapid.Check(t, func(t *rapid.T) {
-		log := logs[rapid.SampledFrom(slices.Sorted(maps.Keys(logs))).Draw(t, "log")]
-		log = log[rapid.IntRange(0, len(log)-20).Draw(t, "start"):]
-		log = log[:rapid.IntRange(20, min(len(log), 150)).Draw(t, "records")]
+		log := drawExcerpt(t, logs)
 		plain := envelopetest.Wrappers[0].Wrap(log)
 		input, _ := envelopetest.Draw(t, log)
 		packed := sourcetest.Pack(t, []sourcetest.File{{Name: "a.log", Data: []byte(input)}})[0]

@@ -136,13 +136,16 @@ func text(row func(time.Time, string) string) func([]Record) string {
 
 // whole makes a wrapper take each record as one message.
 func whole(wrap func([]Record) string) func([]Record) string {
-	return func(log []Record) string {
-		joined := make([]Record, len(log))
-		for i, record := range log {
-			joined[i] = Record{record.Time, []string{strings.Join(record.Lines, "\n")}}
-		}
-		return wrap(joined)
+	return func(log []Record) string { return wrap(joined(log)) }
+}
+
+// joined makes one text of each record's lines.
+func joined(log []Record) []Record {
+	records := make([]Record, len(log))
+	for i, record := range log {
+		records[i] = Record{record.Time, []string{strings.Join(record.Lines, "\n")}}
 	}
+	return records
 }
 
 func plain(log []Record) string {
