@@ -240,7 +240,7 @@ func (d *Decoder) handOut(text []byte, c *context) {
 	l := &d.line
 	l.Text, l.Writer, l.Stamp = text, c.writer, c.stamp
 	l.Severity, l.Number, l.Restart = c.severity, c.number, d.restart
-	l.Site = nil
+	l.SameRow, l.Site = c.sameRow, nil
 	if c.severity != 0 {
 		l.Site = c.site
 	}

@@ -30,6 +30,9 @@ type Line struct {
 	Severity byte
 	// Site is that header's "cacher.go:482", if the wrapper kept it. It is valid as Text is.
 	Site []byte
+	// SameRow is true if the line came in one row of an export with the line before
+	// it. It follows that line, whatever the order of the rows.
+	SameRow bool
 	// Number is the line of the input on which this one began, from 1.
 	Number int64
 	// Restart is a place from which a new Decoder yields this line, and all
@@ -77,6 +80,7 @@ type context struct {
 	number     int64
 	layers     int
 	severity   byte
+	sameRow    bool
 	site       []byte // goes with severity
 	// onlyLine is true if the input has no other, so the text may have lost its
 	// line ends. flattened is true where it is known to have.

@@ -10,11 +10,12 @@ import (
 // record takes the message of a wrapper, which may hold several lines.
 func (d *Decoder) record(text []byte, c *context) {
 	var inner context
-	for len(text) > 0 {
+	for first := true; len(text) > 0; first = false {
 		var line []byte
 		line, text, _ = bytes.Cut(text, newline)
 		inner = *c
 		inner.layers++
+		inner.sameRow = c.sameRow || !first && c.writer.Unordered
 		d.peel(trimSuffix(line, "\r"), &inner)
 		c.severity = 0 // Only the first line had a header.
 	}
