@@ -11,6 +11,7 @@ import (
 // A table is CSV with a header row, parted by commas, semicolons or tabs.
 type table struct {
 	columns   []string
+	isMessage []bool // for each column
 	delimiter byte
 	// reader is given one whole row at a time, through source.
 	reader *csv.Reader
@@ -52,7 +53,9 @@ func newTable(header []byte, delimiter byte) *table {
 	t.reader.TrimLeadingSpace = delimiter != '\t' // It would take an empty cell's tab for a space.
 	t.reader.ReuseRecord = true
 	for _, name := range t.cells(header) {
-		t.columns = append(t.columns, knownColumn(name))
+		column := knownColumn(name)
+		t.columns = append(t.columns, column)
+		t.isMessage = append(t.isMessage, isMessageColumn(roleOf([]byte(column))))
 	}
 	return t
 }
@@ -130,7 +133,7 @@ func (d *Decoder) tableLine(line []byte, c *context) bool {
 		if isHeader := d.openTable(line); isHeader { // of a file that was joined on
 			return true
 		}
-		if isAnchor(line) && !isMessageColumn(roleOf([]byte(t.columns[0]))) {
+		if isAnchor(line) && !t.isMessage[0] {
 			return false // A block goes on below its row, in a table without quotes.
 		}
 		t.c = *c
@@ -180,7 +183,10 @@ func (d *Decoder) endRow() {
 	cells := t.cells(row)
 	t.object = t.object[:0]
 	for i, cell := range cells[:min(len(cells), len(t.columns))] {
-		t.object = appendMember(t.object, t.columns[i], strings.TrimRight(cell, " "))
+		if !t.isMessage[i] {
+			cell = strings.TrimSpace(cell)
+		}
+		t.object = appendMember(t.object, t.columns[i], cell)
 	}
 	t.object = append(t.object, '}')
 	c := t.c
