@@ -86,9 +86,16 @@ var etcdSigns = []Sign{
 		Example: etcdLine("warn", "alarm raised", "alarm", "CORRUPT", "from", "5b1c9e02aa47d310"),
 	},
 	{
+		ID: "etcd-file-unreadable", Program: Etcd, Role: Proof, Cause: EtcdDamaged, Harm: Failing,
+		Contains: texts{"crc mismatch", "cannot be repaired", "invalid database"},
+		Title:    "a file of etcd's data is damaged, as after a power cut",
+		Next:     replaceMember,
+		Example:  etcdLine("fatal", "failed to read WAL, cannot be repaired", "error", "walpb: crc mismatch"),
+	},
+	{
 		ID: "etcd-data-damaged", Program: Kubernetes | Etcd, Role: Proof, Cause: EtcdDamaged, Harm: Failing, Fatal: true,
 		Contains: texts{
-			"crc mismatch", "cannot be repaired", "failed to get all reachable pages", "snapshot file doesn't exist", "invalid database",
+			"failed to get all reachable pages", "snapshot file doesn't exist", "cannot use none as id",
 			"failed to recover v3 backend", "recovering backend from snapshot error", "Was the raft log corrupted", "is out of range [",
 			"wal: file not found", "wal: snapshot not found", "wal: max entry size limit exceeded", "wal: slice bounds out of range", "invalid freelist page",
 			"invalid page type", "already freed", "Page expected to be", "checksum error", "file size too small", "failed to repair WAL",

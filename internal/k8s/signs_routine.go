@@ -37,7 +37,7 @@ var routineSigns = []Sign{
 		ID: "not-configured", Program: Kubernetes, Role: Routine,
 		Contains: texts{
 			"no cloud provider provided", "duplicate metrics collector registration", "unable to monitor quota for resource", "no RequestInfo found in the context",
-			"Failed to set sysctl", "Unable to cancel request for",
+			"The manifest file is empty, ignoring", "Failed to set sysctl", "Unable to cancel request for",
 		},
 		Title:   "a feature that is not in use says so",
 		Example: klogLine('E', "core.go", `"Failed to start service controller" err="WARNING: no cloud provider provided, services of type LoadBalancer will fail"`),
