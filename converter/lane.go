@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/klog"
 	"github.com/klogspan/klogspan/converter/internal/process"
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/converter/internal/sift"
@@ -40,6 +42,11 @@ type lane struct {
 	// parts is in order, oldest first. current is the latest to have had a line converted.
 	parts   []*part
 	current *part
+	// front is the index of the first part that may have lines waiting, during a merge.
+	front int
+	// assumed is the zone that its lines are taken to be in, if nothing of its own shows one.
+	assumed assumedZone
+	dates   dates
 	// next is the line at the head of the lane, while the lanes are being merged.
 	next record.Entry
 
@@ -62,6 +69,8 @@ type part struct {
 	// read is the last line converted. While lines are out of their input's order it
 	// is not kept up, and reread is where they all begin.
 	read, latest, reread *record.Place
+	// lastWall is the local time of its last line.
+	lastWall klog.Wall
 	// replay says which lines an earlier run has dealt with.
 	replay storedStream
 }
@@ -139,15 +148,21 @@ func (c *Converter) attach(in *Input) {
 		if i := slices.IndexFunc(in.resumed, func(s storedStream) bool { return s.key() == p.lane.key }); i >= 0 {
 			p.replay = in.resumed[i]
 		}
-		in.parts, p.lane.parts = append(in.parts, p), append(p.lane.parts, p)
-		slices.SortStableFunc(p.lane.parts, func(a, b *part) int { return cmp.Compare(a.in.src.Part, b.in.src.Part) })
+		in.parts = append(in.parts, p)
+		p.lane.insert(p)
 	}
+}
+
+// insert puts a part after those of its rank and lower.
+func (l *lane) insert(p *part) {
+	i := sort.Search(len(l.parts), func(i int) bool { return l.parts[i].in.src.Part > p.in.src.Part })
+	l.parts = slices.Insert(l.parts, i, p)
 }
 
 // head returns the part that has the lane's next line, or nil.
 func (l *lane) head() *part {
-	for _, p := range l.parts {
-		if !p.Queue.Empty() {
+	for ; l.front < len(l.parts); l.front++ {
+		if p := l.parts[l.front]; !p.Queue.Empty() {
 			return p
 		}
 	}
@@ -197,6 +212,6 @@ func (l *lane) sayGuesses(in *Input, inferred spans.Inferred, year int) {
 			year, cmp.Or(l.stream.Clock.YearFrom, "an earlier guess")))
 	}
 	if fresh&spans.InferredZone != 0 {
-		in.say(0, "the log shows no time zone: took UTC; --timezone sets another")
+		in.say(0, fmt.Sprintf("the log shows no time zone: took %s; --timezone sets another", l.assumed))
 	}
 }

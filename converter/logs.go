@@ -24,7 +24,7 @@ func (c *Converter) Logs() []spans.Log {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	entries := c.directory.entries
-	places := c.directory.locate()
+	places := locate(entries)
 	servers := onlyServers(entries, places)
 	logs := make([]spans.Log, 0, len(entries))
 	for i, e := range entries {
@@ -87,13 +87,15 @@ type logEntry struct {
 	// service is the program that the log's family or its spans show it to be.
 	service string
 
-	first, last time.Time
-	// borrowed stands in for those while no line has had a time of its own.
+	window clock.Window
+	// borrowed stands in for it while no line has had a time of its own.
 	borrowed         time.Time
 	offset           time.Duration
 	guessed          spans.Inferred
 	lines, jsonLines int64
-	hasTraces        bool
+	// namedOffset is the zone, in seconds, of the latest line that names its own.
+	namedOffset int
+	hasTraces   bool
 
 	// server, on an audit log, is the apiserver that shares audit IDs with it.
 	server         *logEntry
@@ -152,10 +154,10 @@ func (d *directory) tidy() {
 }
 
 // locate finds the machine of each entry.
-func (d *directory) locate() []*node.Log {
-	places := make([]*node.Log, len(d.entries))
-	placeOf := make(map[*logEntry]*node.Log, len(d.entries))
-	for i, e := range d.entries {
+func locate(entries []*logEntry) []*node.Log {
+	places := make([]*node.Log, len(entries))
+	placeOf := make(map[*logEntry]*node.Log, len(entries))
+	for i, e := range entries {
 		e.describe()
 		about := &e.described
 		places[i] = &node.Log{Path: e.path, Role: e.role(), Node: about.Node, Address: about.Address, Member: about.Member}
@@ -163,7 +165,7 @@ func (d *directory) locate() []*node.Log {
 		places[i].Unplaced = about.Pod != "" && about.Node == ""
 		placeOf[e] = places[i]
 	}
-	for i, e := range d.entries {
+	for i, e := range entries {
 		places[i].Server = placeOf[e.server]
 	}
 	node.Find(places)
@@ -173,7 +175,7 @@ func (d *directory) locate() []*node.Log {
 func (e *logEntry) log() spans.Log {
 	return spans.Log{
 		Process: e.process, Resource: e.described.Resource, Kind: spans.LogKind(e.name.family), File: e.file,
-		First: e.local(cmp.Or(e.first, e.borrowed)), Last: e.local(cmp.Or(e.last, e.borrowed)), Inferred: e.guessed,
+		First: e.local(cmp.Or(e.window.From, e.borrowed)), Last: e.local(cmp.Or(e.window.To, e.borrowed)), Inferred: e.guessed,
 		Lines: e.lines, JSON: 2*e.jsonLines > e.lines, Platform: string(e.described.Platform),
 	}
 }
@@ -214,6 +216,10 @@ func (e *logEntry) measure() bool {
 		if !extent.First.IsZero() {
 			e.cover(extent.First)
 			e.cover(extent.Last)
+			_, e.namedOffset = extent.Last.Zone()
+		}
+		if !extent.LastWall.IsZero() {
+			p.lastWall = extent.LastWall
 		}
 	}
 	return e.lines > before
@@ -223,11 +229,11 @@ func (e *logEntry) measure() bool {
 func (e *logEntry) see(line *record.Entry) {
 	if e.guessed != 0 {
 		if c, ok := e.lane.stream.Clock.Correction(line); ok {
-			c.Times(&e.first, &e.last)
+			c.Times(&e.window.From, &e.window.To)
 			e.guessed = c.Guessed
 		}
 	}
-	if line.Borrowed && !e.first.IsZero() {
+	if line.Borrowed && !e.window.From.IsZero() {
 		return
 	}
 	e.guessed, e.offset = e.guessed|line.Guessed, line.Offset
@@ -238,24 +244,15 @@ func (e *logEntry) see(line *record.Entry) {
 	}
 }
 
-// seeEnds takes the first and last lines of timelines that are settled.
-func (e *logEntry) seeEnds(timelines []*clock.Timeline) {
-	for _, t := range timelines {
-		for _, end := range e.lane.stream.Clock.Ends(t) {
-			e.guessed, e.offset = e.guessed|end.Guessed, end.Offset
-			e.cover(end.Time)
-		}
+// seeEnds takes the first and last lines of a log whose lines of no interest leave no ticks.
+func (e *logEntry) seeEnds(ends []record.Moment) {
+	for _, end := range ends {
+		e.guessed, e.offset = e.guessed|end.Guessed, end.Offset
+		e.cover(end.Time)
 	}
 }
 
-func (e *logEntry) cover(at time.Time) {
-	if e.first.IsZero() || at.Before(e.first) {
-		e.first = at
-	}
-	if at.After(e.last) {
-		e.last = at
-	}
-}
+func (e *logEntry) cover(at time.Time) { e.window = e.window.With(at.UTC()) }
 
 // local returns a time in the zone of the log's latest line.
 func (e *logEntry) local(at time.Time) time.Time {

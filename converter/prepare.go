@@ -2,9 +2,7 @@ package converter
 
 import (
 	"slices"
-	"time"
 
-	"github.com/klogspan/klogspan/converter/internal/clock"
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/converter/internal/sift"
 )
@@ -21,40 +19,33 @@ func (c *Converter) prepare() []*lane {
 	}
 	c.directory.tidy()
 	var busy, grown []*lane
-	var nearby time.Time
 	for _, l := range c.lanes {
-		for _, p := range l.parts {
-			if p.Queue.Arrange(p.Writer.Unordered) && p.reread == nil {
-				p.reread = p.resumePlace()
-			}
-			l.stream.Foresee(p.Part)
-		}
-		hasNewLines := l.entry.measure()
-		if hasNewLines || l.head() != nil {
-			grown = append(grown, l)
-		}
-		if p := l.head(); p != nil {
+		l.arrange()
+		hasNewLines, isBusy := l.entry.measure(), l.head() != nil
+		if isBusy {
 			busy = append(busy, l)
-			if r := p.Queue.Peek(); r != nil && r.Instant != 0 && nearby.IsZero() {
-				nearby = time.Unix(0, r.Instant).UTC()
-			}
+		}
+		if isBusy || hasNewLines {
+			grown = append(grown, l)
 		}
 	}
 	if len(grown) > 0 && c.joiner.HasAudit {
 		c.pairAuditLogs()
 	}
-	for _, l := range grown {
-		timelines := make([]*clock.Timeline, len(l.parts))
-		for i, p := range l.parts {
-			timelines[i] = &p.Timeline
-		}
-		newest := l.parts[len(l.parts)-1].in.src
-		l.stream.Clock.Settle(timelines, clock.Outside{Nearby: nearby, FileName: newest.Name, Modified: newest.Modified})
-		if l.key.family == sift.Etcd { // its lines of no interest leave no ticks
-			l.entry.seeEnds(timelines)
-		}
-	}
+	c.date(grown)
 	return busy
+}
+
+// arrange puts the lane's waiting lines in order, and takes what they show of its process.
+func (l *lane) arrange() {
+	l.front = 0
+	for _, p := range l.parts {
+		reordered := p.Queue.Arrange(p.Writer.Unordered)
+		if reordered && p.reread == nil {
+			p.reread = p.resumePlace()
+		}
+		l.stream.Foresee(p.Part)
+	}
 }
 
 // resumePlace returns a place no later than any of the part's waiting lines.
@@ -90,7 +81,7 @@ func (c *Converter) pairAuditLogs() {
 		}
 		audit.chooseServer(servers, len(audits) == 1)
 	}
-	// What they had to show is learnt. A live log's later lines may show more.
+	// These IDs have been used. A live log's later lines will bring new ones.
 	for _, l := range matched {
 		for _, p := range l.parts {
 			p.Sightings.Forget()
@@ -107,8 +98,8 @@ func (l *lane) chooseServer(servers []*lane, onlyAuditLog bool) {
 		server = l.servers[0]
 	case stored >= 0:
 		server = servers[stored]
-	case onlyAuditLog && len(servers) == 1 && (!servers[0].hasSlowSightings() || !l.hasSlowSightings()):
-		server = servers[0] // there are no IDs to say otherwise
+	case onlyAuditLog && len(servers) == 1 && !l.contradicts(servers[0]):
+		server = servers[0]
 	default:
 		return
 	}
@@ -117,6 +108,11 @@ func (l *lane) chooseServer(servers []*lane, onlyAuditLog bool) {
 	if server != nil {
 		l.stream.Server, l.server, l.entry.server = server.stream, server.name(), server.entry
 	}
+}
+
+// contradicts reports whether two logs that share no audit ID would have, were they one server's.
+func (l *lane) contradicts(server *lane) bool {
+	return l.hasSlowSightings() && server.hasSlowSightings()
 }
 
 func (l *lane) hasSightings() bool {

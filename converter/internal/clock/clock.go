@@ -3,6 +3,7 @@ package clock
 import (
 	"time"
 
+	"github.com/klogspan/klogspan/converter/internal/klog"
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -66,11 +67,13 @@ func (c *Clock) Tell(r *record.Record, t *Timeline) record.Moment {
 }
 
 // Correction reports whether a line shows a year or a zone that was a guess for
-// the lines before it, and how far that moves them. It happens only in live logs,
+// the lines before it, or has a better guess, and how far that moves them. It happens only in live logs,
 // which cannot be read ahead.
 func (c *Clock) Correction(e *record.Entry) (record.Correction, bool) {
 	l := c.Learnt
-	if e.Borrowed || e.Instant != 0 || l.guessed()&^e.Guessed == 0 {
+	nowShown := l.guessed()&^e.Guessed != 0
+	betterGuess := l.ZoneGuessed && e.Offset != l.offset()
+	if e.Borrowed || e.Instant != 0 || !nowShown && !betterGuess {
 		return record.Correction{}, false
 	}
 	asGuessed := e.Wall.Near(l.Latest.Add(l.offset())).Add(-l.offset())
@@ -80,7 +83,8 @@ func (c *Clock) Correction(e *record.Entry) (record.Correction, bool) {
 // Pass records that a line has been converted.
 func (c *Clock) Pass(e *record.Entry) {
 	if m := e.Moment; !m.Borrowed {
-		if c.lag = 0; e.Stamp != 0 {
+		c.lag = 0
+		if e.Stamp != 0 {
 			c.lag = time.Unix(0, e.Stamp).Sub(m.Time)
 		}
 		c.Learnt = Learnt{
@@ -91,9 +95,9 @@ func (c *Clock) Pass(e *record.Entry) {
 }
 
 func (c *Clock) local(local time.Time, s *Stretch) record.Moment {
-	offset := s.offset
+	offset := s.offsetAt(local)
 	if c.Zone != nil {
-		offset = c.offsetInZone(local, s)
+		offset = c.offsetInZone(local, s.evidence.Zoned, offset)
 	}
 	return record.Moment{Time: local.Add(-offset), Offset: offset, Guessed: s.guessed}
 }
@@ -101,7 +105,7 @@ func (c *Clock) local(local time.Time, s *Stretch) record.Moment {
 // offsetInZone returns the offset of c.Zone at a local time. Of the hour that
 // comes twice in autumn it takes the first, unless the evidence or the lines
 // before show that it is over.
-func (c *Clock) offsetInZone(local time.Time, s *Stretch) time.Duration {
+func (c *Clock) offsetInZone(local time.Time, isShown bool, shown time.Duration) time.Duration {
 	at := func(t time.Time) time.Duration {
 		_, seconds := t.In(c.Zone).Zone()
 		return time.Duration(seconds) * time.Second
@@ -110,7 +114,7 @@ func (c *Clock) offsetInZone(local time.Time, s *Stretch) time.Duration {
 	switch {
 	case before == after || at(local.Add(-after)) != after:
 		return before
-	case at(local.Add(-before)) != before, s.evidence.Zoned && s.offset == after,
+	case at(local.Add(-before)) != before, isShown && shown == after,
 		local.Add(-before).Before(c.Learnt.Latest.Add(-longestStepBack)):
 		return after
 	}
@@ -142,8 +146,10 @@ func (c *Clock) borrow(r *record.Record) record.Moment {
 	if r.Kind == record.Bare && !c.Learnt.Latest.IsZero() {
 		near = 2 * time.Second // unlike a block's line, a panic comes when it likes
 	}
-	if stamp := time.Unix(0, r.Stamp).UTC().Add(-c.lag); r.Stamp != 0 && stamp.Sub(m.Time).Abs() > near {
-		if m.Time = stamp; c.lag == 0 {
+	stamp := time.Unix(0, r.Stamp).UTC().Add(-c.lag)
+	if r.Stamp != 0 && stamp.Sub(m.Time).Abs() > near {
+		m.Time = stamp
+		if c.lag == 0 {
 			m.Guessed &^= spans.InferredYear
 		}
 	}
@@ -152,11 +158,18 @@ func (c *Clock) borrow(r *record.Record) record.Moment {
 }
 
 // Ends returns the times of the first and the last line of each of a timeline's
-// stretches, once they are settled.
-func (c *Clock) Ends(t *Timeline) []record.Moment {
+// stretches, once they are settled. A timeline sees only one line a minute, so
+// last, if it is not zero, is the wall time of the very last.
+func (c *Clock) Ends(t *Timeline, last klog.Wall) []record.Moment {
 	var ends []record.Moment
 	for _, s := range t.stretches {
 		ends = append(ends, c.local(s.first.In(s.year), s), c.local(s.last.In(s.year), s))
+	}
+	if len(t.stretches) > 0 && !last.IsZero() {
+		s := t.stretches[t.current]
+		if (last.SinceNewYear() - s.last.SinceNewYear()).Abs() <= time.Minute {
+			ends = append(ends, c.local(last.In(s.year), s))
+		}
 	}
 	return ends
 }

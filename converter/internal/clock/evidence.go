@@ -55,10 +55,13 @@ func Stamped(wall klog.Wall, at time.Time) Evidence {
 	return Dated(wall, at, FromNeighbour)
 }
 
+// nearDate allows for any zone, and for a log that ends a day before its neighbour.
+const nearDate = 48 * time.Hour
+
 // Dated returns what it shows that a line was written about then, in some zone.
 func Dated(wall klog.Wall, about time.Time, rank Rank) Evidence {
 	local := wall.Near(about)
-	if local.Sub(about).Abs() > 48*time.Hour {
+	if local.Sub(about).Abs() > nearDate {
 		return Evidence{}
 	}
 	return Evidence{Year: local.Year(), Rank: rank}
@@ -83,6 +86,9 @@ func (e Evidence) With(other Evidence) Evidence {
 }
 
 func (e Evidence) contradicts(other Evidence) bool {
-	return e.Rank != 0 && e.Rank == other.Rank && e.Year != other.Year ||
-		e.Zoned && other.Zoned && e.Offset != other.Offset
+	otherYear := e.Rank != 0 && e.Rank == other.Rank && e.Year != other.Year
+	otherZone := e.Zoned && other.Zoned && e.Offset != other.Offset
+	return otherYear || otherZone
 }
+
+func (e Evidence) datesItself() bool { return e.Zoned && e.Rank != 0 }

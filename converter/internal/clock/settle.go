@@ -9,12 +9,33 @@ import (
 	"github.com/klogspan/klogspan/spans"
 )
 
-// Outside is what the year is guessed from when a log does not show it.
+// Outside is what the year and the zone are guessed from when a log does not show them.
 type Outside struct {
-	// Nearby is a time in another input, or zero.
-	Nearby   time.Time
+	// Nearby holds the times that other logs cover, the closest kin first.
+	Nearby   []Window
 	FileName string
 	Modified time.Time
+	// Offset is the zone to assume.
+	Offset time.Duration
+}
+
+// A Window is the time from a log's first line to its last.
+type Window struct{ From, To time.Time }
+
+// With returns the window that also covers a time.
+func (w Window) With(at time.Time) Window {
+	if w.From.IsZero() || at.Before(w.From) {
+		w.From = at
+	}
+	if at.After(w.To) {
+		w.To = at
+	}
+	return w
+}
+
+// Overlaps reports whether two windows share a time, or come within slack of it.
+func (w Window) Overlaps(other Window, slack time.Duration) bool {
+	return !w.From.After(other.To.Add(slack)) && !other.From.After(w.To.Add(slack))
 }
 
 // Settle gives a year and a zone to every stretch of the timelines, which are
@@ -90,7 +111,8 @@ func (c *Clock) settleYears(all []*Stretch) {
 		}
 	}
 	for i, s := range all {
-		if s.year = firstYear + laps[i]; c.Year == 0 {
+		s.year = firstYear + laps[i]
+		if c.Year == 0 {
 			s.guessed |= spans.InferredYear
 		}
 	}
@@ -110,10 +132,15 @@ func (c *Clock) settleZones(all []*Stretch) {
 	}
 	nearest := nearestWith(all, far, func(s *Stretch) bool { return s.evidence.Zoned })
 	for i, s := range all {
-		if nearest != nil {
+		switch {
+		case nearest == nil && c.Zone == nil:
+			s.offset, s.guessed = c.outside.Offset, s.guessed|spans.InferredZone
+		case nearest == nil:
+			s.offset = 0
+		case nearest[i] < i:
+			s.offset = all[nearest[i]].lastOffset()
+		default:
 			s.offset = all[nearest[i]].evidence.Offset
-		} else if s.offset = 0; c.Zone == nil {
-			s.guessed |= spans.InferredZone
 		}
 	}
 }
@@ -133,9 +160,11 @@ func nearestWith(all []*Stretch, far []time.Duration, has func(*Stretch) bool) [
 		return nil
 	}
 	for i, next := len(all)-1, -1; i >= 0; i-- {
-		if before := nearest[i]; before == i {
+		switch before := nearest[i]; {
+		case before == i:
 			next = i
-		} else if next >= 0 && (before < 0 || far[next]-far[i] < far[i]-far[before]) {
+		case next < 0:
+		case before < 0 || far[next]-far[i] < far[i]-far[before]:
 			nearest[i] = next
 		}
 	}
@@ -146,9 +175,13 @@ var dateInName = regexp.MustCompile(`(?:^|\D)(20[1-9]\d)[-_.]?(0[1-9]|1[0-2])[-_
 
 // guessYear returns the likeliest year of a log's last line.
 func (c *Clock) guessYear(last klog.Wall) int {
-	if e := Dated(last, c.outside.Nearby, FromNeighbour); !c.outside.Nearby.IsZero() && e.Rank != 0 {
-		c.YearFrom = "the other inputs"
-		return e.Year
+	for _, w := range c.outside.Nearby {
+		for _, local := range []time.Time{last.Near(w.To), last.Near(w.From)} {
+			if w.Overlaps(Window{local, local}, nearDate) {
+				c.YearFrom = "the other inputs"
+				return local.Year()
+			}
+		}
 	}
 	if dates := dateInName.FindAllStringSubmatch(c.outside.FileName, -1); dates != nil {
 		date := dates[len(dates)-1]

@@ -23,6 +23,8 @@ type Stretch struct {
 	first, last klog.Wall
 	leapDay     bool
 	evidence    Evidence
+	// change is set if audit events show that the clocks went back within it.
+	change *change
 
 	// Set by Clock.Settle.
 	year    int
@@ -54,10 +56,11 @@ func (t *Timeline) Observe(wall klog.Wall, e Evidence) int {
 func (t *Timeline) Current() int { return t.forgotten + t.current }
 
 func (t *Timeline) stretchFor(wall klog.Wall, e Evidence) int {
-	if e.Zoned && e.Rank != 0 {
+	if e.datesItself() {
 		// The line dates itself. Rows in no order must not make a stretch each.
 		for i := len(t.stretches) - 1; i >= max(0, len(t.stretches)-8); i-- {
-			if known := t.stretches[i].evidence; known.Zoned && known.Rank != 0 && known.Offset == e.Offset && known.Year == e.Year {
+			known := t.stretches[i].evidence
+			if known.datesItself() && known.Offset == e.Offset && known.Year == e.Year {
 				return i
 			}
 		}
@@ -80,7 +83,8 @@ func (t *Timeline) Hint(at time.Time, zoned bool) {
 	t.hint, t.hintZoned = at, zoned
 	if len(t.stretches) > 0 {
 		s := t.stretches[t.current]
-		if e := t.takeHint(s.last); e.Rank != 0 && !s.evidence.contradicts(e) {
+		e := t.takeHint(s.last)
+		if e.Rank != 0 && !s.evidence.contradicts(e) {
 			s.evidence = s.evidence.With(e)
 		} else {
 			t.hint = at

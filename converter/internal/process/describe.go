@@ -35,7 +35,7 @@ func (s *Process) Describe(shown string) Description {
 		id.Writer.Node, id.fromSource(semconv.K8SNodeNameKey), k8s.NodeOfPod(d.Pod), id.fromSource(semconv.HostNameKey),
 		valueIn(id.Forced, semconv.K8SNodeNameKey), s.host,
 	)
-	d.Platform = cmp.Or(k8s.PlatformOfVersion(s.version), k8s.ComponentNamed(id.service()).Platform)
+	d.Platform = cmp.Or(id.Writer.Platform, k8s.PlatformOfVersion(s.version), k8s.ComponentNamed(id.service()).Platform)
 	if namespace := cmp.Or(id.Writer.Namespace, id.fromSource(semconv.K8SNamespaceNameKey)); strings.HasPrefix(namespace, "openshift-") {
 		d.Platform = k8s.OpenShift
 	}

@@ -15,10 +15,13 @@ type Extent struct {
 	Lines int64
 	// JSONLines counts those that the process wrote as JSON.
 	JSONLines int64
-	// First and Last are zero if no line names its zone. A clock dates those lines.
+	// First and Last are in the zone that they name, and zero if no line names one.
 	First, Last time.Time
+	// LastWall is the local time of the last line with a klog header.
+	LastWall klog.Wall
 
 	latest []byte
+	header [klog.ClockLen]byte
 }
 
 // How much of a line of JSON is kept. zap writes the time first, and an audit
@@ -33,6 +36,8 @@ func (x *Extent) Note(line *envelope.Line, family Family) {
 		x.cover(line.Stamp.Read().Time)
 	case text[0] == '{':
 		x.noteJSON(text, family)
+	case len(text) > klog.ClockLen && text[len("I0314 09")] == ':' && text[len("I0314")] == ' ':
+		x.header = [klog.ClockLen]byte(text)
 	}
 }
 
@@ -51,6 +56,9 @@ func (x *Extent) noteJSON(text []byte, family Family) {
 // Take returns what was measured since the last call.
 func (x *Extent) Take() Extent {
 	x.cover(timeInJSON(x.latest))
+	if x.header[0] != 0 {
+		x.LastWall = klog.ParseWall(x.header[:])
+	}
 	taken := *x
 	*x, taken.latest = Extent{}, nil
 	return taken
@@ -61,10 +69,10 @@ func (x *Extent) cover(at time.Time) {
 		return
 	}
 	if x.First.IsZero() || at.Before(x.First) {
-		x.First = at.UTC()
+		x.First = at
 	}
 	if at.After(x.Last) {
-		x.Last = at.UTC()
+		x.Last = at
 	}
 }
 

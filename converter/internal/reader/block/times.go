@@ -6,6 +6,7 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/clock"
 	"github.com/klogspan/klogspan/converter/internal/klog"
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -123,4 +124,19 @@ func (f *frame) at(printed time.Duration, notBefore time.Time, zeroedSeconds boo
 // firstFrom returns the first instant from floor on that differs from t by whole periods.
 func firstFrom(floor, t time.Time, period time.Duration) time.Time {
 	return floor.Add((t.Sub(floor)%period + period) % period)
+}
+
+// longestRequest is the most that an apiserver lets a request last by default.
+const longestRequest = time.Minute
+
+// EndsWithItsRequest reports whether a block, by the raw text of its header, was
+// printed as its request ended. Only then does that request's audit event show
+// the block's zone. A handler can run on long after its client got a 504, and a
+// streaming list's block ends long before its watch.
+func EndsWithItsRequest(header []byte) bool {
+	const totalLen = len("(total time: 60000ms):")
+	total := klog.UpTo(klog.After(header[max(0, len(header)-2*totalLen):], "(total time: "), ')')
+	length, _ := parseDuration(string(total))
+	name := klog.UpTo(klog.After(header, `"`), '"')
+	return length <= longestRequest+time.Second && !k8s.IsStreamingList(string(name))
 }
