@@ -42,7 +42,7 @@ func TestHowStartupsEnd(t *testing.T) {
 		},
 		"a flag is wrong": {
 			log: "I0314 09:00:00 external host was not specified, using 192.0.2.5\nE0314 09:00:01 \"command failed\" err=\"no key\"\n",
-			end: "09:00:01", stuckIn: "configure", cause: `command failed err="no key"`,
+			end: "09:00:01", stuckIn: "configure", cause: "command failed: no key",
 		},
 		"an error without klog": {log: untilReconciler + "Error: no etcd\n", end: "09:00:01", stuckIn: "install APIs", cause: "Error: no etcd"},
 		"long before serving":   {log: untilReconciler + "W0314 09:20:00 still no etcd\n", end: "09:20:00", stuckIn: "install APIs"},
@@ -82,10 +82,10 @@ E0314 09:30:00 error retrieving resource lock
 I0314 09:30:01 failed to renew lease kube-system/kube-controller-manager: timed out waiting for the condition
 E0314 09:30:01.1 "leaderelection lost"
 `))
-	expectList(t, "roots", r.rootNames(), "leader election lost", "lease renewal failed")
+	expectList(t, "roots", r.rootNames(), "leader election lost", "lease renewal failed", "lease request failed")
 	expect(t, "lease", r.one(t, "lease renewal failed").text("klogspan.field.lease"), "kube-system/kube-controller-manager")
 	expectAttributes(t, r.one(t, "leader election lost"), map[attribute.Key]string{"service.name": "kube-controller-manager", "service.version": "v1.30.1"})
-	expect(t, "loose", r.stats.LooseEvents, 1)
+	expect(t, "loose", r.stats.LooseEvents, 0)
 }
 
 func TestK3sHasOneStartupForItsComponents(t *testing.T) {
@@ -206,7 +206,7 @@ func TestValuesOfSeveralLines(t *testing.T) {
 		"E0314 09:00:03 \"command failed\" err=<\n\tno etcd\n"))
 	s := r.one(t, "startup")
 	expect(t, "event", s.Events[0].Name, "first second")
-	expect(t, "error", s.Error, `command failed err="no etcd"`)
+	expect(t, "error", s.Error, "command failed: no etcd")
 }
 
 func TestLostLeasesInOtherLoggers(t *testing.T) {

@@ -137,7 +137,11 @@ func TestRecordings(t *testing.T) {
 			expect(t, "unreadable", r.stats.Unreadable, 0)
 			checkLives(t, r, recording)
 			checkRequests(t, r, logs[1])
-			for _, s := range r.where(func(s *spans.Span) bool { return s.Kind != spans.KindEtcd && s.Origin != nil }) {
+			for _, s := range r.where(func(s *spans.Span) bool { return s.Origin != nil }) {
+				if s.Origin.File == "input2.log" {
+					expect(t, s.Name+"'s program", s.text("service.name"), "etcd")
+					continue
+				}
 				expect(t, s.Name+"'s server", s.text("service.name")+" "+s.text("service.instance.id"), "kube-apiserver 198.51.100.10")
 			}
 			expectList(t, "in another order", convertLogs(t, converter.Options{}, logs[2], logs[1], logs[0]).exported(), r.exported()...)

@@ -25,20 +25,26 @@ type repeats struct {
 // cut and still waits, it takes that copy's place.
 func (r *repeats) drop(p *record.Piece) bool {
 	id := binary.BigEndian.Uint64(p.Root.ID[:])
-	if earlier := r.cut[id]; earlier != nil && (!p.CutBottom || size(p.Root) > size(earlier.Root)) {
+	earlier := r.cut[id]
+	if earlier != nil && (!p.CutBottom || size(p.Root) > size(earlier.Root)) {
 		earlier.Root, earlier.Resource, earlier.Marks = p.Root, p.Resource, append(earlier.Marks, p.Marks...)
 		earlier.Process, earlier.CutBottom = p.Process, p.CutBottom
 	}
-	if p.Alias != 0 && !p.CutTop {
+	// A waiting copy with this ID must not be taken for the mere end of p, which is dropped.
+	isRepeat := r.has(id)
+	replacedCutCopy := earlier != nil && !earlier.CutTop
+	if p.Alias != 0 && !p.CutTop && (!isRepeat || replacedCutCopy) {
 		r.remember(p.Alias)
 	}
-	if r.has(id) || r.isEndOfAnother(p) {
+	if isRepeat || r.isEndOfAnother(p) {
 		return true
 	}
-	if r.pieces++; r.pieces > generation {
+	r.pieces++
+	if r.pieces > generation {
 		r.older, r.recent, r.pieces = r.recent, nil, 0
 	}
-	if r.remember(id); p.CutBottom {
+	r.remember(id)
+	if p.CutBottom {
 		if r.cut == nil {
 			r.cut = map[uint64]*record.Piece{}
 		}

@@ -135,8 +135,8 @@ func attributeOf(p klog.Pair) attribute.KeyValue {
 		if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil {
 			return key.Int64(n)
 		}
-	case "err", "error", "url":
-		return key.String(redact.Text(p.Value))
+	case "err", "error", "url", "continue":
+		return key.String(redact.Field(p.Key, p.Value))
 	}
 	return key.String(p.Value)
 }

@@ -3,7 +3,6 @@ package block
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -30,9 +29,7 @@ func (b *block) piece() *record.Piece {
 	first.Guessed, first.Mark = f.guessed, b.mark
 	p := record.NewPiece(root, &first, b.identity()...)
 	for i, text := range b.text {
-		if root.Error != "" || strings.IndexByte(text, '?') >= 0 {
-			b.text[i] = redact.Text(text)
-		}
+		b.text[i] = redact.Text(text)
 	}
 	root.Origin = first.Origin(b.text...)
 	p.SetAuditID(auditID(root))
