@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A table is CSV with a header row, parted by commas, semicolons or tabs.
@@ -89,29 +90,41 @@ func isMessageColumn(r role) bool {
 	return r == roleMessage || r == roleLiveLine || r == roleRenamedAuditID
 }
 
-// spellings maps each known column, in small letters, to its usual spelling.
+// spellings maps each known column, folded, to its usual spelling.
 var spellings = func() map[string]string {
-	byLower := map[string]string{}
+	byFolded := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(roles)) {
-		byLower[strings.ToLower(key)] = key
+		byFolded[fold(key)] = key
 	}
 	// These come last, since only AKSAudit has an audit ID as a column.
 	for key := range auditKeys {
-		byLower[strings.ToLower(key)] = key
-		byLower[strings.ToLower(key+utcSuffix)] = key + utcSuffix
+		byFolded[fold(key)] = key
+		byFolded[fold(key+utcSuffix)] = key + utcSuffix
 	}
-	return byLower
+	return byFolded
 }()
+
+// fold makes "Pod Name", "POD_NAME" and "podName" the same.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
 
 // knownColumn mends the spaces and capitals that a spreadsheet's user may have changed.
 func knownColumn(name string) string {
-	name = strings.TrimSpace(name)
-	lower := strings.ToLower(name)
-	if usual, ok := spellings[lower]; ok {
+	if roles[name] != noRole {
+		return name
+	}
+	folded := fold(name)
+	if usual, ok := spellings[folded]; ok {
 		return usual
 	}
-	lastPart := lower[strings.LastIndexByte(lower, '.')+1:] // as in roleOf
-	if usual, ok := spellings[lastPart]; ok && roles[usual] != noRole {
+	lastPart := folded[strings.LastIndexByte(folded, '.')+1:] // as in roleOf
+	if usual := spellings[lastPart]; roles[usual] != noRole {
 		return usual
 	}
 	return name

@@ -82,6 +82,7 @@ func TestWhatWrappersSay(t *testing.T) {
 		{"GKE's audit log", "[\n" + strings.ReplaceAll(gkeAudit, `":`, "\":\n ") + "\n]",
 			kept{Text: gkeAudit, Stamp: instant, Writer: Writer{Service: apiserver, Cluster: "prod", Unordered: true, Platform: k8s.GKE}}},
 		{"CSV in capitals", "@TIMESTAMP,@MESSAGE,@LOGSTREAM\n2025-03-14 09:26:54.2125," + csvQuoted(header) + ",kube-apiserver-" + streamID, kept{Stamp: instant, Writer: eks}},
+		{"CSV in words", "@Timestamp,@Message,@Log Stream\n2025-03-14 09:26:54.2125," + csvQuoted(header) + ",kube-apiserver-" + streamID, kept{Stamp: instant, Writer: eks}},
 		{"CSV in small letters", "timegenerated [utc],category,message,podname\n2025-03-14 09:26:54.2125,kube-apiserver," + csvQuoted(header) + ",kube-apiserver-5d4c", kept{Stamp: instant, Writer: aks}},
 		{"CSV with spaces after its commas", `"@timestamp", "@message", "@logStream"` + "\n2025-03-14 09:26:54.2125, " + csvQuoted(info+"\n"+header) + ", kube-apiserver-" + streamID + " ", kept{Stamp: instant, Writer: eks}},
 		{"systemd", "Mar 14 09:26:54 cp1 systemd[1]: " + exited, kept{Text: exited, Stamp: "0 3-14 9h26m54s", Writer: Writer{Service: "systemd", Node: "cp1"}}},
