@@ -74,9 +74,15 @@ func (m Message) Value(keys ...string) string {
 	return ""
 }
 
+// usualLength is room for most messages.
+const usualLength = 512
+
 // String returns the message without quotes around its text.
 func (m Message) String() string {
-	text := []byte(m.Text)
+	if len(m.Pairs) == 0 {
+		return m.Text
+	}
+	text := append(make([]byte, 0, usualLength), m.Text...)
 	for _, p := range m.Pairs {
 		text = AppendPair(text, p.Key, p.Value)
 	}
@@ -90,8 +96,11 @@ func (m Message) Reason() string { return m.Value("err", "error") }
 //
 //	failed to purge wal file dir="/data": no such file or directory
 func (m Message) Sentence() string {
+	if len(m.Pairs) == 0 {
+		return m.Text
+	}
 	reason := m.Reason()
-	text := []byte(m.Text)
+	text := append(make([]byte, 0, usualLength), m.Text...)
 	for _, p := range m.Pairs {
 		if p.Value != "" && p.Value != reason && p.Key != "logger" {
 			text = AppendPair(text, p.Key, p.Value)

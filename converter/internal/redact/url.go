@@ -30,6 +30,7 @@ func withoutQueries(text string) string {
 		return text
 	}
 	var out strings.Builder
+	out.Grow(len(text))
 	for {
 		before, rest, found := strings.Cut(text, "?")
 		if !found {
@@ -50,13 +51,12 @@ func withoutQueries(text string) string {
 // or at a quote, which may be escaped, that closes something. The colon of
 // "URL: cause" is no part of it.
 func queryLen(text string) int {
-	const spaces, afterClosingQuote = " \t\r\n", "\"\\:,)]} \t\r\n"
 	end := 0
-	for ; end < len(text) && strings.IndexByte(spaces, text[end]) < 0; end++ {
+	for ; end < len(text) && text[end] > ' '; end++ {
 		if text[end] != '"' {
 			continue
 		}
-		if end+1 == len(text) || strings.IndexByte(afterClosingQuote, text[end+1]) >= 0 {
+		if end+1 == len(text) || strings.IndexByte("\"\\:,)]} \t\r\n", text[end+1]) >= 0 {
 			break
 		}
 	}

@@ -47,6 +47,7 @@ func (o *operation) add(e *record.Entry, l *Line) {
 	isFirst := len(o.lines) == 0
 	if isFirst {
 		o.first, o.name, o.start, o.end = *e, l.Operation, start, end
+		o.lines, o.marks = make([]Line, 0, len(leadOrder)), make([]record.Mark, 0, len(leadOrder))
 	}
 	o.start, o.end = record.Earlier(o.start, start), record.Later(o.end, end)
 	if isFirst || slices.Index(leadOrder, l.Kind) < slices.Index(leadOrder, o.lines[o.lead].Kind) {

@@ -24,6 +24,8 @@ import (
 // A line is a message, and what it means.
 type line struct {
 	klog.Message
+	// whole is the message with its pairs.
+	whole string
 	// printed is the message as far as IDs are hashed from it: its first line.
 	printed string
 	form    form
@@ -36,8 +38,18 @@ type line struct {
 	service  string
 }
 
-// match finds the line's sign.
-func (l *line) match(e *record.Entry, text string) {
+// A match is a question to the table of signs, and its answer.
+type match struct {
+	program  k8s.Program
+	severity byte
+	text     string
+	sign     *k8s.Sign
+	fields   map[string]string
+}
+
+// match finds the line's sign. A flood often repeats one line word for word, so
+// it takes the last match, and leaves its own there.
+func (l *line) match(e *record.Entry, last *match) {
 	l.severity = e.Severity
 	if l.exits() || l.severity != 'I' && k8s.IsLastWords(l.Text) {
 		l.severity = 'F'
@@ -46,7 +58,11 @@ func (l *line) match(e *record.Entry, text string) {
 	if l.form == failedCheck {
 		triedAs = 'W' // klog prints it as information
 	}
-	l.sign, l.fields = record.Match(program, triedAs, text)
+	if last.text != l.whole || last.program != program || last.severity != triedAs {
+		*last = match{program: program, severity: triedAs, text: l.whole}
+		last.sign, last.fields = record.Match(program, triedAs, l.whole)
+	}
+	l.sign, l.fields = last.sign, last.fields
 	switch {
 	case program == k8s.Etcd:
 		l.service = k8s.ServiceEtcd
@@ -81,6 +97,9 @@ func (l *line) name() string {
 	}
 	return strings.ReplaceAll(l.signID(), "-", " ")
 }
+
+// usualAttributes is the room that an incident's span starts with.
+const usualAttributes = 10
 
 // fail gives s the line as its error.
 func (l *line) fail(s *spans.Span) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/ids"
+	"github.com/klogspan/klogspan/converter/internal/klog"
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
@@ -93,8 +94,8 @@ type run struct {
 	last     time.Time
 	count    int
 	severity byte
-	// latest is the last line's text.
-	latest string
+	// latest is the last line's message.
+	latest klog.Message
 	events record.Events
 	checks []string
 	groups []*spans.Span
@@ -129,8 +130,8 @@ func (r *run) add(e *record.Entry, l *line) {
 	if strings.IndexByte(rising, l.severity) > strings.IndexByte(rising, r.severity) {
 		r.severity = l.severity
 	}
-	r.latest = l.Sentence()
-	r.events.AddAlike(e, l.String())
+	r.latest = l.Message
+	r.events.AddAlike(e, l.whole)
 }
 
 func (r *run) addChecks(checks []string) {
@@ -179,11 +180,11 @@ func (r *run) piece() *record.Piece {
 	p.Service = r.line.service
 	// A file that overlaps this one may have the run from an earlier line.
 	if r.last.Nanosecond() != 0 {
-		p.CutTop, p.Alias = r.cutTop, ids.Alias(r.key.name, r.last.String(), r.latest)
+		p.CutTop, p.Alias = r.cutTop, ids.Alias(r.key.name, r.last.String(), r.latest.String())
 	}
 	r.line.fail(s)
 	s.Origin = r.first.Origin(s.Error)
-	if last := record.Excerpt(r.latest); last != s.Error {
+	if last := record.Excerpt(r.latest.Sentence()); last != s.Error {
 		record.Add(s, model.KeyLastError, last)
 	}
 	record.Add(s, model.KeySeverity, record.SeverityName(r.severity))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
@@ -39,6 +40,7 @@ func (l *line) singleName() string {
 // single makes an incident of one line, which has a time but no length.
 func (l *line) single(name string, e *record.Entry, node string) *record.Piece {
 	s := &spans.Span{Kind: spans.KindIncident, Name: name, Start: e.Time}
+	s.Attributes = make([]attribute.KeyValue, 0, usualAttributes)
 	p := record.NewPiece(s, e, appendNode([]string{name, e.PrintedTime(), l.printed}, e, node)...)
 	p.Service = l.service
 	switch name {
@@ -95,7 +97,11 @@ func (l *line) describeWebhook(p *record.Piece) {
 		webhook = between(l.rest, `"`, `"`)
 	}
 	p.Service = k8s.ServiceAPIServer
-	p.Root.Class, p.Root.Error = spans.ClassAdmission, record.Excerpt(cause)
+	p.Root.Class = spans.ClassAdmission
+	if !strings.HasSuffix(p.Root.Error, cause) { // or else it has passed redaction already
+		cause = record.Excerpt(cause)
+	}
+	p.Root.Error = cause
 	record.Add(p.Root, model.KeyWebhook, webhook)
 	record.Add(p.Root, model.KeyPolicy, policy)
 	record.Add(p.Root, model.KeyErr, p.Root.Error)

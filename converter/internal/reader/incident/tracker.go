@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -22,7 +23,8 @@ type Tracker struct {
 	// errors that repeat those are then no failures of their own.
 	WarnsOfWebhooks bool
 
-	runs runs
+	runs      runs
+	lastMatch match
 }
 
 // An Outcome says what became of a line.
@@ -41,7 +43,7 @@ func (t *Tracker) Add(e *record.Entry, m lifecycle.Line, firstLine string, withi
 	if !within && t.addToRegistration(e, m) {
 		return Used
 	}
-	l := line{Message: m.Message, printed: firstLine}
+	l := line{Message: m.Message}
 	if e.Kind == record.Message {
 		l.form, l.rest = formOf(m.Message)
 	}
@@ -49,10 +51,8 @@ func (t *Tracker) Add(e *record.Entry, m lifecycle.Line, firstLine string, withi
 		return Used
 	}
 	t.WarnsOfWebhooks = t.WarnsOfWebhooks || l.form == webhookWarning
-	text := m.String()
-	if firstLine == "" {
-		l.printed = text
-	}
+	l.whole = m.String()
+	l.printed = cmp.Or(firstLine, l.whole)
 	checks := m.FailedChecks()
 	if checks != nil && e.Kind == record.Message {
 		if within { // Checks fail until a server is ready, and again while it stops.
@@ -60,9 +60,9 @@ func (t *Tracker) Add(e *record.Entry, m lifecycle.Line, firstLine string, withi
 		}
 		l.form = failedCheck
 	}
-	l.match(e, text)
+	l.match(e, &t.lastMatch)
 	if l.form == etcdError {
-		l.checkEtcdError(text)
+		l.checkEtcdError()
 	}
 	return t.take(e, &l, checks)
 }
@@ -70,14 +70,14 @@ func (t *Tracker) Add(e *record.Entry, m lifecycle.Line, firstLine string, withi
 // checkEtcdError takes that form from a failed gRPC call that a healthy apiserver
 // gave up by itself, or that went to another server. The latter also loses a sign
 // that would blame the datastore.
-func (l *line) checkEtcdError(text string) {
+func (l *line) checkEtcdError() {
 	switch {
-	case dialsAnotherServer(text):
+	case dialsAnotherServer(l.whole):
 		l.form = noForm
 		if l.sign != nil && strings.HasPrefix(l.sign.ID, k8s.ServiceEtcd) {
 			l.sign, l.fields = nil, nil
 		}
-	case l.has(k8s.Routine), l.sign == nil && k8s.IsHangUp(text):
+	case l.has(k8s.Routine), l.sign == nil && k8s.IsHangUp(l.whole):
 		l.form = noForm
 	}
 }
@@ -86,12 +86,12 @@ func (l *line) checkEtcdError(text string) {
 // "Error: ", so that counts only if it proves something, or if mayExit says that
 // the process is one that prints it as it exits.
 func (t *Tracker) AddBare(e *record.Entry, mayExit bool) Outcome {
-	l := line{Message: klog.Message{Text: e.Text}, printed: e.Text}
+	l := line{Message: klog.Message{Text: e.Text}, whole: e.Text, printed: e.Text}
 	l.form, l.rest = bareForms.Find(e.Text)
 	if l.form == noForm && e.Severity == 'I' {
 		return Unused // It goes on with another line.
 	}
-	l.match(e, e.Text)
+	l.match(e, &t.lastMatch)
 	if l.form == exitError && !mayExit && !l.has(k8s.Proof) {
 		return Unused
 	}
