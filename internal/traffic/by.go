@@ -33,7 +33,10 @@ const (
 	Server    Key = "server"
 )
 
-// Keys lists them all.
+// Sender is the one name of a client: its user, or else its agent. It is not among Keys.
+const Sender Key = "sender"
+
+// Keys lists those that a user can ask for.
 var Keys = []Key{User, Client, Agent, Request, Verb, Resource, Group, Namespace, Status, Priority, Paging, Server}
 
 // The values of Paging. It is empty unless the request is a LIST.
@@ -68,6 +71,8 @@ func (key Key) Of(k *spans.RequestKind, server string) string {
 			return Others
 		}
 		return model.ClientName(k.User, k.Agent, k.Address)
+	case Sender:
+		return model.Client{User: k.User, Agent: k.Agent, Address: k.Address}.Name()
 	case Agent:
 		return model.AgentName(k.Agent)
 	case Request:
