@@ -12,7 +12,11 @@ import (
 // appendRecord encodes r with text in place of r.Text. The form is private to
 // one run, so it has no version.
 func appendRecord[T string | []byte](b []byte, r *record.Record, text T) []byte {
-	b = append(b, byte(r.Kind), r.Severity, byte(r.Wall.Month), byte(r.Wall.Day), byte(r.Program))
+	var sameRow byte
+	if r.SameRow {
+		sameRow = 1
+	}
+	b = append(b, byte(r.Kind), r.Severity, byte(r.Wall.Month), byte(r.Wall.Day), byte(r.Program), sameRow)
 	for _, n := range [...]int64{
 		int64(r.Wall.Clock), int64(r.Stretch), r.Instant, r.Stamp, r.Line,
 		r.Place.Offset, r.Place.Lines, r.Place.Index, int64(len(r.Site)), int64(len(text)),
@@ -25,7 +29,7 @@ func appendRecord[T string | []byte](b []byte, r *record.Record, text T) []byte 
 // cutRecord decodes the record that starts s, and returns the rest.
 func cutRecord(s string, r *record.Record) string {
 	var n [10]int64
-	at := 5
+	at := 6
 	for i := range n {
 		for shift := 0; ; shift += 7 {
 			n[i] |= int64(s[at]&0x7f) << shift
@@ -38,7 +42,7 @@ func cutRecord(s string, r *record.Record) string {
 	text := at + int(n[8])
 	end := text + int(n[9])
 	*r = record.Record{
-		Kind: record.Kind(s[0]), Severity: s[1], Program: k8s.Program(s[4]),
+		Kind: record.Kind(s[0]), Severity: s[1], Program: k8s.Program(s[4]), SameRow: s[5] == 1,
 		Wall:    klog.Wall{Month: time.Month(s[2]), Day: int(s[3]), Clock: time.Duration(n[0])},
 		Stretch: int(n[1]), Instant: n[2], Stamp: n[3], Line: n[4],
 		Place: record.Place{Offset: n[5], Lines: n[6], Index: n[7]},

@@ -33,6 +33,8 @@ const (
 type Record struct {
 	Kind     Kind
 	Severity byte
+	// SameRow is true if the line came in one row of an export with the one before it.
+	SameRow bool
 	// Program says whose signs a Foreign message is tried on.
 	Program k8s.Program
 	// Site is the file.go:line that printed an error.
