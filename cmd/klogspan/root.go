@@ -24,7 +24,7 @@ and says what was slow and why.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("klogspan {{.Version}}\n")
-	root.AddCommand(newConvertCommand(), newExplainCommand(), newReportCommand(), newShowCommand(), newTopCommand(), newCollectCommand(), newFollowCommand())
+	root.AddCommand(newConvertCommand(), newExplainCommand(), newReportCommand(), newShowCommand(), newTopCommand(), newDiffCommand(), newCollectCommand(), newFollowCommand())
 	return root
 }
 

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/klogspan/klogspan/internal/compare"
+	"github.com/klogspan/klogspan/internal/run/batch"
+	"github.com/klogspan/klogspan/internal/traffic"
+)
+
+// A logSet is what diff knows about some logs.
+type logSet struct {
+	store   *traffic.Store
+	summary *batch.Summary
+	filters []traffic.Filter
+}
+
+func readLogSet(cmd *cobra.Command, logs *logFlags, paths []string) (*logSet, error) {
+	store := new(traffic.Store)
+	summary, err := logs.readWithTraffic(cmd, paths, nil, store.Add)
+	return &logSet{store: store, summary: summary}, err
+}
+
+// side returns what happened from start up to end. A zero time sets no limit.
+func (s *logSet) side(start, end time.Time) compare.Side {
+	servers := traffic.ServerNames(s.store, s.summary.Logs)
+	return compare.Side{Store: s.store, Query: traffic.Query{Where: s.filters, Start: start, End: end, Servers: servers}}
+}
+
+// timeRange returns the times of the first and last lines, in the logs' own zone.
+func (s *logSet) timeRange() (first, last time.Time) {
+	zone := time.UTC
+	for _, log := range s.summary.Logs {
+		if log.First.IsZero() {
+			continue
+		}
+		if first.IsZero() || log.First.Before(first) {
+			first = log.First
+		}
+		if log.Last.After(last) {
+			last = log.Last
+		}
+		if log.Last.Location() != time.UTC {
+			zone = log.Last.Location()
+		}
+	}
+	return first.In(zone), last.In(zone)
+}
