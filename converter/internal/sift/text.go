@@ -45,7 +45,7 @@ func (s *Sifter) addWithHeader(header, text []byte) {
 	kind := s.classify(header[0], text)
 	// One line a minute is enough to see midnight, New Year and daylight saving pass.
 	minute := [len(w.minute)]byte(header[1:])
-	if kind == record.Tick && minute == w.minute && !w.stopping.Wants() {
+	if kind == record.Tick && minute == w.minute && !w.needsEveryTime() {
 		w.skip(header[:klog.ClockLen])
 		return
 	}
@@ -75,6 +75,10 @@ func (s *Sifter) addWithHeader(header, text []byte) {
 	s.keep(&r, text)
 }
 
+// needsEveryTime reports whether a line of no interest may be a shutdown's last.
+// Among rows in no order, any may be.
+func (w *writer) needsEveryTime() bool { return w.Unordered || w.stopping.Wants() }
+
 // addStripped takes a message whose wrapper holds its header's contents.
 func (s *Sifter) addStripped(text []byte) {
 	s.part(Klog)
@@ -82,8 +86,11 @@ func (s *Sifter) addStripped(text []byte) {
 	s.w.usesKlog = true
 	s.w.startLine()
 	kind := s.classify(s.line.Severity, text)
-	if kind == record.Tick {
+	if kind == record.Tick && !s.w.needsEveryTime() {
 		return
+	}
+	if kind == record.Message {
+		s.w.stopping.See(text)
 	}
 	r := s.record(kind, s.line.Stamp.Read())
 	r.Severity, r.Site = s.line.Severity, string(s.line.Site)
@@ -166,6 +173,9 @@ func (s *Sifter) keep(r *record.Record, text []byte) {
 
 func auditIDIn(kind record.Kind, text []byte) []byte {
 	if kind == record.BlockLine {
+		if !block.EndsWithItsRequest(text) {
+			return nil
+		}
 		return klog.After(text, "audit-id:")
 	}
 	if id := klog.After(text, ` audit-ID="`); id != nil {
