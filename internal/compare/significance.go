@@ -18,8 +18,8 @@ const (
 	// leastScore is in standard deviations. Chance reaches it once in 30,000 times,
 	// so a thousand comparisons of like with like still raise no alarm.
 	leastScore = 4
-	// leastSample is the size from which the scores below are close to normal.
-	leastSample = 20
+	// leastSample is the fewest requests on each side with which a shift can clearly reach that score.
+	leastSample = 12
 	// handful is the most requests that are never a change, whatever befell them.
 	handful = 9
 

@@ -75,35 +75,18 @@ func (s *sample) match(audit *sample) int {
 	if len(s.byHash) == 0 || len(audit.byHash) == 0 {
 		return 0
 	}
-	// A client can reuse an ID, so each stretch takes what most of its IDs show.
-	type vote struct {
-		stretch  *clock.Stretch
-		evidence clock.Evidence
-	}
-	votes, matched := map[vote]int{}, 0
+	votes, matched := clock.Votes{}, 0
 	for hash, seen := range s.byHash {
 		event, ok := audit.byHash[hash]
 		if !ok {
 			continue
 		}
-		if seen.stretch == nil { // its own time names a zone
-			matched++
-		} else if e := clock.Stamped(seen.wall, event.at); e.Zoned {
-			votes[vote{seen.stretch, e}]++
+		namesItsZone := seen.stretch == nil
+		if namesItsZone || votes.Add(seen.stretch, seen.wall, event.at) {
 			matched++
 		}
 	}
-	winners := map[*clock.Stretch]vote{}
-	for v, n := range votes {
-		best, ok := winners[v.stretch]
-		winsTie := n == votes[best] && v.evidence.Offset < best.evidence.Offset
-		if !ok || n > votes[best] || winsTie {
-			winners[v.stretch] = v
-		}
-	}
-	for stretch, v := range winners {
-		stretch.Learn(v.evidence)
-	}
+	votes.Count()
 	return matched
 }
 
