@@ -41,6 +41,10 @@ func (s *Sifter) addBare(text []byte) {
 		w.errorLines = errorLines - 1
 		r := s.recordByStamp(record.Bare)
 		s.keep(&r, text)
+	case w.Unordered && bytes.ContainsAny(text[:1], " \t}"): // Its first line may be in any row.
+		s.part(Klog)
+		r := s.recordByStamp(record.Bare)
+		s.keep(&r, text)
 	case s.addIfProof(text):
 	case w.service == k8s.ServiceEtcd:
 		s.addEtcdJournal(text)

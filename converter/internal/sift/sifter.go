@@ -205,7 +205,7 @@ func (s *Sifter) part(family Family) *Part {
 
 // record starts a record of the current line.
 func (s *Sifter) record(kind record.Kind, stamp envelope.Reading) record.Record {
-	r := record.Record{Kind: kind, Severity: 'I', Line: s.line.Number, Place: s.place}
+	r := record.Record{Kind: kind, Severity: 'I', SameRow: s.line.SameRow, Line: s.line.Number, Place: s.place}
 	if !stamp.Time.IsZero() {
 		r.Stamp = stamp.Time.UnixNano()
 	}

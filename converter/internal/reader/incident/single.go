@@ -50,7 +50,7 @@ func (l *line) single(name string, e *record.Entry, node string) *record.Piece {
 		record.Add(s, semconv.ErrorTypeKey, k8s.ErrorPanic)
 	}
 	if l.isNote() && name == l.name() {
-		message := record.Excerpt(l.Sentence())
+		message := record.Excerpt(l.noteText())
 		record.Add(s, model.KeyMessage, message)
 		s.Origin = e.Origin(message)
 	} else {
@@ -69,6 +69,16 @@ func (l *line) single(name string, e *record.Entry, node string) *record.Piece {
 	}
 	l.describe(s, e, 1)
 	return p
+}
+
+// noteText leaves out the pairs of a line that dumps a program's settings, as
+// etcd's first does. The sign's fields have what matters of them.
+func (l *line) noteText() string {
+	const mostPairs = 10
+	if len(l.Pairs) > mostPairs {
+		return l.Text
+	}
+	return l.Sentence()
 }
 
 // appendNode adds the machine to what IDs are hashed from, if the line is timed
