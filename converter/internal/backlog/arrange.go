@@ -49,6 +49,13 @@ func (q *Queue) reverse() {
 	chunks := q.chunks
 	q.chunks = nil
 	var records []record.Record
+	var row []record.Record // the lines of one row, last first, which keep their order
+	pushRow := func() {
+		for i := len(row) - 1; i >= 0; i-- {
+			q.pushRecord(&row[i])
+		}
+		row = row[:0]
+	}
 	for i := len(chunks) - 1; i >= 0; i-- {
 		records = records[:0]
 		for text := q.load(chunks[i]); text != ""; {
@@ -57,10 +64,14 @@ func (q *Queue) reverse() {
 		}
 		chunks[i] = chunk{}
 		for j := len(records) - 1; j >= 0; j-- {
-			q.pushRecord(&records[j])
+			row = append(row, records[j])
+			if !records[j].SameRow {
+				pushRow()
+			}
 		}
 		q.spillIfLarge()
 	}
+	pushRow()
 }
 
 func (q *Queue) spillIfLarge() {
@@ -101,7 +112,7 @@ func (q *Queue) sortedRun(date func(*record.Record) int64) *Queue {
 	var last int64
 	for size := 0; size < runSize && q.Peek() != nil; q.Pop() {
 		r := *q.Peek()
-		if r.Kind == record.Tick {
+		if r.Kind == record.Tick && r.Stamp == 0 {
 			continue // it stood for its neighbours, which are about to change
 		}
 		if date != nil {
