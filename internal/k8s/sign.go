@@ -32,8 +32,8 @@ type Sign struct {
 	// Cause is what a Proof proves. On a Symptom it is the best name for the
 	// trouble when nothing else explains it, and may be empty.
 	Cause RootCause
-	// Shows is the kind of trouble that a Symptom is of. A diagnosis that leads
-	// to that kind of trouble takes the symptom as its consequence.
+	// Shows is the kind of trouble that a Symptom is of, or that a Proof's fault
+	// brings. A diagnosis takes the symptoms of that trouble as its consequences.
 	Shows Trouble
 	// Harm is what the fault does while it lasts. A line with which a control
 	// plane's process dies is always Failing.
@@ -120,5 +120,6 @@ const (
 	SignLeaseTimeout   = "lease-request-failed" // a candidate cannot read or write its lease
 	SignProbeFailed    = "probe-failed"         // in the kubelet's log; fields: container, probe
 	SignReboot         = "host-shutdown"        // the machine stops, with every process on it
+	SignNotReady       = "admission-not-ready"  // a request waited for the caches of admission
 	SignCacherBacklog  = "watch-cache-backlog"  // fields: resource
 )

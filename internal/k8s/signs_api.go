@@ -70,6 +70,13 @@ var apiSigns = []Sign{
 		Example: klogLine('I', "leaderelection.go", "failed to renew lease kube-system/kube-scheduler: context deadline exceeded"),
 	},
 	{
+		ID: SignNotReady, Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Degraded, Grace: aMoment,
+		Contains: texts{"not yet ready to handle request"},
+		Title:    "writes are refused because the caches that admission needs have not loaded",
+		Next:     "Find the resource that the apiserver cannot list: its errors say which.",
+		Example:  klogLine('E', "controller.go", `unable to sync kubernetes service: services "kubernetes" is forbidden: not yet ready to handle request`),
+	},
+	{
 		ID: "api-unreachable", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Degraded, Grace: apiStarts,
 		Contains: with(unreachable, "i/o timeout", "connection reset by peer", `"": EOF`, `"": unexpected EOF`, "apiserver is shutting down"), Also: with(apiCall, "apiserver is"),
 		Fields:  patterns(`dial tcp (?P<address>[^\s"]+:\d+)`, `https://(?P<address>[^/" ]+)`),

@@ -12,7 +12,7 @@ func refusedClient(err string) string {
 // connect can cause these lines, so none is worse than Degraded.
 var authSigns = []Sign{
 	{
-		ID: "client-certificate-early", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Minor, Grace: aMoment,
+		ID: "client-certificate-early", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Certificate, Harm: Minor, Grace: aMoment,
 		Prefix: notAuthenticated, Contains: certificateExpired, Also: texts{" is before "},
 		Title:   "clients are refused because their certificates are not valid yet",
 		Next:    "This machine's clock is behind, or the signer's was ahead. Check both.",
@@ -20,7 +20,7 @@ var authSigns = []Sign{
 		Example: refusedClient("x509: certificate has expired or is not yet valid: current time 2025-03-12T09:14:07Z is before 2025-03-12T11:00:00Z"),
 	},
 	{
-		ID: "client-certificate-expired", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Degraded, Grace: storeStarts,
+		ID: "client-certificate-expired", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Certificate, Harm: Degraded, Grace: storeStarts,
 		Prefix: notAuthenticated, Contains: certificateExpired, Unless: texts{"bearer token"},
 		Fields: patterns(` is after (?P<expired>[\d-]+T[\d:]+Z)`),
 		Title:  "clients are refused because their certificate expired at {expired|some time}",
@@ -30,14 +30,14 @@ var authSigns = []Sign{
 		Example: refusedClient("x509: certificate has expired or is not yet valid: current time 2025-03-12T09:14:07Z is after 2025-03-01T08:00:00Z"),
 	},
 	{
-		ID: "client-certificate-untrusted", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Minor, Grace: aMoment,
+		ID: "client-certificate-untrusted", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Certificate, Harm: Minor, Grace: aMoment,
 		Prefix: notAuthenticated, Contains: badCertificate, Unless: texts{"bearer token"},
 		Title:   "a client is refused because its certificate is not from this cluster's authority",
 		Next:    "It probably has the kubeconfig of an earlier cluster. The audit log's 401s give its address.",
 		Example: refusedClient("x509: certificate signed by unknown authority"),
 	},
 	{
-		ID: "token-early", Program: Kubernetes, Role: Proof, Cause: ClockSkew, Harm: Minor, Grace: aMoment, Vague: true,
+		ID: "token-early", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: ClockSkew, Harm: Minor, Grace: aMoment, Vague: true,
 		Prefix: notAuthenticated, Contains: texts{"token is not valid yet", "token not valid yet", "issued in the future"},
 		Title:   "tokens are refused because they were issued later than this server's clock says it is",
 		Next:    "Compare the clocks of the control plane's nodes.",
@@ -45,7 +45,7 @@ var authSigns = []Sign{
 		Example: refusedClient("[invalid bearer token, service account token is not valid yet]"),
 	},
 	{
-		ID: "identity-provider-failed", Program: Kubernetes, Role: Proof, Cause: SlowAuth, Harm: Degraded, Grace: apiStarts,
+		ID: "identity-provider-failed", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: SlowAuth, Harm: Degraded, Grace: apiStarts,
 		Contains: texts{
 			"oidc authenticator: initializing plugin", "oidc: authenticator not initialized", "fetching keys ",
 			"Failed to make webhook authenticator request", "Failed to make webhook authorizer request",

@@ -22,7 +22,7 @@ func failedList(err string) string {
 // certificateSigns say which certificate was refused, and why.
 var certificateSigns = []Sign{
 	{
-		ID: "certificate-early", Program: anyServer, Role: Proof, Cause: Certificate, Harm: Degraded, Grace: aMoment,
+		ID: "certificate-early", Program: anyServer, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Degraded, Grace: aMoment,
 		Contains: certificateExpired, Also: texts{" is before "},
 		Title:   "a certificate is refused because it is not valid yet",
 		Next:    "This machine's clock is behind, or the signer's was ahead. Set the clock right before you renew anything.",
@@ -30,7 +30,7 @@ var certificateSigns = []Sign{
 		Example: failedHandshake("certificate has expired or is not yet valid: current time 2025-03-12T09:14:07Z is before 2025-06-01T00:00:00Z"),
 	},
 	{
-		ID: "etcd-certificate-expired", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing,
+		ID: "etcd-certificate-expired", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Failing,
 		Contains: certificateExpired, Also: storeCall, Fields: expiryFields,
 		Title:   "etcd's serving certificate expired at {expired|some time}",
 		Next:    "Check the clock. Then renew it, with kubeadm certs renew etcd-server, and restart etcd. The others are likely to be as old.",
@@ -38,7 +38,7 @@ var certificateSigns = []Sign{
 		Example: failedHandshake("certificate has expired or is not yet valid: current time 2025-03-12T09:14:07Z is after 2025-03-01T08:00:00Z"),
 	},
 	{
-		ID: "etcd-certificate-untrusted", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing,
+		ID: "etcd-certificate-untrusted", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Failing,
 		Contains: certificateUntrusted, Also: storeCall,
 		Title:   "etcd's serving certificate is signed by an authority that the apiserver does not know",
 		Next:    "Point --etcd-cafile at etcd's own authority. With kubeadm that is pki/etcd/ca.crt, not pki/ca.crt.",
@@ -46,7 +46,7 @@ var certificateSigns = []Sign{
 		Example: failedHandshake("certificate signed by unknown authority"),
 	},
 	{
-		ID: "etcd-certificate-misnamed", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing,
+		ID: "etcd-certificate-misnamed", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Failing,
 		Contains: certificateMisnamed, Also: storeCall, Fields: nameFields,
 		Title:   "etcd's serving certificate is not valid for the address {address|in use}",
 		Next:    "Use an address in --etcd-servers that the certificate lists, or reissue the certificate with this one.",
@@ -54,7 +54,7 @@ var certificateSigns = []Sign{
 		Example: failedHandshake("certificate is valid for 127.0.0.1, 192.0.2.9, not 192.0.2.11"),
 	},
 	{
-		ID: "etcd-client-certificate-expired", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing,
+		ID: "etcd-client-certificate-expired", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Failing,
 		Contains: texts{"remote error: tls: expired certificate"}, Also: storeCall,
 		Title:   "the apiserver's client certificate for etcd has expired",
 		Next:    "Renew the file of --etcd-certfile, with kubeadm certs renew apiserver-etcd-client, and restart the apiserver.",
@@ -62,7 +62,7 @@ var certificateSigns = []Sign{
 		Example: failedDial("192.0.2.11:2379", "error reading server preface: remote error: tls: expired certificate"),
 	},
 	{
-		ID: "etcd-client-certificate-refused", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing,
+		ID: "etcd-client-certificate-refused", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Failing,
 		Contains: certificateRefused, Also: storeCall,
 		Title:   "etcd refuses the apiserver's client certificate",
 		Next:    "Check that the file of --etcd-certfile has not expired, and is signed by the authority in etcd's --trusted-ca-file. etcd's log says which it is.",
@@ -70,14 +70,14 @@ var certificateSigns = []Sign{
 		Example: failedDial("192.0.2.11:2379", "error reading server preface: remote error: tls: bad certificate"),
 	},
 	{
-		ID: "etcd-scheme-mismatch", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing,
+		ID: "etcd-scheme-mismatch", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: Configuration, Harm: Failing,
 		Contains: texts{"first record does not look like a TLS handshake"}, Also: storeCall,
 		Title:   "the apiserver speaks TLS to an etcd that does not",
 		Next:    "Make --etcd-servers agree with etcd's --listen-client-urls, in scheme and port.",
 		Example: failedDial("192.0.2.11:2379", "transport: authentication handshake failed: tls: first record does not look like a TLS handshake"),
 	},
 	{
-		ID: "etcd-peer-certificate", Program: Etcd, Role: Proof, Cause: Certificate, Harm: Degraded, Grace: aMoment,
+		ID: "etcd-peer-certificate", Program: Etcd, Role: Proof, Shows: PeerTrouble, Cause: Certificate, Harm: Degraded, Grace: aMoment,
 		Prefix:   texts{"rejected connection on peer endpoint", "prober detected unhealthy", "health check for peer ", "failed to reach the peer", "peer became inactive"},
 		Contains: with(with(badCertificate, certificateRefused...), "does not match any of DNSNames"),
 		Title:    "etcd's members refuse each other's peer certificates",
@@ -87,7 +87,7 @@ var certificateSigns = []Sign{
 	},
 	{
 		// etcd 3.4 also says this of its own certificate, as it connects to itself.
-		ID: "etcd-refused-expired", Program: Etcd, Role: Proof, Cause: Certificate, Harm: Degraded, Grace: aMoment, Vague: true,
+		ID: "etcd-refused-expired", Program: Etcd, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Degraded, Grace: aMoment, Vague: true,
 		Prefix: etcdRejected, Contains: with(certificateExpired, "remote error: tls: expired certificate"),
 		Title:   "connections to etcd fail on a certificate that has expired",
 		Next:    "It is etcd's own or a client's, usually the apiserver's. Renew it, and restart whoever uses it.",
@@ -95,14 +95,14 @@ var certificateSigns = []Sign{
 		Example: etcdLine("warn", "rejected connection on client endpoint", "remote-addr", "192.0.2.11:50122", "error", "tls: failed to verify certificate: x509: certificate has expired or is not yet valid"),
 	},
 	{
-		ID: "etcd-refused-certificate", Program: Etcd, Role: Proof, Cause: Certificate, Harm: Minor, Grace: aMoment, Vague: true,
+		ID: "etcd-refused-certificate", Program: Etcd, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Minor, Grace: aMoment, Vague: true,
 		Prefix: etcdRejected, Contains: with(with(badCertificate, certificateRefused...), "does not match any of DNSNames"),
 		Title:   "etcd and one of its clients do not accept each other's certificates",
 		Next:    "Find the client by the address in the line. Its own log says which certificate it is, and why.",
 		Example: etcdLine("warn", "rejected connection on client endpoint", "remote-addr", "192.0.2.11:50122", "error", "remote error: tls: bad certificate"),
 	},
 	{
-		ID: "server-certificate-expired", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing,
+		ID: "server-certificate-expired", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Failing,
 		Contains: certificateExpired, Also: apiCall, Fields: append(patterns(`"https://(?P<address>[^/" ]+)`), expiryFields...),
 		Title: "the serving certificate at {address|a server} expired at {expired|some time}",
 		Next: "Check the clock. If that is the apiserver, run kubeadm certs renew all and restart the static pods; k3s and RKE2 renew theirs when restarted. " +
@@ -111,14 +111,14 @@ var certificateSigns = []Sign{
 		Example: failedList("x509: certificate has expired or is not yet valid: current time 2025-03-12T09:14:07Z is after 2025-03-01T08:00:00Z"),
 	},
 	{
-		ID: "server-certificate-untrusted", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Degraded, Grace: aMoment,
+		ID: "server-certificate-untrusted", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Degraded, Grace: aMoment,
 		Contains: certificateUntrusted, Also: apiCall, Fields: patterns(`"https://(?P<address>[^/" ]+)`),
 		Title:   "the serving certificate at {address|a server} is signed by an authority that this client does not know",
 		Next:    "The client's kubeconfig is of an earlier cluster, or a proxy answers in the server's place. Compare its authority with the server's, and check NO_PROXY.",
 		Example: failedList("x509: certificate signed by unknown authority"),
 	},
 	{
-		ID: "server-certificate-misnamed", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Degraded, Grace: aMoment,
+		ID: "server-certificate-misnamed", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Degraded, Grace: aMoment,
 		Contains: certificateMisnamed, Also: apiCall, Fields: nameFields,
 		Title:   "a server's certificate is not valid for the address {address|in use}",
 		Next:    "If that is the apiserver, add the address to kubeadm's certSANs, or tls-san on k3s and RKE2, and reissue the certificate.",

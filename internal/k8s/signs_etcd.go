@@ -57,7 +57,7 @@ var peerFields = patterns(
 // etcdSigns are about etcd's data and its members, in its own log or a client's.
 var etcdSigns = []Sign{
 	{
-		ID: "etcd-no-space", Program: Kubernetes | Etcd, Role: Proof, Cause: EtcdNoSpace, Harm: Failing,
+		ID: "etcd-no-space", Program: Kubernetes | Etcd, Role: Proof, Shows: StoreSlow, Cause: EtcdNoSpace, Harm: Failing,
 		Contains: texts{"database space exceeded", "etcdserver: no space", "alarm NOSPACE", "exceeded backend quota", "exceeded quota of ", "NOSPACE alarm", " alarm:NOSPACE"},
 		Title:    "etcd has reached its space quota and refuses every write",
 		Next: "Take a snapshot. Run etcdctl compact at the current revision, etcdctl defrag on one member at a time, and then etcdctl alarm disarm. " +
@@ -66,7 +66,7 @@ var etcdSigns = []Sign{
 		Example: klogLine('E', "status.go", requestError+`rpctypes.EtcdError{code:0x8, desc:"etcdserver: mvcc: database space exceeded"}`),
 	},
 	{
-		ID: "etcd-no-space-alarm", Program: Etcd, Role: Proof, Cause: EtcdNoSpace, Harm: Failing,
+		ID: "etcd-no-space-alarm", Program: Etcd, Role: Proof, Shows: StoreSlow, Cause: EtcdNoSpace, Harm: Failing,
 		Prefix: texts{"alarm raised", "serving /health false due to an alarm", "/health error"}, Fields: patterns(`(?P<_alarm>NOSPACE)`), Needs: "_alarm",
 		Title: "etcd has raised the alarm NOSPACE and refuses every write",
 		Next: "Take a snapshot. Run etcdctl compact at the current revision, etcdctl defrag on one member at a time, and then etcdctl alarm disarm. " +
@@ -75,7 +75,7 @@ var etcdSigns = []Sign{
 		Example: etcdLine("warn", "alarm raised", "alarm", "NOSPACE", "from", "5b1c9e02aa47d310"),
 	},
 	{
-		ID: "etcd-members-differ", Program: Kubernetes | Etcd, Role: Proof, Cause: EtcdDamaged, Harm: Failing,
+		ID: "etcd-members-differ", Program: Kubernetes | Etcd, Role: Proof, Shows: StoreSlow, Cause: EtcdDamaged, Harm: Failing,
 		Contains: texts{
 			"etcdserver: corrupt cluster", "alarm CORRUPT", "alarm raised", "found data inconsistency with peers", "found different hash values",
 			"Detected compaction hash mismatch", "checkInitialHashKV failed", "found hash mismatch",
@@ -86,14 +86,14 @@ var etcdSigns = []Sign{
 		Example: etcdLine("warn", "alarm raised", "alarm", "CORRUPT", "from", "5b1c9e02aa47d310"),
 	},
 	{
-		ID: "etcd-file-unreadable", Program: Etcd, Role: Proof, Cause: EtcdDamaged, Harm: Failing,
+		ID: "etcd-file-unreadable", Program: Etcd, Role: Proof, Shows: StoreDown, Cause: EtcdDamaged, Harm: Failing,
 		Contains: texts{"crc mismatch", "cannot be repaired", "invalid database"},
 		Title:    "a file of etcd's data is damaged, as after a power cut",
 		Next:     replaceMember,
 		Example:  etcdLine("fatal", "failed to read WAL, cannot be repaired", "error", "walpb: crc mismatch"),
 	},
 	{
-		ID: "etcd-data-damaged", Program: Kubernetes | Etcd, Role: Proof, Cause: EtcdDamaged, Harm: Failing, Fatal: true,
+		ID: "etcd-data-damaged", Program: Kubernetes | Etcd, Role: Proof, Shows: StoreDown, Cause: EtcdDamaged, Harm: Failing, Fatal: true,
 		Contains: texts{
 			"failed to get all reachable pages", "snapshot file doesn't exist", "cannot use none as id",
 			"failed to recover v3 backend", "recovering backend from snapshot error", "Was the raft log corrupted", "is out of range [",
@@ -106,7 +106,7 @@ var etcdSigns = []Sign{
 		Example: "panic: freepages: failed to get all reachable pages (page 77: multiple references)",
 	},
 	{
-		ID: "etcd-data-removed", Program: Etcd, Role: Proof, Cause: EtcdDamaged, Harm: Failing, Fatal: true,
+		ID: "etcd-data-removed", Program: Etcd, Role: Proof, Shows: StoreDown, Cause: EtcdDamaged, Harm: Failing, Fatal: true,
 		Prefix: texts{"failed to purge "}, Contains: texts{"no such file or directory"},
 		Fields:  patterns(`open (?P<path>[^\s:"]+)`),
 		Title:   "etcd's folder {path|of data} was removed while it ran",
@@ -122,7 +122,7 @@ var etcdSigns = []Sign{
 		Example: etcdLine("info", "db file is flocked by another process, or taking too long", "took", "10.001s"),
 	},
 	{
-		ID: "etcd-cluster-mismatch", Program: Kubernetes | Etcd, Role: Proof, Cause: EtcdMembership, Harm: Degraded,
+		ID: "etcd-cluster-mismatch", Program: Kubernetes | Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Degraded,
 		Contains: texts{"cluster ID mismatch"},
 		Title:    "etcd's members belong to different clusters",
 		Next:     "One was started afresh with --initial-cluster-state=new, or restored alone. Find which one holds the data that you want, and add the others to it as new members.",
@@ -130,7 +130,7 @@ var etcdSigns = []Sign{
 		Example:  etcdLine("warn", "request cluster ID mismatch", "remote-peer-cluster-id", "77e0c1d2f3a4b596"),
 	},
 	{
-		ID: "etcd-too-many-learners", Program: Kubernetes | Etcd, Role: Proof, Cause: EtcdMembership, Harm: Degraded,
+		ID: "etcd-too-many-learners", Program: Kubernetes | Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Degraded,
 		Contains: texts{"too many learner members"},
 		Title:    "etcd counts too many learners, and takes no new member",
 		Next:     "Promote or remove the learner. A member that was promoted under 3.5.1 to 3.5.19 can come back as a learner in 3.6: upgrade to the latest 3.5 first.",
@@ -138,7 +138,7 @@ var etcdSigns = []Sign{
 		Example:  etcdLine("error", "Validation on configuration change failed", "error", "membership: too many learner members in cluster"),
 	},
 	{
-		ID: "etcd-member-removed", Program: Etcd, Role: Proof, Cause: EtcdMembership, Harm: Minor,
+		ID: "etcd-member-removed", Program: Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Minor,
 		Prefix: texts{"server error", "the member has been permanently removed"}, Contains: texts{"permanently removed from the cluster"},
 		Title:   "this member was removed from etcd's cluster, and has stopped",
 		Next:    "If that was not meant, add it again with etcdctl member add, and start it with an empty data folder.",
@@ -146,7 +146,7 @@ var etcdSigns = []Sign{
 		Example: etcdLine("warn", "server error", "error", "the member has been permanently removed from the cluster"),
 	},
 	{
-		ID: "etcd-cannot-join", Program: Kubernetes | Etcd, Role: Proof, Cause: EtcdMembership, Harm: Failing, Fatal: true,
+		ID: "etcd-cannot-join", Program: Kubernetes | Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Failing, Fatal: true,
 		Contains: texts{
 			"has already been bootstrapped", "member count is unequal", "error validating peerURLs", "couldn't find local name",
 			"cannot fetch cluster info from peer urls", "duplicate node name found", "etcd cluster join failed", "tombstone file has been detected",
@@ -157,7 +157,7 @@ var etcdSigns = []Sign{
 		Example: etcdLine("fatal", "discovery failed", "error", "member 5b1c9e02aa47d310 has already been bootstrapped"),
 	},
 	{
-		ID: "etcd-address-changed", Program: Kubernetes, Role: Proof, Cause: EtcdMembership, Harm: Failing, Grace: aMoment,
+		ID: "etcd-address-changed", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: EtcdMembership, Harm: Failing, Grace: aMoment,
 		Prefix: waitingForStore, Contains: texts{"not a member of the etcd cluster"},
 		Title:   "this server's name or address is not the one in etcd's list of members",
 		Next:    "Give the machine its old address back. If it is the only server, --cluster-reset makes it a member at the new one.",

@@ -38,7 +38,7 @@ var extensionSigns = []Sign{
 	},
 	{
 		// The apiserver repeats the bare error only of a call that it ignores.
-		ID: "webhook-ignored", Program: Kubernetes, Role: Proof, Cause: AdmissionWebhook, Harm: Minor,
+		ID: "webhook-ignored", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: AdmissionWebhook, Harm: Minor,
 		Prefix: with(webhookCall, "Failed calling webhook, failing open"), Fields: webhookFields,
 		Title:   "the admission webhook {culprit|that it names} fails, and requests pass unchecked",
 		Next:    "Restore the webhook's pods, or delete its configuration if it is no longer wanted.",
@@ -46,7 +46,7 @@ var extensionSigns = []Sign{
 		Example: failedWebhook("open", "EOF"),
 	},
 	{
-		ID: "webhook-no-service", Program: Kubernetes, Role: Proof, Cause: AdmissionWebhook, Harm: Degraded,
+		ID: "webhook-no-service", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: AdmissionWebhook, Harm: Degraded,
 		Contains: webhookCall, Also: texts{`service "" not found`}, Fields: webhookFields,
 		Title:   "the admission webhook {culprit|that it names} is registered, but its Service does not exist",
 		Next:    "Create the Service before the webhook's configuration. If the add-on was removed, delete the configuration that it left behind.",
@@ -54,7 +54,7 @@ var extensionSigns = []Sign{
 		Example: failedWebhook("closed", `service "checker" not found`),
 	},
 	{
-		ID: "webhook-certificate", Program: Kubernetes, Role: Proof, Cause: AdmissionWebhook, Harm: Degraded,
+		ID: "webhook-certificate", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: AdmissionWebhook, Harm: Degraded,
 		Contains: webhookCall, Also: with(badCertificate, certificateRefused...), Fields: webhookFields,
 		Title:   "the admission webhook {culprit|that it names} has a certificate that the apiserver does not accept",
 		Next:    "Renew the webhook's serving certificate, and make the caBundle in its configuration match it." + webhookInTheWay,
@@ -62,7 +62,7 @@ var extensionSigns = []Sign{
 		Example: failedWebhook("closed", "tls: failed to verify certificate: x509: certificate signed by unknown authority"),
 	},
 	{
-		ID: "webhook-unreachable", Program: Kubernetes, Role: Proof, Cause: AdmissionWebhook, Harm: Degraded,
+		ID: "webhook-unreachable", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: AdmissionWebhook, Harm: Degraded,
 		Contains: webhookCall, Also: slices.Concat(unreachable, noBackend), Fields: webhookFields,
 		Title:   "the admission webhook {culprit|that it names} cannot be reached, so the writes that it checks fail",
 		Next:    "Restore the pods behind its Service." + webhookInTheWay,
@@ -70,7 +70,7 @@ var extensionSigns = []Sign{
 		Example: failedWebhook("closed", "dial tcp 10.96.4.20:443: connect: connection refused"),
 	},
 	{
-		ID: "webhook-timeout", Program: Kubernetes, Role: Proof, Cause: AdmissionWebhook, Harm: Degraded,
+		ID: "webhook-timeout", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: AdmissionWebhook, Harm: Degraded,
 		Contains: webhookCall, Also: timedOut, Fields: webhookFields,
 		Title:   "the admission webhook {culprit|that it names} does not answer in time, so the writes that it checks fail",
 		Next:    "Read the webhook's own log. If no call arrives there, a firewall or the pod network drops the control plane's packets." + webhookInTheWay,
@@ -85,7 +85,7 @@ var extensionSigns = []Sign{
 		Example: failedWebhook("closed", "context canceled"),
 	},
 	{
-		ID: "webhook-failed", Program: Kubernetes, Role: Proof, Cause: AdmissionWebhook, Harm: Degraded,
+		ID: "webhook-failed", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: AdmissionWebhook, Harm: Degraded,
 		Contains: webhookCall, Fields: webhookFields,
 		Title:   "the admission webhook {culprit|that it names} fails, and so do the writes that it checks",
 		Next:    "Read the webhook's own log." + webhookInTheWay,
@@ -93,7 +93,7 @@ var extensionSigns = []Sign{
 		Example: failedWebhook("closed", "the server could not find the requested resource"),
 	},
 	{
-		ID: "conversion-webhook-failed", Program: Kubernetes, Role: Proof, Cause: ConversionWebhook, Harm: Degraded,
+		ID: "conversion-webhook-failed", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: ConversionWebhook, Harm: Degraded,
 		Contains: texts{"conversion webhook for "},
 		Fields: patterns(
 			`conversion webhook for [^,]+, Kind=(?P<kind>\w+)`,
@@ -107,7 +107,7 @@ var extensionSigns = []Sign{
 			`conversion webhook for toys.example.com/v1, Kind=Kite failed: Post "https://kite-hook.toys.svc:443/convert?timeout=30s": service "kite-hook" not found; reinitializing...`),
 	},
 	{
-		ID: "apiservice-hangs", Program: Kubernetes, Role: Proof, Cause: AggregatedAPI, Harm: Degraded, Grace: storeStarts,
+		ID: "apiservice-hangs", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: AggregatedAPI, Harm: Degraded, Grace: storeStarts,
 		Contains: texts{"failing or missing response from "}, Also: timedOut, Fields: apiServiceFields,
 		Title:   "the aggregated API {culprit|that it names} does not answer",
 		Next:    "Check the pods behind its Service, and that the control plane's nodes can reach them. Discovery is slow for every client until it answers or its APIService is deleted.",
@@ -115,7 +115,7 @@ var extensionSigns = []Sign{
 		Example: klogLine('E', "available_controller.go", `v1.sensors.example.com failed with: failing or missing response from https://10.96.7.7:443/apis/sensors.example.com/v1: Get "https://10.96.7.7:443/apis/sensors.example.com/v1": context deadline exceeded`),
 	},
 	{
-		ID: "apiservice-down", Program: Kubernetes, Role: Proof, Cause: AggregatedAPI, Harm: Degraded, Grace: podStarts,
+		ID: "apiservice-down", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: AggregatedAPI, Harm: Degraded, Grace: podStarts,
 		Contains: texts{"failing or missing response from "}, Fields: apiServiceFields,
 		Title:   "the aggregated API {culprit|that it names} is down",
 		Next:    "Restore the pods behind its Service, or delete the APIService if its add-on is gone. Until then namespaces cannot be deleted.",
@@ -168,7 +168,7 @@ var extensionSigns = []Sign{
 // tunnelSigns are about the way from the apiserver to kubelets and pods.
 var tunnelSigns = []Sign{
 	{
-		ID: "tunnel-no-agent", Program: Kubernetes, Role: Proof, Cause: NodeTunnel, Harm: Degraded, Grace: aMoment,
+		ID: "tunnel-no-agent", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: NodeTunnel, Harm: Degraded, Grace: aMoment,
 		Contains: texts{"No agent available", "No backend available", "No SSH tunnels currently open", "failed to find Session for client"},
 		Title:    "the apiserver has no tunnel to the nodes, so logs, exec, webhooks and aggregated APIs fail",
 		Next:     "Check that the konnectivity agents run and can reach the control plane, on port 8132 by default. On k3s and RKE2 the tunnel is the node's own agent.",
@@ -176,7 +176,7 @@ var tunnelSigns = []Sign{
 		Example:  klogLine('E', "status.go", requestError+`&errors.errorString{s:"error dialing backend: No agent available"}`),
 	},
 	{
-		ID: "kubelet-certificate", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Minor,
+		ID: "kubelet-certificate", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: Certificate, Harm: Minor,
 		Prefix: texts{requestError}, Contains: with(badCertificate, "remote error: tls: "),
 		Fields: patterns(`(?P<_kubelet>error dialing backend|:10250/)`), Needs: "_kubelet",
 		Title:   "a kubelet has no serving certificate that the apiserver accepts, so logs and exec fail on its node",
@@ -185,7 +185,7 @@ var tunnelSigns = []Sign{
 		Example: klogLine('E', "status.go", requestError+`&errors.errorString{s:"error dialing backend: remote error: tls: internal error"}`),
 	},
 	{
-		ID: "kubelet-unreachable", Program: Kubernetes, Role: Proof, Cause: NodeTunnel, Harm: Minor,
+		ID: "kubelet-unreachable", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: NodeTunnel, Harm: Minor,
 		Prefix: texts{requestError}, Unless: canceled,
 		Fields: patterns(
 			`^`+requestError+`&(?:\w+\.\w+\{\w+:"(?P<_kubelet>error dialing backend)|url\.Error\{Op:"\w+", URL:"https://[^/"]+(?P<_kubelet>:10250/))`,

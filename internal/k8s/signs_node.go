@@ -21,7 +21,7 @@ var nodeSigns = []Sign{
 			"failed to construct signal", "failed to get summary stats", "Failed creating a mirror pod", "No need to create a mirror pod",
 			"set owner ref to the node lease", "while getting AWS credentials", "Unable to fetch container log stats", "Failed to get cgroup stats",
 			"nfacct sub-system not available", "Kube-proxy configuration may be incomplete", "Failed to read builtin modules file",
-			"Unable to read config path", "no network config found in", "cni plugin not initialized", "Failed to initialize CSINode", "Image garbage collection failed once",
+			"Unable to read config path", "Failed to initialize CSINode", "Image garbage collection failed once",
 		},
 		Title:   "a kubelet or kube-proxy that has just started lacks some data",
 		Example: klogLine('E', "kubelet.go", `"Skipping pod synchronization" err="container runtime status check may not have completed yet"`),
@@ -36,7 +36,7 @@ var nodeSigns = []Sign{
 	},
 	{
 		ID: "node-not-ready", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: podStarts,
-		Contains: texts{"Container runtime network not ready", "PLEG is not healthy", "container runtime is down", "Container runtime not ready"},
+		Contains: texts{"Container runtime network not ready", "network is not ready", "cni plugin not initialized", "PLEG is not healthy", "container runtime is down", "Container runtime not ready"},
 		Title:    "a node is not ready, for its container runtime or its network plugin",
 		Next:     "Check the runtime and the network plugin's pod on that node.",
 		Command:  "kubectl get nodes",

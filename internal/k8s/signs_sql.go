@@ -6,14 +6,14 @@ const sqlStore = Kubernetes | Kine
 // database behind kine, and MicroK8s's dqlite.
 var sqlSigns = []Sign{
 	{
-		ID: "sql-damaged", Program: sqlStore, Role: Proof, Cause: Storage, Harm: Failing,
+		ID: "sql-damaged", Program: sqlStore, Role: Proof, Shows: StoreDown, Cause: Storage, Harm: Failing,
 		Contains: texts{"database disk image is malformed", "file is not a database", "load closed segment", "raft_start(): io:"},
 		Title:    "the SQLite or dqlite database is damaged",
 		Next:     "Stop the server and copy its database folder. Then restore that folder from a backup, or let a dqlite node join again.",
 		Example:  logrusLine("fatal", "starting kubernetes: preparing server: creating storage endpoint: database disk image is malformed"),
 	},
 	{
-		ID: "sql-locked", Program: sqlStore, Role: Proof, Cause: Storage, Harm: Degraded,
+		ID: "sql-locked", Program: sqlStore, Role: Proof, Shows: StoreSlow, Cause: Storage, Harm: Degraded,
 		Contains: texts{"database is locked", "database table is locked"},
 		Title:    "the SQLite database is locked, so writes wait and fail",
 		Next:     "Find what else has the database open, such as a backup. Then check how fast its disk is, and how large it has grown.",
@@ -21,7 +21,7 @@ var sqlSigns = []Sign{
 		Example:  klogLine('E', "status.go", requestError+`sqlite3.Error{Code:5, ExtendedCode:5, err:"database is locked"}`),
 	},
 	{
-		ID: "dqlite-no-leader", Program: sqlStore, Role: Proof, Cause: Storage, Harm: Failing, Grace: storeStarts,
+		ID: "dqlite-no-leader", Program: sqlStore, Role: Proof, Shows: StoreDown, Cause: Storage, Harm: Failing, Grace: storeStarts,
 		Contains: texts{"no available dqlite leader"},
 		Title:    "dqlite has no leader",
 		Next:     "Bring back a majority of the nodes in cluster.yaml, at the addresses that it lists.",
@@ -36,7 +36,7 @@ var sqlSigns = []Sign{
 		Example:  klogLine('E', "controller.go", `"Failed to update lease" err="rpc error: code = Unknown desc = sql: database is closed"`),
 	},
 	{
-		ID: "sql-server-failed", Program: sqlStore, Role: Proof, Cause: Storage, Harm: Failing, Grace: storeStarts,
+		ID: "sql-server-failed", Program: sqlStore, Role: Proof, Shows: StoreDown, Cause: Storage, Harm: Failing, Grace: storeStarts,
 		Contains: texts{
 			"Failed to ping database connection", "driver: bad connection", "Too many connections", "too many clients already", "remaining connection slots are reserved",
 			"password authentication failed", "Access denied for user", "in a read-only transaction", "with the --read-only option", "creating storage endpoint",

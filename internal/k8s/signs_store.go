@@ -52,6 +52,13 @@ var storeSigns = []Sign{
 		Example: failedDial("192.0.2.11:2379", "error reading server preface: EOF"),
 	},
 	{
+		ID: "etcd-not-grpc", Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Degraded, Grace: storeStarts,
+		Contains: texts{"malformed header: missing HTTP content-type"},
+		Title:    "what answers at etcd's address does not speak gRPC, as etcd 3.5 does not while it stops",
+		Next:     "Read etcd's log, and check that no proxy stands before it.",
+		Example:  klogLine('E', "watcher.go", "watch chan error: rpc error: code = Unknown desc = malformed header: missing HTTP content-type"),
+	},
+	{
 		ID: "etcd-leader-changed", Program: Kubernetes, Role: Symptom, Shows: StoreSlow, Cause: EtcdElection, Harm: Degraded,
 		Contains: texts{"etcdserver: leader changed", "possibly due to previous leader failure"},
 		Title:    "calls to etcd failed because its leader changed",
