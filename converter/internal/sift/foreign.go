@@ -40,8 +40,10 @@ func (s *Sifter) addLogrus(line []byte, l *klog.LogrusLine) {
 	if l.Severity != 'I' || k8s.MayMatch(programs, l.Message) {
 		r.Kind, r.Severity, r.Program = record.Foreign, l.Severity, programs
 	}
-	s.Counts.Klog++
-	s.part(Klog)
+	// So many programs use logrus that its chatter alone shows no control plane.
+	if p := s.part(Klog); r.Kind != record.Tick || p.Shared || k8s.IsControlPlane(s.w.service) {
+		s.Counts.Klog++
+	}
 	switch {
 	case r.Kind == record.Tick && (l.Time.IsZero() || s.w.Unordered || s.w.hasHeaders):
 		return
@@ -57,7 +59,7 @@ func (s *Sifter) addLogrus(line []byte, l *klog.LogrusLine) {
 // mayBeControlPlane is false of the container runtimes and of the applications
 // that log with logrus too.
 func (w *writer) mayBeControlPlane() bool {
-	return !k8s.IsBystander(w.service) || w.hasHeaders && w.Shared || strings.HasPrefix(w.service, "k0s")
+	return !k8s.IsBystander(w.service) || strings.HasPrefix(w.service, "k0s")
 }
 
 // addAboutLease takes a line of some other logger, such as zap's console format,

@@ -172,8 +172,11 @@ func (s *Sifter) Close() {
 	s.writers, s.w, s.line = nil, nil, nil
 }
 
-// Dull reports whether no line was of interest.
-func (s *Sifter) Dull() bool {
+// Dull is FoundNothing's old name.
+func (s *Sifter) Dull() bool { return s.FoundNothing() }
+
+// FoundNothing reports whether no line was of interest.
+func (s *Sifter) FoundNothing() bool {
 	return !slices.ContainsFunc(s.Parts, func(p *Part) bool { return !p.Queue.OnlyTicks() || !p.Sightings.Empty() })
 }
 

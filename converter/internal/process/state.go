@@ -9,9 +9,9 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/reader/lifecycle"
 )
 
-// Learnt is what a Process needs in order to go on in another run. It is stored
+// State is what a Process needs in order to go on in another run. It is stored
 // in checkpoints, so its JSON must stay readable.
-type Learnt struct {
+type State struct {
 	Clock           clock.Learnt      `json:"clock,omitzero"`
 	APIServer       bool              `json:"apiserver,omitempty"`
 	Shared          bool              `json:"shared,omitempty"`
@@ -29,9 +29,9 @@ type Learnt struct {
 	HandedOut []string `json:"handed_out,omitempty"`
 }
 
-// Learnt returns what the stream has learnt so far.
-func (s *Process) Learnt() Learnt {
-	return Learnt{
+// State returns what the log has shown so far.
+func (s *Process) State() State {
+	return State{
 		Clock: s.Clock.Learnt, APIServer: s.life.APIServer, Shared: s.life.Shared,
 		HTTPLog: s.httpLog, WarnsOfWebhooks: s.incidents.WarnsOfWebhooks,
 		Service: s.service, Version: s.version, Address: s.address, Host: s.host, Startup: s.life.Last, Etcd: s.etcd.Member,
@@ -39,8 +39,17 @@ func (s *Process) Learnt() Learnt {
 	}
 }
 
-// Recall restores what an earlier run had learnt.
-func (s *Process) Recall(l Learnt) {
+// Learnt is State's old name.
+type Learnt = State
+
+// Learnt is State's old name.
+func (s *Process) Learnt() State { return s.State() }
+
+// Recall is Restore's old name.
+func (s *Process) Recall(l State) { s.Restore(l) }
+
+// Restore takes the State of an earlier run.
+func (s *Process) Restore(l State) {
 	s.Clock.Learnt = l.Clock
 	s.life.APIServer, s.life.Last = l.APIServer, l.Startup
 	s.life.Shared = s.life.Shared || l.Shared
