@@ -31,7 +31,8 @@ func digestOf(convert ...string) (d digest, err error) {
 	lines.Buffer(nil, 4<<20)
 	for err == nil && lines.Scan() {
 		var traces ptrace.Traces
-		if traces, err = new(ptrace.JSONUnmarshaler).UnmarshalTraces(lines.Bytes()); err == nil {
+		traces, err = new(ptrace.JSONUnmarshaler).UnmarshalTraces(lines.Bytes())
+		if err == nil {
 			d.add(traces)
 		}
 	}

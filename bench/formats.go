@@ -14,7 +14,11 @@ import (
 type format func(out []byte, t *traffic, r *request) []byte
 
 func header(out []byte, at time.Time, source string) []byte {
-	return append(at.AppendFormat(append(out, 'I'), "0102 15:04:05.000000"), "       1 "+source+"] "...)
+	return headerAt(out, 'I', at, source)
+}
+
+func headerAt(out []byte, severity byte, at time.Time, source string) []byte {
+	return append(at.AppendFormat(append(out, severity), "0102 15:04:05.000000"), "       1 "+source+"] "...)
 }
 
 func busyLines(out []byte, t *traffic, r *request) []byte {
@@ -83,6 +87,9 @@ func auditLine(out []byte, _ *traffic, r *request) []byte {
 		failure = fmt.Sprintf(`"status":"Failure","message":"%s \"%s\" not found","reason":"NotFound","details":{"name":"%[2]s","kind":"%[1]s"},`,
 			r.resource, r.name)
 	}
+	if r.message != "" {
+		failure = fmt.Sprintf(`"status":"Failure","message":%q,`, r.message)
+	}
 	if r.slow() {
 		latencies = fmt.Sprintf(`"apiserver.latency.k8s.io/etcd":"%s","apiserver.latency.k8s.io/response-write":"1.563µs",`+
 			`"apiserver.latency.k8s.io/serialize-response-object":"100.929µs","apiserver.latency.k8s.io/total":"%s",`,
@@ -96,6 +103,13 @@ func auditLine(out []byte, _ *traffic, r *request) []byte {
 		`"RBAC: allowed by ClusterRoleBinding \"shop\" of ClusterRole \"cluster-admin\" to Group \"shop\""}}`+"\n",
 		r.auditID, r.path(), strings.ReplaceAll(r.query, "&", `\u0026`), r.verb, r.user, r.level, r.agent, r.resource, r.name, r.group,
 		failure, r.status, r.start().Format(micros), r.end.Format(micros), latencies)
+}
+
+func auditLineOfNewUser(out []byte, t *traffic, r *request) []byte {
+	stranger := *r.client
+	stranger.user = fmt.Sprintf("system:serviceaccount:jobs:runner-%d", t.count)
+	r.client = &stranger
+	return auditLine(out, t, r)
 }
 
 // A wrapper appends one line, with its newline, as a container runtime stores it.

@@ -22,25 +22,33 @@ const generation = 1
 type input struct {
 	title, file string
 	// megabytes is the size of the text before it is wrapped or compressed.
-	megabytes  float64
-	format     format
-	slowShare  float64
+	megabytes float64
+	format    format
+	allSlow   bool
+	// These may be left out.
 	wrap       wrapper
 	compressor string
 	servers    int
+
+	// fill, if set, writes a folder with a count of requests or files. Then nothing above applies but the names.
+	fill  func(folder string, count int) error
+	count int
 }
 
 var (
-	busyLog   = input{"Busy `-v=3` log", "busy.log", 320, busyLines, slowShare, plain, "", 1}
-	criLog    = input{"The same as CRI lines", "cri.log", 320, busyLines, slowShare, cri, "", 1}
-	dockerLog = input{"The same as Docker JSON", "docker.log", 320, busyLines, slowShare, docker, "", 1}
-	gzipLog   = input{"The same in gzip", "busy.log.gz", 320, busyLines, slowShare, plain, "gzip", 1}
-	zstdLog   = input{"The same in zstd", "busy.log.zst", 320, busyLines, slowShare, plain, "zstd", 1}
-	manyLogs  = input{"The same from 16 servers", "servers", 320, busyLines, slowShare, plain, "", 16}
-	auditLog  = input{"Audit log", "audit.log", 160, auditLine, slowShare, plain, "", 1}
-	blockLog  = input{"Nothing but blocks", "blocks.log", 40, blockLines, 1, plain, "", 1}
+	busyLog   = input{title: "Busy `-v=3` log", file: "busy.log", megabytes: 320, format: busyLines}
+	criLog    = input{title: "The same as CRI lines", file: "cri.log", megabytes: 320, format: busyLines, wrap: cri}
+	dockerLog = input{title: "The same as Docker JSON", file: "docker.log", megabytes: 320, format: busyLines, wrap: docker}
+	gzipLog   = input{title: "The same in gzip", file: "busy.log.gz", megabytes: 320, format: busyLines, compressor: "gzip"}
+	zstdLog   = input{title: "The same in zstd", file: "busy.log.zst", megabytes: 320, format: busyLines, compressor: "zstd"}
+	manyLogs  = input{title: "The same from 16 servers", file: "servers", megabytes: 320, format: busyLines, servers: 16}
+	auditLog  = input{title: "Audit log", file: "audit.log", megabytes: 160, format: auditLine}
+	blockLog  = input{title: "Nothing but blocks", file: "blocks.log", megabytes: 40, format: blockLines, allSlow: true}
 
 	inputs = []input{busyLog, criLog, dockerLog, gzipLog, zstdLog, manyLogs, auditLog, blockLog}
+
+	largeAuditLog = input{title: "Audit log", file: "large-audit.log", megabytes: 500, format: auditLine}
+	manyUsers     = input{title: "Audit log with a new user in each of its million events", file: "users.log", megabytes: 1000, format: auditLineOfNewUser}
 )
 
 // path returns where the input is in the cache, after making it if need be.
@@ -51,16 +59,26 @@ func (in input) path(cache string, scale float64) (string, error) {
 	}
 	log.Print("generating ", path)
 	unfinished := path + ".unfinished"
-	for server := range in.servers {
-		file := unfinished
-		if in.servers > 1 {
-			file = filepath.Join(unfinished, fmt.Sprintf("cp%d.log", server))
-		}
-		if err := in.create(file, uint64(server), int(in.megabytes*1e6*scale)/in.servers); err != nil {
-			return "", errors.Join(err, os.RemoveAll(unfinished))
-		}
+	if err := in.generate(unfinished, scale); err != nil {
+		return "", errors.Join(err, os.RemoveAll(unfinished))
 	}
 	return path, os.Rename(unfinished, path)
+}
+
+func (in input) generate(path string, scale float64) error {
+	size := int(in.megabytes * 1e6 * scale)
+	switch {
+	case in.fill != nil:
+		return in.fill(path, int(float64(in.count)*scale))
+	case in.servers == 0:
+		return in.create(path, 0, size)
+	}
+	for server := range in.servers {
+		if err := in.create(filepath.Join(path, fmt.Sprintf("cp%d.log", server)), uint64(server), size/in.servers); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (in input) create(path string, seed uint64, size int) (err error) {
@@ -86,7 +104,13 @@ func (in input) create(path string, seed uint64, size int) (err error) {
 // write logs requests until their text, without wrappers, has reached size.
 func (in input) write(to io.Writer, seed uint64, size int) error {
 	out := bufio.NewWriterSize(to, 1<<20)
-	t := newTraffic(seed, in.slowShare)
+	t := newTraffic(seed, slowShare)
+	if in.allSlow {
+		t.slowShare = 1
+	}
+	if in.wrap == nil {
+		in.wrap = plain
+	}
 	var text []byte
 	for ; size > 0; size -= len(text) {
 		r := t.next()

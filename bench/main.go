@@ -16,10 +16,12 @@ import (
 )
 
 type bench struct {
-	klogspan, collector, cache string
-	scale                      float64
-	runs                       int
-	receiver                   *nullReceiver
+	klogspan, released string
+	collector, duckDB  string
+	cache              string
+	scale              float64
+	runs               int
+	receiver           *nullReceiver
 }
 
 func main() {
@@ -45,6 +47,8 @@ func run() error {
 	var b bench
 	flag.StringVar(&b.klogspan, "klogspan", "bin/klogspan", "the `program` to measure")
 	flag.StringVar(&b.collector, "collector", "bin/otelcol/otelcol-klogspan", "a Collector `program` with the file_log receiver")
+	flag.StringVar(&b.released, "baseline", "", "the `program` to compare it with (default: a build of "+baselineCommit+")")
+	flag.StringVar(&b.duckDB, "duckdb", "duckdb", "DuckDB's command-line `program`")
 	flag.StringVar(&b.cache, "cache", filepath.Join(userCache, "klogspan", "bench"), "keep the generated inputs in this `folder`")
 	flag.Float64Var(&b.scale, "scale", 1, "multiply the inputs' sizes by this `factor`")
 	flag.IntVar(&b.runs, "runs", 5, "take the median of this `many` runs")
@@ -66,7 +70,8 @@ func run() error {
 
 // measure goes on after a row fails, since the others take minutes to repeat.
 func (b *bench) measure(rows []row) (err error) {
-	if b.receiver, err = startNullReceiver(); err != nil {
+	b.receiver, err = startNullReceiver()
+	if err != nil {
 		return err
 	}
 	defer b.receiver.stop()

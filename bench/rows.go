@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/klogspan/klogspan/internal/term"
 )
 
 // A row measures one thing, and prints one or more lines of the table.
@@ -28,13 +30,27 @@ var rows = []row{
 	{"blocks", (*bench).againstPdata},
 	{"gzip", func(b *bench) error { return b.againstDecompressor(gzipLog) }},
 	{"zstd", func(b *bench) error { return b.againstDecompressor(zstdLog) }},
-	{"cores", (*bench).againstOneCore},
+	{"cores", func(b *bench) error { return b.againstOneCore(manyLogs, 1) }},
+	{"baseline", (*bench).againstBaseline},
+	{"duckdb", (*bench).againstDuckDB},
+	{"top-memory", (*bench).topMemory},
+	{"storm", (*bench).stormSpeed},
+	{"storm-cores", func(b *bench) error { return b.againstOneCore(storm, stormForSpeed) }},
+	{"storm-memory", (*bench).stormMemory},
+	{"growth", (*bench).growth},
 	{"tenfold", (*bench).tenfold},
 }
 
-// convert returns a job that runs klogspan, by way of the command in launcher if any.
+func (b *bench) endpoint() string { return "http://" + b.receiver.address }
+
+// diagnose is convert with diagnoses, for which every request is counted.
+func (b *bench) diagnose(path string) job {
+	return b.receiver.fedBy(program(b.klogspan, "convert", path, "--endpoint", b.endpoint()))
+}
+
+// convert returns a job that runs klogspan without diagnoses, by way of the command in launcher if any.
 func (b *bench) convert(path string, launcher ...string) job {
-	return b.receiver.fedBy(program(slices.Concat(launcher, []string{b.klogspan, "convert", path, "--endpoint", "http://" + b.receiver.address})...))
+	return b.receiver.fedBy(program(slices.Concat(launcher, []string{b.klogspan, "convert", path, "--diagnoses=false", "--endpoint", b.endpoint()})...))
 }
 
 // beside measures convert and a peer on one input.
@@ -51,11 +67,18 @@ func (b *bench) beside(in input, peer func(path string) job) (ours, theirs usage
 }
 
 func (b *bench) againstWC() error {
-	ours, wc, err := b.beside(busyLog, func(path string) job { return program("wc", "-l", path) })
-	if err == nil {
-		b.line(b.title(busyLog), cpu(ours), "`wc -l`: "+cpu(wc), atMost(6, ratio(ours.cpu, wc.cpu), "× its CPU"))
+	path, err := busyLog.path(b.cache, b.scale)
+	if err != nil {
+		return err
 	}
-	return err
+	us, err := medians(b.runs, b.convert(path), b.diagnose(path), program("wc", "-l", path))
+	if err != nil {
+		return err
+	}
+	without, with, wc := us[0], us[1], us[2]
+	b.line(b.title(busyLog), cpu(without), "`wc -l`: "+cpu(wc), atMost(6, ratio(without.cpu, wc.cpu), "× its CPU"))
+	b.line(b.title(busyLog)+", with diagnoses", cpu(with), "`wc -l`: "+cpu(wc), atMost(10, ratio(with.cpu, wc.cpu), "× its CPU"))
+	return nil
 }
 
 func (b *bench) againstCollector() error {
@@ -105,8 +128,8 @@ func (b *bench) againstDecompressor(in input) error {
 	return err
 }
 
-func (b *bench) againstOneCore() error {
-	path, err := manyLogs.path(b.cache, b.scale)
+func (b *bench) againstOneCore(in input, times float64) error {
+	path, err := in.path(b.cache, times*b.scale)
 	if err != nil {
 		return err
 	}
@@ -127,7 +150,7 @@ func (b *bench) againstOneCore() error {
 	if onOne != onTwo {
 		return fmt.Errorf("one core and two gave different spans: %d and %d of them", onOne.spans, onTwo.spans)
 	}
-	b.line(manyLogs.title, "2 cores: "+wall(us[1]), "1 core, same spans: "+wall(us[0]), atLeast(1.7, ratio(us[0].wall, us[1].wall), "× as fast"))
+	b.line(b.titleOf(in, times), "2 cores: "+wall(us[1]), "1 core, same spans: "+wall(us[0]), atLeast(1.7, ratio(us[0].wall, us[1].wall), "× as fast"))
 	return nil
 }
 
@@ -161,8 +184,13 @@ func (b *bench) tenfold() error {
 	return nil
 }
 
-func (b *bench) title(in input) string {
-	return fmt.Sprintf("%s, %.4g MB", in.title, in.megabytes*b.scale)
+func (b *bench) title(in input) string { return b.titleOf(in, 1) }
+
+func (b *bench) titleOf(in input, times float64) string {
+	if in.fill != nil {
+		return in.title + " of " + term.Number(int(float64(in.count)*times*b.scale))
+	}
+	return fmt.Sprintf("%s, %.4g MB", in.title, in.megabytes*times*b.scale)
 }
 
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }

@@ -42,7 +42,7 @@ func (b *bench) heading() {
 	fmt.Printf("%s, %d cores, %s of memory, Linux %s, %s. Load average at the start: %s. Medians of %d runs.\n\n",
 		procValue("cpuinfo", `model name\s*: (.*)`), runtime.NumCPU(), procValue("meminfo", `MemTotal:(.*)`),
 		runtime.GOARCH, runtime.Version(), procValue("loadavg", `(\S+)`), b.runs)
-	fmt.Println("| Input | `klogspan convert` | Beside | Measured | Target | Met |\n|---|---|---|---|---|---|")
+	fmt.Println("| Input | klogspan | Beside | Measured | Target | Met |\n|---|---|---|---|---|---|")
 }
 
 func (b *bench) line(input, ours, theirs string, v verdict) {

@@ -29,6 +29,8 @@ type call struct {
 	code                         int
 }
 
+var createPod = call{2, "POST", "create", "Create", "", "pods", "", "", 201}
+
 var calls = []call{
 	{15, "GET", "get", "Get", "", "configmaps", "missing", "?resourceVersion=0", 404},
 	{20, "GET", "get", "Get", "", "configmaps", "settings", "", 200},
@@ -36,7 +38,7 @@ var calls = []call{
 	{20, "GET", "get", "Get", "coordination.k8s.io", "leases", "widget-operator", "?timeout=5s", 200},
 	{15, "GET", "get", "Get", "shop.example.com", "widgets", "main", "?resourceVersion=0", 200},
 	{2, "LIST", "list", "List", "", "pods", "", "?labelSelector=app%3Dweb&limit=500", 200},
-	{2, "POST", "create", "Create", "", "pods", "", "", 201},
+	createPod,
 	{2, "PUT", "update", "Update", "coordination.k8s.io", "leases", "widget-operator", "?timeout=5s", 200},
 	{2, "PATCH", "patch", "Patch", "shop.example.com", "widgets", "main", "", 200},
 	{2, "DELETE", "delete", "Delete", "", "configmaps", "old", "", 200},
@@ -77,6 +79,8 @@ type request struct {
 	end          time.Time
 	latency      time.Duration
 	port, status int
+	// message says why it failed.
+	message string
 }
 
 func (r *request) start() time.Time { return r.end.Add(-r.latency) }
@@ -91,11 +95,13 @@ type traffic struct {
 	count     uint32
 }
 
+var firstRequest = time.Date(2025, time.March, 14, 9, 0, 0, 0, time.UTC)
+
 func newTraffic(seed uint64, slowShare float64) *traffic {
 	return &traffic{
 		random:    rand.New(rand.NewPCG(seed, 0)),
 		slowShare: slowShare,
-		now:       time.Date(2025, time.March, 14, 9, 0, 0, 0, time.UTC),
+		now:       firstRequest,
 	}
 }
 
@@ -128,7 +134,8 @@ func (t *traffic) next() *request {
 func (t *traffic) call() *call {
 	n := t.random.IntN(100)
 	for i := 0; ; i++ {
-		if n -= calls[i].weight; n < 0 {
+		n -= calls[i].weight
+		if n < 0 {
 			return &calls[i]
 		}
 	}
