@@ -35,7 +35,7 @@ type stored struct {
 type storedStream struct {
 	Writer envelope.Writer `json:"writer,omitzero"`
 	Family sift.Family     `json:"family"`
-	Learnt process.Learnt  `json:"learnt,omitzero"`
+	Learnt process.State   `json:"learnt,omitzero"`
 	// Server, on an audit log, names the apiserver's log.
 	Server laneName `json:"server,omitzero"`
 	// Through is the last line of this input that was converted, and Open holds
@@ -87,7 +87,7 @@ func (c *Converter) recall(in *Input) {
 	for _, s := range in.resumed {
 		l := c.laneOf(in, &s.Writer, s.Family)
 		if l.current == nil && !s.Learnt.Clock.Latest.Before(l.stream.Clock.Learnt.Latest) {
-			l.stream.Recall(s.Learnt)
+			l.stream.Restore(s.Learnt)
 			l.server = s.Server
 		}
 	}
@@ -112,7 +112,7 @@ func (in *Input) Checkpoint() Checkpoint {
 	}
 	for key, l := range in.log.lanes {
 		s := streams[key]
-		s.Writer, s.Family, s.Learnt, s.Server = l.writer, key.family, l.stream.Learnt(), l.server
+		s.Writer, s.Family, s.Learnt, s.Server = l.writer, key.family, l.stream.State(), l.server
 		streams[key] = s
 	}
 	for _, p := range in.parts {
