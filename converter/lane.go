@@ -95,6 +95,7 @@ func (l *log) over() bool {
 func (c *Converter) laneOf(in *Input, w *envelope.Writer, family sift.Family) *lane {
 	l := c.findLane(in, w, family)
 	l.timesOnly = false
+	c.joiner.Slow = c.filter.Slow
 	c.joiner.HasAudit = c.joiner.HasAudit || family == sift.Audit
 	c.joiner.HasEtcd = c.joiner.HasEtcd || family == sift.Etcd
 	return l

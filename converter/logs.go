@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/clock"
@@ -160,7 +161,7 @@ func locate(entries []*logEntry) []*node.Log {
 	for i, e := range entries {
 		e.describe()
 		about := &e.described
-		places[i] = &node.Log{Path: e.path, Role: e.role(), Node: about.Node, Address: about.Address, Member: about.Member}
+		places[i] = &node.Log{Path: e.pathOfProcess(), Role: e.role(), Node: about.Node, Address: about.Address, Member: about.Member}
 		// A pod that is not static can run anywhere, whatever folder its log is in.
 		places[i].Unplaced = about.Pod != "" && about.Node == ""
 		placeOf[e] = places[i]
@@ -184,6 +185,20 @@ func (e *logEntry) describe() {
 	if e.lane != nil {
 		e.described = e.lane.stream.Describe(e.service)
 	}
+}
+
+// pathOfProcess returns a path that stays the same when the process restarts. A
+// container's ID does not, and names no machine: Docker's logs, and the sections
+// of minikube's, are all one machine's.
+func (e *logEntry) pathOfProcess() string {
+	id := e.described.ContainerID
+	if id == "" || e.described.Pod != "" {
+		return e.path
+	}
+	parts := slices.DeleteFunc(strings.Split(e.path, "/"), func(part string) bool {
+		return strings.Contains(part, id) || part == e.described.Service
+	})
+	return strings.Join(append(parts, e.described.Service), "/")
 }
 
 // role returns what a machine has only one of, or "".

@@ -19,6 +19,9 @@ const (
 	KeyBlockID attribute.Key = "klogspan.block.id"
 	// KeyAuditID has the name that the apiserver's own tracing gives it.
 	KeyAuditID attribute.Key = "audit-id"
+	// KeyPeer names what a span called: etcd, or a webhook. Such a span is exported as
+	// a client span, and also with the older key peer.service, which Jaeger and Tempo read.
+	KeyPeer attribute.Key = "service.peer.name"
 	// KeyCount says how many log lines were folded into an event or a span.
 	KeyCount attribute.Key = "klogspan.count"
 )

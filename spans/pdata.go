@@ -13,6 +13,8 @@ import (
 // release must not make a back end show its spans twice.
 const scopeName = "github.com/klogspan/klogspan"
 
+const olderPeerKey = "peer.service"
+
 // ToPdata returns the traces in the Collector's model, grouped by resource.
 func ToPdata(traces ...*Trace) ptrace.Traces {
 	out := ptrace.NewTraces()
@@ -38,7 +40,8 @@ func (s *Span) appendTo(dest ptrace.SpanSlice, id trace.TraceID, parent trace.Sp
 	out.SetSpanID(pcommon.SpanID(s.ID))
 	out.SetParentSpanID(pcommon.SpanID(parent))
 	out.SetName(s.Name)
-	out.SetKind(s.spanKind(!parent.IsValid()))
+	peer := s.Value(KeyPeer).AsString()
+	out.SetKind(s.spanKind(!parent.IsValid(), peer != ""))
 	out.SetStartTimestamp(pcommon.NewTimestampFromTime(s.Start))
 	out.SetEndTimestamp(pcommon.NewTimestampFromTime(s.End))
 	if s.Error != "" {
@@ -46,6 +49,9 @@ func (s *Span) appendTo(dest ptrace.SpanSlice, id trace.TraceID, parent trace.Sp
 		out.Status().SetMessage(s.Error)
 	}
 	s.putAttributes(out.Attributes())
+	if peer != "" {
+		out.Attributes().PutStr(olderPeerKey, peer)
+	}
 	for _, e := range s.Events {
 		event := out.Events().AppendEmpty()
 		event.SetTimestamp(pcommon.NewTimestampFromTime(e.Time))
@@ -64,15 +70,18 @@ func (s *Span) appendTo(dest ptrace.SpanSlice, id trace.TraceID, parent trace.Sp
 }
 
 // spanKind makes the outermost span of a request its one server span.
-func (s *Span) spanKind(root bool) ptrace.SpanKind {
-	if root && (s.Kind == KindRequest || s.Kind == KindBlock && s.Value("url.path").AsString() != "") {
+func (s *Span) spanKind(isRoot, hasPeer bool) ptrace.SpanKind {
+	switch {
+	case hasPeer:
+		return ptrace.SpanKindClient
+	case isRoot && s.Kind == KindRequest, isRoot && s.Kind == KindBlock && s.Value("url.path").AsString() != "":
 		return ptrace.SpanKindServer
 	}
 	return ptrace.SpanKindInternal
 }
 
 func (s *Span) putAttributes(m pcommon.Map) {
-	const ownKeys = 4
+	const ownKeys = 5
 	m.EnsureCapacity(ownKeys + len(s.Attributes))
 	m.PutStr(string(KeyKind), string(s.Kind))
 	if s.Class != "" {

@@ -108,6 +108,12 @@ func OfStep(trace, step string) Meaning {
 	return Meaning{}
 }
 
+// IsRoundTrip reports whether a step of a call to etcd or to a webhook is the wait for its answer.
+func IsRoundTrip(step string) bool {
+	return strings.HasPrefix(step, "Txn call ") || strings.HasPrefix(step, "Get call ") ||
+		step == "Transaction committed" || step == "Request completed"
+}
+
 // tellingSteps are those that only traces of one role have.
 var tellingSteps = []struct {
 	name string

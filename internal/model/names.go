@@ -46,6 +46,9 @@ const (
 	HealthCheckFailed = "health check failed" // a burst; has KeyChecks
 )
 
+// ProbeFailed leads the name of a startup's event that folds failed health checks.
+const ProbeFailed = "probe failed: "
+
 // Names of spans of kind etcd. Other operations are "etcd " and their name.
 const (
 	EtcdRange     = "etcd range"
@@ -114,8 +117,8 @@ const (
 	KeyMessage attribute.Key = "klogspan.message"
 	// KeyRepeatedFor is the time from the first to the last line of a folded event.
 	KeyRepeatedFor attribute.Key = "klogspan.repeated_for_ms"
-	// KeyLoggedAfter is how long after its span's end an event was logged. Back ends
-	// hide an event outside its span, so its time is that end.
+	// KeyLoggedAfter is how long after its Time an event was really logged. Back ends
+	// hide an event outside its span, so it is put at the span's nearer end.
 	KeyLoggedAfter attribute.Key = "klogspan.logged_after_ms"
 	// KeyPrinted is the length that the log printed, where it is not the span's.
 	KeyPrinted attribute.Key = "klogspan.printed_ms"

@@ -75,3 +75,16 @@ func ResourceOf(s *spans.Span) string {
 	resource, _, _ := strings.Cut(printed, ".")
 	return resource
 }
+
+// IsStreamingList reports whether s is the block of a watch that began by sending
+// every object. Though its verb is WATCH, its length is that of a list.
+func IsStreamingList(s *spans.Span) bool {
+	return s.Kind == spans.KindBlock && k8s.IsStreamingList(Printed(s))
+}
+
+// AddPeer marks s as a call to another service, which makes it a client span.
+func AddPeer(s *spans.Span, peer string) {
+	if peer != "" && s.Value(spans.KeyPeer).AsString() == "" {
+		s.Attributes = append(s.Attributes, spans.KeyPeer.String(peer))
+	}
+}

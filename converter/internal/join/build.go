@@ -15,8 +15,8 @@ import (
 // mostShift is how far a block may move to fit: its start was cut to milliseconds.
 const mostShift = time.Millisecond - 1
 
-// build makes as few trees of the group's pieces as their times allow, and emits them.
-func (g *group) build(emit func(*spans.Trace)) {
+// build makes as few trees of the group's pieces as their times allow.
+func (g *group) build() []*record.Piece {
 	request := g.request()
 	if g.audit != nil && g.http != nil {
 		merge(g.audit.Root, g.http.Root)
@@ -34,9 +34,7 @@ func (g *group) build(emit func(*spans.Trace)) {
 		request.Root.Class = model.MainClass(request.Root)
 		roots = []*record.Piece{request}
 	}
-	for _, p := range append(roots, g.placeTrouble()...) {
-		emit(&p.Trace)
-	}
+	return append(roots, g.placeTrouble()...)
 }
 
 // merge adds what only the httplog line says to the audit event's span.
@@ -115,12 +113,7 @@ func addChild(parent, child *spans.Span) {
 // placeTrouble makes the lines about timeouts and panics events on the request.
 // With no request span, it returns one of them as an incident that has the others.
 func (g *group) placeTrouble() []*record.Piece {
-	host := g.request()
-	for _, p := range g.pieces {
-		if p.Role == record.RequestTrouble && (host == nil || host.Role == record.RequestTrouble && host.AuditID == "" && p.AuditID != "") {
-			host = p
-		}
-	}
+	host := g.troubleHost()
 	for _, p := range g.pieces {
 		if p.Role != record.RequestTrouble || p == host {
 			continue
@@ -138,6 +131,39 @@ func (g *group) placeTrouble() []*record.Piece {
 		addLink(host, g.block, model.RelationRequest)
 	}
 	return []*record.Piece{host}
+}
+
+// troubleHost returns the piece on which lines about trouble are events: the
+// request, or else the first of those lines, by preference one with an audit ID.
+func (g *group) troubleHost() *record.Piece {
+	if request := g.request(); request != nil {
+		return request
+	}
+	if g.outlasted && g.block != nil { // its timeout has been told
+		return g.block
+	}
+	var host *record.Piece
+	for _, p := range g.pieces {
+		if p.Role == record.RequestTrouble && (host == nil || host.AuditID == "" && p.AuditID != "") {
+			host = p
+		}
+	}
+	return host
+}
+
+// keepEventsInside moves each event that lies outside the root to its nearer end,
+// since back ends hide it otherwise. A handler logs after its request has timed out.
+func keepEventsInside(root *spans.Span) {
+	for i := range root.Events {
+		switch e := &root.Events[i]; {
+		case e.Time.After(root.End):
+			e.Attributes = append(e.Attributes, model.KeyLoggedAfter.Float64(model.Milliseconds(e.Time.Sub(root.End))))
+			e.Time = root.End
+		case e.Time.Before(root.Start):
+			e.Attributes = append(e.Attributes, model.KeyLoggedAfter.Float64(model.Milliseconds(e.Time.Sub(root.Start))))
+			e.Time = root.Start
+		}
+	}
 }
 
 // addLink records a match that no ID vouches for.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klogspan/klogspan/converter/internal/ids"
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -42,7 +43,9 @@ type call struct {
 
 func (c *calls) remember(p *record.Piece) {
 	// A malformed audit ID leaves the trace's ID open until the piece is joined.
-	if _, valid := ids.FromAuditID(p.AuditID); !valid && p.AuditID != "" || p.Root.Kind != spans.KindBlock && p.Root.Kind != spans.KindRequest {
+	_, isValid := ids.FromAuditID(p.AuditID)
+	isMalformed := p.AuditID != "" && !isValid
+	if isMalformed || model.SortOf(p.Root) != model.SortRequests {
 		return
 	}
 	verb := p.Root.Value(model.KeyVerb).AsString()
@@ -55,7 +58,7 @@ func (c *calls) remember(p *record.Piece) {
 		}
 		made := &call{
 			key: strings.Clone(key), cluster: clusterOf(p), start: s.Start, end: s.End, printed: printed,
-			reads: verb == "GET" || verb == "LIST" || strings.HasPrefix(s.Name, "List"),
+			reads: verb == "GET" || verb == "LIST" || model.TraceOf(s).Access == k8s.AccessList,
 			link:  spans.Link{Trace: p.ID, Span: s.ID}, mark: p.Marks[0],
 		}
 		c.queue, c.byKey[made.key] = append(c.queue, made), append(c.byKey[made.key], made)
@@ -110,13 +113,12 @@ func (c *calls) link(p *record.Piece) {
 	op := p.Root
 	// The key starts with the storage prefix: /registry, or another of one part.
 	_, key, _ := strings.Cut(strings.Trim(op.Value(model.KeyStorageKey).AsString(), "/"), "/")
-	writes := op.Name == model.EtcdTxn
+	cluster := clusterOf(p)
 	var best *call
 	var least time.Duration
 	candidates := c.byKey["/"+key]
 	for _, other := range candidates[max(0, len(candidates)-mostCompared):] {
-		if writes && other.reads || op.Start.Before(other.start.Add(-clockSkew)) || op.Start.After(other.end) ||
-			other.end.After(p.Logged.Add(PartnerWait)) || other.cluster != "" && clusterOf(p) != "" && other.cluster != clusterOf(p) {
+		if !other.couldBeServedBy(p, cluster) {
 			continue
 		}
 		d := op.Start.Sub(other.start).Abs() + op.End.Sub(other.end).Abs()
@@ -130,6 +132,16 @@ func (c *calls) link(p *record.Piece) {
 	if best != nil {
 		op.Links = append(op.Links, guessedLink(best.link, model.RelationStorageCall))
 	}
+}
+
+func (c *call) couldBeServedBy(p *record.Piece, cluster string) bool {
+	op := p.Root
+	beganDuringIt := !op.Start.Before(c.start.Add(-clockSkew)) && !op.Start.After(c.end)
+	// A call that ended later may not have been read yet, in a live log.
+	seenInEveryRun := !c.end.After(p.Logged.Add(PartnerWait))
+	otherCluster := c.cluster != "" && cluster != "" && c.cluster != cluster
+	writeForRead := op.Name == model.EtcdTxn && c.reads
+	return beganDuringIt && seenInEveryRun && !otherCluster && !writeForRead
 }
 
 func (c *calls) forgetOldest() {

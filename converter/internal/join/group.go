@@ -2,13 +2,16 @@ package join
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -24,6 +27,10 @@ type group struct {
 	// the pieces of that kind which were linked to this request.
 	search search
 	parts  []*record.Piece
+	// outlasted is true if its blocks are those of a request that has gone out with a timeout.
+	outlasted bool
+	// startup is set on a failed health check that waits to become an event on it.
+	startup trace.SpanID
 
 	// logged is when the latest piece was, and arrived the same on the clock.
 	logged, arrived time.Time
@@ -58,6 +65,12 @@ func (g *group) add(p *record.Piece) {
 
 func (g *group) released() bool { return g.index < 0 }
 
+// expectsNoRequest reports whether a block's request has gone out already, or will
+// not end until long after it.
+func (g *group) expectsNoRequest() bool {
+	return g.block != nil && (g.outlasted || model.IsStreamingList(g.block.Root))
+}
+
 func (g *group) request() *record.Piece { return cmp.Or(g.audit, g.http) }
 
 func (g *group) has(role record.Role) bool {
@@ -67,7 +80,7 @@ func (g *group) has(role record.Role) bool {
 // timedOut reports whether the handler may still be running after its answer.
 func (g *group) timedOut() bool {
 	return slices.ContainsFunc(g.pieces, func(p *record.Piece) bool {
-		return p.Root.Value(semconv.ErrorTypeKey).AsString() == k8s.ErrorTimeout
+		return p.Root.Error != "" && p.Root.Value(semconv.ErrorTypeKey).AsString() == k8s.ErrorTimeout
 	})
 }
 
@@ -77,33 +90,52 @@ const sameTime, nearTime = 50 * time.Millisecond, time.Second
 // distance says how far p is from the group's request, or false if it cannot be
 // part of it. Clients may send their own audit ID, and reuse it.
 func (g *group) distance(p *record.Piece) (time.Duration, bool) {
-	if slot := g.slot(p.Role); slot != nil && *slot != nil || len(g.pieces) == mostPieces || p.Logged.After(g.due) {
+	slot := g.slot(p.Role)
+	isTaken := slot != nil && *slot != nil
+	if isTaken || len(g.pieces) == mostPieces || p.Logged.After(g.due) {
 		return 0, false
 	}
-	least, overlaps := time.Duration(1<<63-1), false
+	// A failed health check that is to be an event takes only its own other line.
+	if g.startup.IsValid() && p.Root.Kind != spans.KindRequest {
+		return 0, false
+	}
+	least, overlaps := time.Duration(math.MaxInt64), false
 	for _, q := range g.pieces {
-		// An aggregated apiserver logs the same ID, for its own share of the work.
-		if p.Role != record.AuditRequest && q.Role != record.AuditRequest && p.Stream() != q.Stream() && !p.Resource.Equals(&q.Resource) {
-			return 0, false
-		}
 		a, b := p.Root, q.Root
 		d := a.Start.Sub(b.Start).Abs() + a.End.Sub(b.End).Abs()
-		if pathA, pathB := pathOf(a), pathOf(b); pathA != pathB && pathA != "" && pathB != "" && d > sameTime {
+		if fromTwoServers(p, q) || d > sameTime && haveTwoPaths(a, b) {
 			return 0, false
 		}
-		margin := record.Slack
-		switch {
-		case p.Role == record.RequestTrouble || q.Role == record.RequestTrouble:
-			margin = nearTime
-		case p.Role == record.InnerBlock && q.Role == record.InnerBlock:
-			margin = requestWait // one request's calls follow each other
-		case p.Role == record.HTTPRequest || q.Role == record.HTTPRequest:
-			margin = sameTime // httplog's times are those of its line
-		}
+		margin := marginBetween(p.Role, q.Role)
 		overlaps = overlaps || a.Start.Before(b.End.Add(margin)) && b.Start.Before(a.End.Add(margin))
 		least = min(least, d)
 	}
 	return least, overlaps
+}
+
+// fromTwoServers is true of an aggregated apiserver's lines, which have the same
+// ID for its own share of the work.
+func fromTwoServers(p, q *record.Piece) bool {
+	hasAuditEvent := p.Role == record.AuditRequest || q.Role == record.AuditRequest
+	return !hasAuditEvent && p.Stream() != q.Stream() && !p.Resource.Equals(&q.Resource)
+}
+
+func haveTwoPaths(a, b *spans.Span) bool {
+	pathA, pathB := pathOf(a), pathOf(b)
+	return pathA != pathB && pathA != "" && pathB != ""
+}
+
+// marginBetween says how far apart two pieces of one request can lie.
+func marginBetween(a, b record.Role) time.Duration {
+	switch {
+	case a == record.RequestTrouble || b == record.RequestTrouble:
+		return nearTime
+	case a == record.InnerBlock && b == record.InnerBlock:
+		return requestWait // one request's calls follow each other
+	case a == record.HTTPRequest || b == record.HTTPRequest:
+		return sameTime // httplog's times are those of its line
+	}
+	return record.Slack
 }
 
 func pathOf(s *spans.Span) string { return s.Value(semconv.URLPathKey).AsString() }

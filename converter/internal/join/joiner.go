@@ -6,10 +6,12 @@ package join
 
 import (
 	"container/heap"
+	"slices"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -36,14 +38,18 @@ type Joiner struct {
 	Emit func(*spans.Trace)
 	// HasAudit and HasEtcd say which logs there are to wait for.
 	HasAudit, HasEtcd bool
-	Counts            Counts
+	// Slow is the least length of a request that is a trace of its own in any case.
+	Slow   time.Duration
+	Counts Counts
 
-	waiting groupHeap
-	byID    map[string][]*group
-	serial  int64
-	guesses guesses
-	calls   calls
-	repeats repeats
+	waiting  groupHeap
+	byID     map[string][]*group
+	serial   int64
+	guesses  guesses
+	calls    calls
+	repeats  repeats
+	probes   probes
+	timeouts timeouts
 }
 
 // Counts says what was dropped, or went out without its partner.
@@ -62,11 +68,17 @@ func (j *Joiner) Add(p *record.Piece) {
 	case p.Replayed():
 		return
 	case needsNoPartner(p):
-		j.Emit(&p.Trace)
+		j.emit(p)
 		return
 	}
 	g := j.groupFor(p)
 	g.add(p)
+	if len(g.pieces) == 1 {
+		j.probes.hold(g, j.Slow)
+	}
+	if p.Root.Kind == spans.KindBlock && p.AuditID != "" && j.timeouts.link(p) {
+		g.outlasted = true
+	}
 	j.guesses.hasAudit = j.HasAudit
 	j.guesses.add(p, g)
 	j.schedule(g)
@@ -82,6 +94,27 @@ func (j *Joiner) Add(p *record.Piece) {
 func needsNoPartner(p *record.Piece) bool {
 	isCut := p.CutBottom || p.CutTop
 	return p.Role == record.Alone && p.Root.Kind != spans.KindBlock && !isCut && !isWebhookFailure(p)
+}
+
+// emit hands out a piece that has all that it will get.
+func (j *Joiner) emit(p *record.Piece) {
+	switch {
+	case p.Root.Kind == spans.KindStartup:
+		j.addProbes(p.Root)
+	case isWebhookFailure(p):
+		model.AddPeer(p.Root, webhookOf(p.Root))
+	}
+	keepEventsInside(p.Root)
+	j.Emit(&p.Trace)
+}
+
+func (j *Joiner) addProbes(startup *spans.Span) {
+	groups := j.probes.take(startup.ID)
+	for _, g := range groups {
+		j.remove(g)
+	}
+	startup.Events = append(startup.Events, probeEvents(groups)...)
+	slices.SortStableFunc(startup.Events, func(a, b spans.Event) int { return a.Time.Compare(b.Time) })
 }
 
 // groupFor returns the group of the request that p belongs to, or a new one.
@@ -121,7 +154,8 @@ func (j *Joiner) groupFor(p *record.Piece) *group {
 
 func (j *Joiner) schedule(g *group) {
 	g.wait, g.arrived = j.waitOf(g), time.Time{}
-	if g.due = g.logged.Add(g.wait); g.pieces[0].CutBottom && g.pieces[0].Root.Kind != spans.KindBlock {
+	g.due = g.logged.Add(g.wait)
+	if first := g.pieces[0]; first.CutBottom && first.Root.Kind != spans.KindBlock {
 		g.due = g.logged.Add(wholeCopyWait)
 	}
 	if g.index < 0 {
@@ -135,8 +169,12 @@ func (j *Joiner) schedule(g *group) {
 func (j *Joiner) waitOf(g *group) time.Duration {
 	first := g.pieces[0]
 	switch {
+	case g.startup.IsValid():
+		return startupWait
 	case isWebhookFailure(first):
 		return PartnerWait
+	case g.expectsNoRequest():
+		return briefWait
 	case first.Role == record.Alone:
 		return briefWait
 	case first.Role == record.EtcdOperation:
@@ -145,8 +183,11 @@ func (j *Joiner) waitOf(g *group) time.Duration {
 		return guessWait
 	case g.block == nil && g.auditID != "" && (g.has(record.InnerBlock) || g.timedOut()):
 		return requestWait
-	case j.HasAudit && g.audit == nil, first.AwaitsHTTP && g.http == nil,
-		g.block == nil && first.Root.Duration() >= k8s.BlockThreshold:
+	}
+	lacksAudit, lacksHTTP := j.HasAudit && g.audit == nil, first.AwaitsHTTP && g.http == nil
+	lacksBlock := g.block == nil && first.Root.Duration() >= k8s.BlockThreshold
+	// A timeout brings more lines, which a rotation may put in another file.
+	if lacksAudit || lacksHTTP || lacksBlock || g.timedOut() {
 		return PartnerWait
 	}
 	return briefWait
@@ -204,26 +245,57 @@ func (j *Joiner) release(g *group) {
 		return
 	}
 	linked := j.guesses.link(g)
-	heap.Remove(&j.waiting, g.index)
-	j.guesses.forgetReleased()
-	j.forgetID(g)
+	j.remove(g)
+	if g.startup.IsValid() {
+		j.probes.forget(g)
+	}
 	for _, p := range g.pieces {
-		j.repeats.released(p)
 		if p.Role == record.EtcdOperation {
 			j.calls.link(p)
 		}
 	}
-	if g.auditID != "" && g.request() == nil && (g.block == nil && g.has(record.InnerBlock) || g.block != nil && j.HasAudit) {
+	if j.lacksRequest(g) {
 		j.Counts.Unjoined++
 	}
 	if len(g.pieces) == 1 && j.repeats.isEndOfAnother(g.pieces[0]) {
 		j.Counts.Duplicates++
 	} else {
-		g.build(j.Emit)
+		j.emitGroup(g)
 	}
 	// They go out together, so that a restart finds both or neither still to do.
 	for _, other := range linked {
 		j.release(other)
+	}
+}
+
+// remove ends a group's wait.
+func (j *Joiner) remove(g *group) {
+	heap.Remove(&j.waiting, g.index)
+	j.guesses.forgetReleased()
+	j.forgetID(g)
+	for _, p := range g.pieces {
+		j.repeats.released(p)
+	}
+}
+
+// lacksRequest reports whether a group's blocks have waited in vain.
+func (j *Joiner) lacksRequest(g *group) bool {
+	if g.auditID == "" || g.request() != nil || g.expectsNoRequest() {
+		return false
+	}
+	if g.block != nil {
+		return j.HasAudit
+	}
+	return g.has(record.InnerBlock)
+}
+
+func (j *Joiner) emitGroup(g *group) {
+	handlerRunsOn := g.auditID != "" && g.block == nil && g.timedOut()
+	for _, p := range g.build() {
+		if handlerRunsOn && p.Root.Kind != spans.KindBlock && p.AuditID != "" {
+			j.timeouts.remember(p)
+		}
+		j.emit(p)
 	}
 }
 

@@ -17,6 +17,8 @@ type Description struct {
 	Service string
 	// Node is set only if the user, a wrapper, a path or a pod's name gives it.
 	Node, Pod string
+	// ContainerID is set if the log is that of one run of a container.
+	ContainerID string
 	// Address is its own, and Member its name in etcd's cluster.
 	Address, Member string
 	Platform        k8s.Platform
@@ -28,15 +30,17 @@ func (s *Process) Describe(shown string) Description {
 	id, f := &s.id, s.facts(shown)
 	d := Description{
 		Resource: s.resource(shown), Service: f.service,
-		Pod:     cmp.Or(id.Writer.Pod, id.fromSource(semconv.K8SPodNameKey)),
-		Address: s.address, Member: s.etcd.Member.Name,
+		Pod:         cmp.Or(id.Writer.Pod, id.fromSource(semconv.K8SPodNameKey)),
+		ContainerID: cmp.Or(id.Writer.ContainerID, id.fromSource(semconv.ContainerIDKey)),
+		Address:     cmp.Or(s.address, s.etcd.Member.Address), Member: s.etcd.Member.Name,
 	}
 	d.Node = cmp.Or(
 		id.Writer.Node, id.fromSource(semconv.K8SNodeNameKey), k8s.NodeOfPod(d.Pod), id.fromSource(semconv.HostNameKey),
 		valueIn(id.Forced, semconv.K8SNodeNameKey), s.host,
 	)
 	d.Platform = cmp.Or(id.Writer.Platform, k8s.PlatformOfVersion(s.version), k8s.ComponentNamed(id.service()).Platform)
-	if namespace := cmp.Or(id.Writer.Namespace, id.fromSource(semconv.K8SNamespaceNameKey)); strings.HasPrefix(namespace, "openshift-") {
+	namespace := cmp.Or(id.Writer.Namespace, id.fromSource(semconv.K8SNamespaceNameKey))
+	if strings.HasPrefix(namespace, "openshift-") {
 		d.Platform = k8s.OpenShift
 	}
 	return d

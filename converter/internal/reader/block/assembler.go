@@ -89,7 +89,8 @@ func (a *Assembler) Continue(text string) bool {
 		}
 	}
 	b.joined += text
-	if b.wraps++; b.wraps == mostWraps || len(b.joined) > longestLine {
+	b.wraps++
+	if b.wraps == mostWraps || len(b.joined) > longestLine {
 		a.giveUpBroken()
 	}
 	return true

@@ -35,6 +35,9 @@ func describeBlock(s *spans.Span, b *block) {
 		word, pathInName, _ := strings.Cut(name, " ")
 		target := request.ParsePath(cmp.Or(s.Value(semconv.URLPathKey).AsString(), pathInName))
 		target.Resource = cmp.Or(target.Resource, s.Value(model.KeyResource).AsString())
+		if k8s.IsStreamingList(name) {
+			record.AddValue(s, model.KeyLongRunning.Bool(false))
+		}
 		target.Describe(s, cmp.Or(s.Value(model.KeyVerb).AsString(), verb))
 		s.Name = target.Title(word)
 		return
@@ -49,8 +52,31 @@ func describeBlock(s *spans.Span, b *block) {
 			record.Add(s, model.KeyType, details)
 		}
 	}
-	if resource, _, _ := strings.Cut(s.Value(model.KeyResource).AsString(), "."); resource != "" && s.Class == spans.ClassStorage {
+	resource, _, _ := strings.Cut(s.Value(model.KeyResource).AsString(), ".")
+	if resource != "" && s.Class == spans.ClassStorage {
 		s.Name += " " + resource
+	}
+}
+
+// describePeers marks the calls to etcd and to webhooks in a tree. The step that
+// is a call's round trip is marked too, since Jaeger names a peer only on a leaf.
+func describePeers(s *spans.Span) {
+	var peer string
+	switch trace := model.TraceOf(s); {
+	case trace.CallsEtcd:
+		peer = k8s.ServiceEtcd
+		s.Attributes = append(s.Attributes, semconv.DBSystemNameKey.String(k8s.ServiceEtcd))
+	case trace.Role.IsWebhook():
+		peer = cmp.Or(s.Value(model.KeyWebhook).AsString(), s.Value(model.KeyCRD).AsString())
+	}
+	model.AddPeer(s, peer)
+	for _, child := range s.Children {
+		switch {
+		case child.Kind == spans.KindNested:
+			describePeers(child)
+		case peer != "" && k8s.IsRoundTrip(model.Printed(child)):
+			model.AddPeer(child, peer)
+		}
 	}
 }
 
@@ -66,13 +92,13 @@ func generalName(name string) string {
 }
 
 func describeNested(s *spans.Span, l line) {
-	describe(s, l, 1)
+	describe(s, l, 3) // its printed length, and its peer
 	s.Name, s.Class = generalName(l.name), k8s.OfTrace(l.name).Class
 	s.Attributes = append(s.Attributes, model.KeyPrinted.Float64(model.Milliseconds(l.length)))
 }
 
 func describeStep(s *spans.Span, trace string, l line) {
-	describe(s, l, 0)
+	describe(s, l, 1) // a peer
 	s.Name, s.Class = cmp.Or(l.name, "step"), k8s.OfStep(trace, l.name).Class
 	switch s.Class {
 	case "", spans.ClassOther:

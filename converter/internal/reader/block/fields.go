@@ -73,7 +73,7 @@ func splitAtKeys(pairs []klog.Pair, text string) []klog.Pair {
 			}
 			from += comma + 1
 			key := p.Value[from : from+keyLen(p.Value[from:])]
-			if key != "" && key != p.Key && len(pairs) < mostFields && !slices.ContainsFunc(pairs, func(q klog.Pair) bool { return q.Key == key }) {
+			if key != "" && key != p.Key && hasRoomFor(pairs, key) {
 				p.Value, text = p.Value[:from-1], p.Value[from:]
 				break
 			}
@@ -84,6 +84,10 @@ func splitAtKeys(pairs []klog.Pair, text string) []klog.Pair {
 }
 
 const mostFields = 64
+
+func hasRoomFor(pairs []klog.Pair, key string) bool {
+	return len(pairs) < mostFields && !slices.ContainsFunc(pairs, func(p klog.Pair) bool { return p.Key == key })
+}
 
 // pair keeps text that has no key under the key "text".
 func pair(text string) klog.Pair {

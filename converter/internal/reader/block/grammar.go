@@ -89,10 +89,12 @@ func cutStarted(text string) (before string, s Started, ok bool) {
 	if !ok || !isTotal {
 		return "", s, false
 	}
-	if s.Total, ok = parseDuration(total); !ok || s.Total < 0 {
+	s.Total, ok = parseDuration(total)
+	if !ok || s.Total < 0 {
 		return "", s, false
 	}
-	if before, s.text, ok = cutLastBrackets(before); !ok {
+	before, s.text, ok = cutLastBrackets(before)
+	if !ok {
 		return "", s, false
 	}
 	if date, old := strings.CutPrefix(s.text, "started: "); old {

@@ -78,7 +78,8 @@ func (b *block) headlessFrame() frame {
 		earliest, latest = record.Earlier(earliest, from), record.Later(latest, to)
 		seen = max(seen, latest.Sub(earliest))
 	}
-	if f.end = latest; latest.IsZero() || b.cutHeader && !e.Borrowed {
+	f.end = latest
+	if latest.IsZero() || b.cutHeader && !e.Borrowed {
 		f.end = e.Time
 	}
 	if b.end.kind != 0 {

@@ -24,6 +24,7 @@ func (b *block) piece() *record.Piece {
 	b.addItems(root, &f)
 	endNested(root, slices.ContainsFunc(b.items, func(l line) bool { return l.length <= 0 }))
 	passErrorsUp(root)
+	describePeers(root)
 
 	first := b.first
 	first.Guessed, first.Mark = f.guessed, b.mark
@@ -83,7 +84,8 @@ func (b *block) addItems(root *spans.Span, f *frame) {
 			}
 		} else {
 			s.Kind = spans.KindStep
-			if s.End = f.start.Add(l.clock); !l.old {
+			s.End = f.start.Add(l.clock)
+			if !l.old {
 				s.End = f.at(l.clock, parent.reached.Add(l.length), zeroed)
 			}
 			s.Start, parent.reached = s.End.Add(-max(0, l.length)), s.End
@@ -100,7 +102,8 @@ func (b *block) addItems(root *spans.Span, f *frame) {
 func passErrorsUp(s *spans.Span) {
 	var failed *spans.Span
 	for _, child := range s.Children {
-		if passErrorsUp(child); child.Error != "" {
+		passErrorsUp(child)
+		if child.Error != "" {
 			failed = child
 		}
 	}
