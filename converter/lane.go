@@ -140,7 +140,7 @@ func (c *Converter) attach(in *Input) {
 		return
 	}
 	laneOf := c.laneOf
-	if isFirst && in.closed() && len(in.log.inputs) == 1 && in.sifter.Dull() {
+	if isFirst && in.closed() && len(in.log.inputs) == 1 && in.sifter.FoundNothing() {
 		laneOf = c.findLane
 	}
 	for _, found := range in.sifter.Parts[len(in.parts):] {

@@ -44,7 +44,7 @@ func (l *lane) arrange() {
 		if reordered && p.reread == nil {
 			p.reread = p.resumePlace()
 		}
-		l.stream.Foresee(p.Part)
+		l.stream.Identify(p.Part)
 	}
 }
 
