@@ -3,175 +3,86 @@ package explain
 import (
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
-	"github.com/klogspan/klogspan/spans"
+	"github.com/klogspan/klogspan/internal/explain/causes"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
-// A Result is what the rules made of a log. Its strings hold text that clients
-// chose, so a view must escape them. Its times are in UTC.
+// A Result is what Explain made of some logs. Its strings hold text that clients
+// chose, so a view must escape them; backticks in them are always klogspan's
+// own, and mark commands. Its times are in UTC.
 type Result struct {
-	// Verdict answers "what happened?" in a few plain sentences, the worst first.
-	Verdict []string
-	// Healthy is true if there was something to judge, and all of it is benign.
+	Status Status
+	// Healthy is true if Status is ok.
 	Healthy bool
-	// Findings holds every episode, the worst first.
-	Findings []*Finding
-	// Groups holds the same findings, with recurring ones folded together.
-	Groups []Group
-	// Startups compares the starts of the processes, phase by phase.
+	// Verdict answers "what happened?" in a few sentences. If anything is wrong,
+	// the first diagnosis's summary is among them.
+	Verdict []string
+	// Diagnoses and Findings are worst first. Every finding is in one diagnosis.
+	Diagnoses []*Diagnosis
+	Findings  []*Finding
+
+	// Timeline lists what happened, in order.
+	Timeline []Moment
+	// Outages are the times when no apiserver in the logs was ready.
+	Outages []Outage
+	// Attempts lists each start of each program, and Startups compares the apiservers' phase by phase.
+	Attempts []Attempt
 	Startups StartupTable
+	// Traffic counts all requests. It is zero if no log does.
+	Traffic rules.Counts
 	// Time says where the time of the slow requests went.
 	Time TimeSpent
 	// Notes say what the input cannot show, and what was left out.
 	Notes []string
-	// Start and End bound the spans that were read. They are zero if there were none.
+
+	// Start and End bound the logs. They are zero if there were none.
 	Start, End time.Time
-	// Servers names the processes that logged them.
+	// Servers names the processes that wrote them.
 	Servers []string
 
-	causes map[spanKey]Cause
+	Groups []Group
+
+	scenes []*rules.Scene
+	ops    opIndex
 }
 
-// CauseOf returns what took most of the time of the trace with this ID and
-// root span, or "" if it was not a slow request or a slow call of the server's own.
-func (r *Result) CauseOf(id trace.TraceID, root trace.SpanID) Cause {
-	return r.causes[spanKey{id, root}]
-}
-
-// A Cause says what a finding blames.
-type Cause string
-
-// The causes. Scripts depend on their spelling; the list may grow.
-const (
-	CauseStorage  Cause = "storage"
-	CauseWebhook  Cause = "webhook"
-	CauseResponse Cause = "response"
-	CauseQueue    Cause = "queue"
-	CauseAuth     Cause = "auth"
-	CauseStartup  Cause = "startup"
-	// CauseEncryption is encryption at rest, and CauseUpload a client that sends slowly.
-	CauseEncryption Cause = "encryption"
-	CauseUpload     Cause = "upload"
-	CauseBenign     Cause = "benign"
-	CauseUnknown    Cause = "unknown"
+// The types that views need, so that they import only this package.
+type (
+	// A Diagnosis is one root cause, with all the findings that it explains.
+	Diagnosis = causes.Diagnosis
+	// A Reason is a sentence of evidence for a diagnosis.
+	Reason = causes.Reason
+	// A Finding is one episode of one symptom.
+	Finding = rules.Finding
+	// Evidence points at a span and its line.
+	Evidence = rules.Evidence
+	// A Wait is the time that one victim lost.
+	Wait = rules.Wait
+	// A Cause says where a finding's time went.
+	Cause = rules.Cause
+	// A Basis says how a cause is known.
+	Basis = rules.Basis
 )
 
-// A Basis says how a finding's cause is known.
-type Basis string
+// A Status sums up a Result in a word. Scripts depend on the spelling.
+type Status string
 
+// The statuses. The first three are the severity of the worst diagnosis.
 const (
-	// Measured means that the log itself times the cause.
-	Measured Basis = "measured"
-	// Inferred means that the cause was worked out, such as from what else waited then.
-	Inferred Basis = "inferred"
+	StatusFailing  Status = "failing"
+	StatusDegraded Status = "degraded"
+	StatusMinor    Status = "minor"
+	StatusOK       Status = "ok"
+	// StatusUnknown means that there was nothing to judge, or that a log was missing from a calm picture.
+	StatusUnknown Status = "unknown"
 )
 
-// Severity ranks findings. A higher one is worse.
-type Severity int
-
-// The severities.
-const (
-	Harmless Severity = iota
-	Minor             // nothing failed, and nothing waited for a second
-	Degraded          // slow enough to notice
-	Failing           // requests failed, or a process or its leadership was lost
-)
-
-func (s Severity) String() string { return [...]string{"harmless", "minor", "degraded", "failing"}[s] }
-
-// A Finding is one episode.
-type Finding struct {
-	Cause Cause
-	// Rule names the rule that made the finding.
-	Rule string
-	// Webhook is the webhook to blame, where the log names it.
-	Webhook    string
-	Cluster    string
-	Servers    []string
-	Start, End time.Time
-	Basis      Basis
-	Severity   Severity
-	// Title is a few words, such as "Storage stall". Summary is one sentence.
-	Title, Summary string
-	// Details are further sentences: the reason, the consequences, the suspects.
-	Details []string
-	// Next is the metric, command or setting to check. It is empty if there is none.
-	Next string
-	// Victims lost 500 ms, or most of their time, to the cause; the worst hit
-	// comes first. Suspects may have brought it about.
-	Victims, Suspects []trace.TraceID
-	// Evidence holds a few places to look, the most telling first.
-	Evidence []Evidence
-}
-
-// Evidence points at a span, and at the line that it was read from.
-type Evidence struct {
-	File  string
-	Line  int64
-	Trace trace.TraceID
-	// What describes the span in a few words, such as "PUT leases, 3.2 s".
-	What string
-}
-
-// A Group is the episodes of one problem, such as all the storage stalls of a cluster.
-type Group struct {
-	// Summary is one sentence about all of the episodes.
-	Summary string
-	// Details say what is worth knowing about the episodes other than the worst.
-	Details []string
-	// Findings is never empty. The worst comes first.
-	Findings []*Finding
-}
-
-// A StartupTable sets startups side by side.
-type StartupTable struct {
-	// Phases names the columns.
-	Phases []string
-	// Rows are in order of time.
-	Rows []Startup
-}
-
-// A Startup is one start of one process.
-type Startup struct {
-	Trace           trace.TraceID
-	Server, Version string
-	Start           time.Time
-	Total           Cell
-	// Phases has a cell for each of the table's Phases.
-	Phases []Cell
-	// Slowest names the longest phase.
-	Slowest string
-	// Outcome is "ready", "died" or "unfinished".
-	Outcome string
-}
-
-// A Cell is the length of a phase.
-type Cell struct {
-	// Duration is zero if the log does not show the phase.
-	Duration time.Duration
-	// Unfinished makes Duration a lower bound.
-	Unfinished bool
-	// Outlier marks a length far above that of the other startups.
-	Outlier bool
-}
-
-// TimeSpent adds up the slow requests, which are only the tail of all traffic.
-// Long-running requests are left out. Each list has its largest share first.
-type TimeSpent struct {
-	Requests int
-	Total    time.Duration
-	// Inferred is the part of Total whose class was worked out rather than measured.
-	Inferred time.Duration
-	// ByClass is named by spans.Class, or by Unattributed.
-	ByClass, ByResource, ByClient []Share
-}
-
-// Unattributed names the share of time that the log does not account for.
-const Unattributed spans.Class = "unattributed"
-
-// A Share is a part of TimeSpent.Total.
-type Share struct {
-	Name     string
-	Duration time.Duration
+// Problems returns the diagnoses that are not harmless, the worst first.
+func (r *Result) Problems() []*Diagnosis {
+	n := 0
+	for n < len(r.Diagnoses) && r.Diagnoses[n].Severity > k8s.Harmless {
+		n++
+	}
+	return r.Diagnoses[:n:n]
 }

@@ -1,122 +1,101 @@
 package explain
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
-	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
-// manyMinor is how many minor episodes of one kind add up to a problem.
-const manyMinor = 10
-
-// A folded is a Group, with what ranks it.
-type folded struct {
-	Group
-	episodes []*episode
-	severity Severity
-	harm     time.Duration
-}
-
-// fold gathers the episodes of each rule and topic, which come worst first.
-func fold(episodes []*episode) []folded {
-	var out []folded
-	for _, same := range groupBy(episodes, func(e *episode) [3]string { return [3]string{e.Cluster, e.Rule, e.topic} }) {
-		f := folded{Group: Group{Summary: same[0].Summary}, episodes: same, severity: same[0].Severity, harm: total(same, (*episode).harm)}
-		for _, e := range same {
-			f.Findings = append(f.Findings, &e.Finding)
-		}
-		if len(same) > 1 {
-			f.Summary, f.Details = same[0].rule.sum(same), reasons(same)
-		}
-		if f.severity == Minor && len(same) > manyMinor {
-			f.severity = Degraded
-		}
-		out = append(out, f)
-	}
-	slices.SortStableFunc(out, func(a, b folded) int {
-		return cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(b.harm, a.harm))
-	})
-	return out
-}
-
-// reasons says how the other episodes differ from the worst.
-func reasons(episodes []*episode) []string {
-	var out []string
-	for _, same := range groupBy(episodes, func(e *episode) string { return e.reason })[1:] {
-		if reason := same[0].reason; reason != "" {
-			out = append(out, fmt.Sprintf("In %s of the other episodes, %s.", term.Number(len(same)), reason))
-		}
-	}
-	if e := greatest(episodes, func(e *episode) time.Duration { return e.leaseWait }); e.leaseWait >= episodes[0].leaseWait+halfSecond {
-		out = append(out, "In another episode a lease waited "+nearDeadline(e.leaseWait)+".")
-	}
-	return out
-}
-
-// verdict puts the worst problem in a sentence, and the others in a second.
-func verdict(folds []folded, scenes []*scene) (sentences []string, healthy bool) {
-	problems := where(folds, func(f folded) bool { return f.severity > Harmless })
-	timed := slices.ContainsFunc(scenes, func(s *scene) bool { return len(s.slow)+len(s.streams) > 0 })
+// verdict gives the first diagnosis in a sentence, and names the others in a second.
+func verdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []string) {
+	problems := r.Problems()
 	if len(problems) == 0 {
-		return calmVerdict(folds, scenes, timed)
+		return calmVerdict(r, scenes, set)
 	}
 	worst := problems[0]
-	if worst.severity == Minor && (timed || !hidesBlocks(scenes)) {
+	headline := worst.Summary
+	if len(scenes) > 1 && worst.Cluster != "" {
+		headline = "In cluster " + worst.Cluster + ": " + headline
+	}
+	var sentences []string
+	seesAll := len(set.Unseen) == 0 && !slices.ContainsFunc(scenes, hidesSlowness)
+	hasControlPlane := slices.ContainsFunc(scenes, func(s *rules.Scene) bool { return s.HasControlPlane })
+	switch {
+	case worst.Severity > k8s.Minor || !seesAll:
+	case worst.Bystander && hasControlPlane:
+		sentences = append(sentences, "The control plane shows no fault; what follows is outside it.")
+	case worst.RootCause == k8s.Unknown && worst.Impact.Victims == 0:
+		sentences = append(sentences, "No fault that klogspan knows shows here, but there are errors that it cannot explain.")
+	default:
 		sentences = append(sentences, "Nothing serious.")
 	}
-	headline := worst.Summary
-	if cluster := worst.episodes[0].Cluster; len(scenes) > 1 && cluster != "" {
-		headline = "In cluster " + cluster + ": " + headline
-	}
 	sentences = append(sentences, headline)
-	if aftermaths := distinct(worst.episodes, func(e *episode) string { return e.aftermath }); len(aftermaths) > 0 {
-		sentences = append(sentences, aftermaths[0])
-	}
 	if also := others(problems); len(also) > 0 {
-		sentences = append(sentences, "Also: "+some(also, 4)+".")
+		sentences = append(sentences, "Also: "+say.Some(also, 3)+".")
 	}
-	return sentences, false
+	return Status(worst.Severity.String()), sentences
 }
 
-// others names the problems after the first, with all webhooks as one.
-func others(problems []folded) []string {
-	kind := func(f folded) string {
-		if e := f.episodes[0]; e.Cause != CauseWebhook {
-			return e.brief
-		}
-		return string(CauseWebhook)
-	}
-	worthNaming := func(f folded) bool { return f.severity > Minor || f.episodes[0].Cause != CauseUnknown }
-	var out []string
-	for _, same := range groupBy(where(problems[1:], worthNaming), kind) {
-		e := same[0].episodes[0]
-		webhooks := distinct(same, func(f folded) string { return f.episodes[0].Webhook })
-		switch {
-		case len(webhooks) > 1:
-			out = append(out, term.Count(len(webhooks), "slow or failing webhook"))
-		case e.brief != problems[0].episodes[0].brief || e.Cluster != problems[0].episodes[0].Cluster:
-			out = append(out, e.brief)
-		}
-	}
-	return out
-}
-
-func calmVerdict(folds []folded, scenes []*scene, timed bool) (sentences []string, healthy bool) {
-	unfinished := slices.ContainsFunc(scenes, func(s *scene) bool {
-		return slices.ContainsFunc(s.startups, func(up *startup) bool { return up.outcome != outcomeReady })
+// others names the further problems that deserve a place beside the first.
+func others(problems []*Diagnosis) []string {
+	worst := problems[0]
+	notable := list.Where(problems[1:], func(d *Diagnosis) bool {
+		isNoise := d.Severity == k8s.Minor && (worst.Severity > k8s.Minor || d.Bystander || d.RootCause == k8s.Unknown)
+		return !isNoise && d.Title != worst.Title
 	})
+	return list.Map(list.GroupBy(notable, func(d *Diagnosis) string { return d.Title }), func(same []*Diagnosis) string { return same[0].Title })
+}
+
+// calmVerdict never takes silence for health.
+func calmVerdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []string) {
+	status, sentence := StatusUnknown, ""
 	switch {
-	case len(scenes) == 0:
-		return []string{"Nothing to explain: no slow request, startup or failure was found."}, false
-	case !timed && hidesBlocks(scenes):
-		return []string{"No failure shows here, but this log cannot show slow requests."}, false
-	case !timed && unfinished:
-		return []string{"No failure shows here, but the log ends before the server is ready."}, false
-	case len(folds) == 0:
-		return []string{"Nothing is wrong in this log: it shows no slow request and no failure."}, true
+	case !slices.ContainsFunc(scenes, hasSomethingToJudge):
+		return status, []string{"Nothing to explain: no request, start or error was found."}
+	case len(set.Unseen) > 0:
+		sentence = "No fault shows in the part that could be read."
+	case slices.ContainsFunc(scenes, hidesSlowness):
+		sentence = "No failure shows here, but this log cannot show slow requests."
+	case slices.ContainsFunc(scenes, endsWhileStarting):
+		sentence = "No failure shows here, but the log ends before the server is ready."
+	case len(scenes) == 1 && len(list.Distinct(scenes[0].Processes, func(p *facts.Process) string { return p.File })) < 2:
+		status, sentence = StatusOK, "Nothing is wrong in this log."
+	default:
+		status, sentence = StatusOK, "Nothing is wrong in these logs."
 	}
-	return []string{"Nothing is wrong in this log.", folds[0].Summary}, true
+	sentences := []string{sentence}
+	for _, d := range r.Diagnoses {
+		if d.RootCause == k8s.Restart {
+			return status, append(sentences, d.Summary)
+		}
+	}
+	return status, sentences
+}
+
+func hasSomethingToJudge(s *rules.Scene) bool {
+	timed := len(s.Ops) + len(s.Streams) + len(s.Store.Items)
+	return timed > 0 || len(s.Lives) > 0 || countsRequests(s)
+}
+
+func countsRequests(s *rules.Scene) bool { return s.Count(rules.Always).Requests > 0 }
+
+func endsWhileStarting(s *rules.Scene) bool {
+	return slices.ContainsFunc(s.Lives, func(l *rules.Life) bool { return l.NeverReady() && l.Next == nil })
+}
+
+// hidesSlowness reports whether no log of a cluster would have shown a slow request.
+func hidesSlowness(s *rules.Scene) bool {
+	return hidesBlocks(s) && len(s.Ops) == 0 && !countsRequests(s)
+}
+
+// hidesBlocks reports whether a cluster's apiserver is of a version that prints no blocks by default, and printed none.
+func hidesBlocks(s *rules.Scene) bool {
+	recent := slices.ContainsFunc(s.Startups, func(up *facts.Startup) bool {
+		return k8s.HidesBlocks(up.Version) && up.Outcome == facts.Ready && !up.Verbose
+	})
+	return recent && !slices.ContainsFunc(s.Ops, (*rules.Op).HasBlock) && !slices.ContainsFunc(s.Streams, (*rules.Op).HasBlock)
 }

@@ -3,93 +3,202 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/causes"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
-// Markdown writes a section for an incident ticket.
+// Without --all, a post-mortem keeps to this many of each.
+const (
+	mostSections = 5
+	mostMoments  = 40
+	mostNames    = 5
+)
+
+// A document is a post-mortem in the making.
+type document struct {
+	Options
+	strings.Builder
+	result *explain.Result
+}
+
+// Markdown writes the draft of a post-mortem.
 func Markdown(w io.Writer, r *explain.Result, o Options) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "**%s**\n", prose(strings.Join(r.Verdict, " ")))
-
-	entries, withServers := o.entries(r), severalServers(r)
-	shown := len(entries)
+	doc := &document{Options: o, result: r}
+	doc.line("**%s**", prose(strings.Join(r.Verdict, " ")))
+	if !r.Start.IsZero() {
+		doc.line("\n%s", strings.TrimSpace(fmt.Sprintf("Status: %s. The logs run from %s. %s", r.Status, when(r.Start, r.End), trafficSentence(r))))
+	}
+	inFull := r.Diagnoses
 	if !o.All {
-		shown = min(shown, maxListed)
-	}
-	for i, g := range entries[:shown] {
-		f := g.Findings[0]
-		fmt.Fprintf(&b, "\n### %d. %s\n\n", i+1, prose(title(g)))
-		if sentences := story(r, g); len(sentences) > 0 {
-			fmt.Fprintf(&b, "%s\n\n", prose(strings.Join(sentences, " ")))
+		inFull = r.Problems()
+		serious := slices.IndexFunc(inFull, func(d *explain.Diagnosis) bool { return d.Severity < min(k8s.Degraded, inFull[0].Severity) })
+		if serious >= 0 {
+			inFull = inFull[:serious]
 		}
-		fmt.Fprintf(&b, "- **When:** %s\n", prose(circumstances(f, withServers)))
-		for _, e := range f.Evidence[:min(len(f.Evidence), 3)] {
-			id := code(e.Trace.String())
-			if link := o.UI.Trace(e.Trace); link != "" {
-				id = fmt.Sprintf("[%s](<%s>)", id, link)
-			}
-			fmt.Fprintf(&b, "- **See:** %s (%s), trace %s\n", code(place(e)), prose(e.What), id)
-		}
-		if f.Next != "" {
-			fmt.Fprintf(&b, "- **Next:** %s\n", prose(f.Next))
-		}
+		inFull = inFull[:min(len(inFull), mostSections)]
 	}
-	if n := len(entries) - shown; n > 0 {
-		fmt.Fprintf(&b, "\n%s not shown; `--all` lists every episode.\n", term.Number(n)+" more")
+	for i, d := range inFull {
+		doc.diagnosis(i+1, d)
 	}
-
-	shares, startups := o.limits(r)
-	if r.Time.Requests > 0 {
-		fmt.Fprintf(&b, "\n### Where the slow time went\n\n%s.\n\n", prose(timeHeading(r.Time)))
-		for _, row := range shareRows(r.Time, shares) {
-			fmt.Fprintf(&b, "- **By %s:** %s\n", row.label, prose(row.shares))
-		}
-	}
-	if len(r.Startups.Rows) > 0 {
-		rows, legend := startupRows(r.Startups, startups)
-		b.WriteString("\n### Startups\n\n")
-		markdownTable(&b, rows)
-		if legend != "" {
-			fmt.Fprintf(&b, "\n(%s)\n", prose(legend))
-		}
-	}
+	doc.timeline(inFull)
+	doc.others(r.Problems()[min(len(inFull), len(r.Problems())):])
+	doc.figures()
 	for _, note := range r.Notes {
-		fmt.Fprintf(&b, "\n> %s\n", prose(note))
+		doc.line("\n> %s", prose(note))
 	}
-	_, err := io.WriteString(w, b.String())
+	_, err := io.WriteString(w, doc.String())
 	return err
 }
 
-func markdownTable(b *strings.Builder, rows [][]string) {
+func (doc *document) line(format string, args ...any) { fmt.Fprintf(doc, format+"\n", args...) }
+
+// item adds "- **Label:** text", unless it has no text.
+func (doc *document) item(label, markdown string) {
+	if markdown != "" {
+		doc.line("- **%s:** %s", label, markdown)
+	}
+}
+
+func (doc *document) diagnosis(n int, d *explain.Diagnosis) {
+	doc.line("\n## %d. Root cause: %s\n", n, prose(d.Title))
+	if !saidInVerdict(doc.result, d) {
+		doc.line("%s\n", prose(d.Summary))
+	}
+	doc.item("Diagnosis", code(blame(d))+" ("+prose(circumstances(d))+")")
+	doc.item("Requests hit", prose(hit(d.Impact)))
+	doc.item("Users hit", names(d.Impact.Users))
+	doc.item("Namespaces hit", names(d.Impact.Namespaces))
+	if link := doc.diagnosisLink(d); link != "" {
+		doc.item("Trace", "<"+link+">")
+	}
+	if len(d.Reasons) > 0 {
+		doc.line("\n### Evidence\n")
+	}
+	for _, reason := range d.Reasons {
+		doc.line("- %s%s", prose(reason.Text), doc.source(reason.Evidence))
+	}
+	doc.item("Ruled out", prose(ruledOut(d)))
+	doc.item("Not ruled out", prose(alternatives(d)))
+	if d.Next != "" {
+		doc.line("\n### Next step\n\n%s", prose(d.Next))
+	}
+	if d.Command != "" {
+		doc.line("\n```sh\n%s\n```", d.Command)
+	}
+	if !doc.All {
+		return
+	}
+	doc.line("\n### Findings\n")
+	for _, f := range d.Findings {
+		doc.line("- %s (%s, %s)", prose(strings.Join(append([]string{f.Summary}, f.Details...), " ")), f.Severity, when(f.Start, f.End))
+		for _, e := range f.Evidence[:min(1, len(f.Evidence))] {
+			doc.line("  See:%s", doc.source(e))
+		}
+	}
+}
+
+func names(counts []causes.Count) string {
+	var parts []string
+	for _, c := range counts[:min(len(counts), mostNames)] {
+		parts = append(parts, fmt.Sprintf("%s (%s)", code(c.Name), term.Number(c.Count)))
+	}
+	if rest := len(counts) - len(parts); rest > 0 {
+		parts = append(parts, "and "+term.Number(rest)+" more")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// source returns " (`file:line`)", as a link if there is a UI.
+func (doc *document) source(e explain.Evidence) string {
+	if e.File == "" {
+		return ""
+	}
+	if link := doc.link(e.Trace); link != "" {
+		return fmt.Sprintf(" ([%s](<%s>))", code(place(e)), link)
+	}
+	return " (" + code(place(e)) + ")"
+}
+
+// timeline keeps to the diagnoses that have a section, and the starts and stops of their time.
+func (doc *document) timeline(diagnoses []*explain.Diagnosis) {
+	moments := doc.result.Timeline
+	if !doc.All && len(diagnoses) > 0 {
+		moments = slices.DeleteFunc(slices.Clone(moments), func(m explain.Moment) bool {
+			return !slices.ContainsFunc(diagnoses, func(d *explain.Diagnosis) bool { return belongsWith(m, d) })
+		})
+	}
+	if len(moments) == 0 {
+		return
+	}
+	layout := time.TimeOnly
+	if moments[0].Time.YearDay() != moments[len(moments)-1].Time.YearDay() {
+		layout = dateAndTime
+	}
+	rows := [][]string{{"UTC", "Where", "What"}}
+	for _, m := range moments {
+		rows = append(rows, []string{m.Time.Format(layout), m.Server, m.What})
+	}
+	if left := len(moments) - mostMoments; left > 0 && !doc.All {
+		rows = slices.Replace(rows, 1+mostMoments/2, len(rows)-mostMoments/2, []string{"…", "", term.Number(left) + " more; `--all` lists them."})
+	}
+	doc.line("\n## Timeline\n")
+	doc.table(rows)
+}
+
+func belongsWith(m explain.Moment, d *explain.Diagnosis) bool {
+	if m.DiagnosisID != "" && m.Kind != explain.MomentElection {
+		return m.DiagnosisID == d.ID
+	}
+	const margin = 20 * time.Second
+	return m.Time.After(d.Start.Add(-margin)) && m.Time.Before(d.End.Add(margin))
+}
+
+func (doc *document) others(diagnoses []*explain.Diagnosis) {
+	if len(diagnoses) == 0 {
+		return
+	}
+	doc.line("\n## Also in these logs\n")
+	for _, d := range diagnoses[:min(len(diagnoses), 2*mostSections)] {
+		doc.line("- %s (%s)", prose(d.Summary), prose(circumstances(d)))
+	}
+	if rest := len(diagnoses) - 2*mostSections; rest > 0 {
+		doc.line("- %s more not shown; `--all` lists them.", term.Number(rest))
+	}
+}
+
+func (doc *document) figures() {
+	r := doc.result
+	shares, startups := doc.limits(r)
+	if r.Time.Requests > 0 {
+		doc.line("\n## Where the slow time went\n\n%s.\n", prose(timeHeading(r.Time)))
+		for _, row := range shareRows(r.Time, shares) {
+			doc.item("By "+row.label, prose(row.shares))
+		}
+	}
+	if doc.All && len(r.Startups.Rows) > 0 || slices.ContainsFunc(r.Startups.Rows, standsOut) {
+		rows, legend := startupRows(r.Startups, startups)
+		doc.line("\n## Startups\n")
+		doc.table(rows)
+		if legend != "" {
+			doc.line("\n(%s)", prose(legend))
+		}
+	}
+}
+
+func (doc *document) table(rows [][]string) {
 	for i, row := range rows {
 		for _, cell := range row {
-			fmt.Fprintf(b, "| %s ", prose(cell))
+			fmt.Fprintf(doc, "| %s ", prose(cell))
 		}
-		b.WriteString("|\n")
+		doc.line("|")
 		if i == 0 {
-			b.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+			doc.line("%s|", strings.Repeat("|---", len(row)))
 		}
 	}
 }
-
-// markup disarms what a ticket would take for formatting, HTML, a link or a
-// mention. A backslash does not stop the last two; a zero-width space does.
-var markup = strings.NewReplacer(
-	`\`, `\\`, "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`, "|", `\|`, "~", `\~`, "&", `\&`, "#", `\#`, "$", `\$`,
-	"@", "@&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
-)
-
-// prose escapes a sentence, except for the commands in backticks. Those are
-// always klogspan's own: package explain takes backticks out of log text.
-func prose(text string) string {
-	parts := strings.Split(text, "`")
-	for i := 0; i < len(parts); i += 2 {
-		parts[i] = markup.Replace(parts[i])
-	}
-	return strings.Join(parts, "`")
-}
-
-func code(text string) string { return "`" + strings.ReplaceAll(term.Safe(text), "`", "'") + "`" }

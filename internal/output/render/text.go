@@ -7,53 +7,76 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
 const (
-	// screenLines is the height that the text keeps to, at 100 columns or more.
+	// screenLines is the height that the text keeps to, at 80 columns or more.
 	screenLines = 45
 	maxWidth    = 120
 	minWidth    = 40
-	// Past maxInFull, an entry gets one sentence; past maxListed, it is only counted.
-	maxInFull = 4
-	maxListed = 9
 	// glue stands for a space at which a line must not break.
 	glue = "\ue000"
 )
 
+// A plan says how much goes on the screen. Past inFull, a diagnosis gets one
+// sentence; past listed, it is only counted.
+type plan struct{ inFull, listed, reasons int }
+
 // Text writes one screen for a terminal.
 func Text(w io.Writer, r *explain.Result, o Options) error {
-	entries := o.entries(r)
-	inFull, listed := len(entries), len(entries)
+	all := len(r.Diagnoses)
+	p := plan{all, all, len(r.Findings) + screenLines}
 	if !o.All {
-		inFull, listed = min(inFull, maxInFull), min(listed, maxListed)
+		p = plan{inFull: deserveFull(r), listed: min(len(r.Problems()), 9), reasons: 5}
 	}
-	lines := layOut(r, o, entries, inFull, listed)
-	for !o.All && len(lines) > screenLines && listed > 1 {
-		if inFull > 2 || inFull == 2 && listed <= maxInFull {
-			inFull--
-		} else {
-			listed--
-		}
-		lines = layOut(r, o, entries, inFull, listed)
+	lines := layOut(r, o, p)
+	for !o.All && len(lines) > screenLines && p.shrink() {
+		lines = layOut(r, o, p)
 	}
 	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
 	return err
 }
 
-type page struct {
-	Options
-	result      *explain.Result
-	width       int
-	withServers bool
-	lines       []string
-	// lastWasBrief keeps one-sentence entries together, with no gap.
-	lastWasBrief bool
+// deserveFull counts the first diagnosis and the serious ones after it, up to three.
+func deserveFull(r *explain.Result) int {
+	problems := r.Problems()
+	n := min(1, len(problems))
+	for n < min(3, len(problems)) && problems[n].Severity >= min(k8s.Degraded, problems[0].Severity) {
+		n++
+	}
+	return n
 }
 
-func layOut(r *explain.Result, o Options, entries []explain.Group, inFull, listed int) []string {
-	p := page{Options: o, result: r, withServers: severalServers(r), width: min(max(o.Screen.Width, minWidth), maxWidth)}
+func (p *plan) shrink() bool {
+	switch {
+	case p.inFull > 2:
+		p.inFull--
+	case p.reasons > 3:
+		p.reasons--
+	case p.listed > 4:
+		p.listed--
+	case p.inFull > 1:
+		p.inFull--
+	case p.listed > 1:
+		p.listed--
+	default:
+		return false
+	}
+	return true
+}
+
+type page struct {
+	Options
+	plan
+	result *explain.Result
+	width  int
+	lines  []string
+}
+
+func layOut(r *explain.Result, o Options, plan plan) []string {
+	p := page{Options: o, plan: plan, result: r, width: min(max(o.Screen.Width, minWidth), maxWidth)}
 	style := term.Bold
 	if r.Healthy {
 		style = term.Green
@@ -61,39 +84,23 @@ func layOut(r *explain.Result, o Options, entries []explain.Group, inFull, liste
 	for _, sentence := range r.Verdict {
 		p.wrap("", "", style, sentence)
 	}
-
-	folded := len(entries) > listed
-	for i, g := range entries[:listed] {
-		benign := g.Findings[0].Cause == explain.CauseBenign
-		brief := i >= inFull || benign && !o.All
-		folded = folded || len(g.Findings) > 1 || brief && !benign
-		if r.Healthy && i == 0 && !o.All {
-			continue // the verdict has said it
-		}
-		if !brief || !p.lastWasBrief {
+	for i, d := range r.Diagnoses[:p.listed] {
+		if i <= p.inFull {
 			p.gap()
 		}
-		if p.lastWasBrief = brief; brief {
-			p.brief(i+1, g)
+		if i < p.inFull {
+			p.full(i+1, d)
 		} else {
-			p.full(i+1, g)
+			p.brief(i+1, d)
 		}
 	}
-	p.timeSpent()
+	if p.listed == 0 {
+		p.harmless()
+	}
+	p.timeline()
+	p.requests()
 	p.startups()
-	if len(r.Notes) > 0 || folded {
-		p.gap()
-	}
-	for _, note := range r.Notes {
-		p.wrap("Note: ", "      ", "", note)
-	}
-	if folded {
-		more := ""
-		if n := len(entries) - listed; n > 0 {
-			more = term.Number(n) + " more not shown. "
-		}
-		p.wrap("", "", term.Dim, fmt.Sprintf("%s--all lists each of the %s, with its evidence.", more, term.Count(len(r.Findings), "episode")))
-	}
+	p.footer()
 	return p.lines
 }
 
@@ -114,106 +121,128 @@ func (p *page) wrap(first, rest string, style term.Style, text string) {
 	}
 }
 
-var severityStyles = map[explain.Severity]term.Style{
-	explain.Harmless: term.Green, explain.Minor: term.Bold, explain.Degraded: term.Yellow, explain.Failing: term.Red,
-}
-
-// brief writes an entry as one sentence, with the time of its worst episode.
-func (p *page) brief(n int, g explain.Group) {
-	f, number := g.Findings[0], fmt.Sprintf("%d. ", n)
-	text := g.Summary + " [" + f.Start.Format(time.DateOnly) + glue + f.Start.Format(time.TimeOnly) + "]"
-	switch {
-	case f.Cause == explain.CauseBenign:
-		text = "Harmless: " + g.Summary
-	case p.result.Start.Format(time.DateOnly) == p.result.End.Format(time.DateOnly):
-		text = g.Summary + " [" + f.Start.Format(time.TimeOnly) + "]"
+// labelled adds a line such as "Next: …", unless it has no text.
+func (p *page) labelled(indent, label string, style term.Style, text string) {
+	const column = len("Ruled out: ")
+	if text != "" {
+		p.wrap(indent+term.Pad(label, column), indent+strings.Repeat(" ", column), style, text)
 	}
-	p.wrap(p.Screen.Paint(severityStyles[f.Severity], number), strings.Repeat(" ", len(number)), "", text)
 }
 
-func (p *page) full(n int, g explain.Group) {
-	f := g.Findings[0]
+var severityStyles = map[k8s.Harm]term.Style{
+	k8s.Harmless: term.Green, k8s.Minor: term.Bold, k8s.Degraded: term.Yellow, k8s.Failing: term.Red,
+}
+
+// clock leaves out the date where all the logs are of one day.
+func (p *page) clock(t time.Time) string {
+	if p.result.Start.Format(time.DateOnly) == p.result.End.Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(time.DateOnly) + glue + t.Format(time.TimeOnly)
+}
+
+func (p *page) brief(n int, d *explain.Diagnosis) {
+	number := fmt.Sprintf("%d. ", n)
+	text := fmt.Sprintf("%s [%s,%s%s]", d.Summary, d.Severity, glue, p.clock(d.Start))
+	p.wrap(p.Screen.Paint(severityStyles[d.Severity], number), strings.Repeat(" ", len(number)), "", text)
+}
+
+func (p *page) full(n int, d *explain.Diagnosis) {
 	number := fmt.Sprintf("%d. ", n)
 	indent := strings.Repeat(" ", len(number))
-	heading, when := number+title(g), "("+circumstances(f, p.withServers)+")"
-	if term.Cells(heading+" "+when) <= p.width {
-		p.lines = append(p.lines, p.Screen.Paint(severityStyles[f.Severity], heading)+" "+p.Screen.Paint(term.Dim, when))
+	heading, remark := number+blame(d), "("+circumstances(d)+")"
+	if term.Cells(heading+" "+remark) <= p.width {
+		p.lines = append(p.lines, p.Screen.Paint(severityStyles[d.Severity], heading)+" "+p.Screen.Paint(term.Dim, remark))
 	} else {
-		p.wrap("", indent, severityStyles[f.Severity], heading)
-		p.wrap(indent, indent, term.Dim, when)
+		p.wrap("", indent, severityStyles[d.Severity], heading)
+		p.wrap(indent, indent, term.Dim, remark)
 	}
-	for _, sentence := range story(p.result, g) {
-		p.wrap(indent+"- ", indent+"  ", "", sentence)
+	if !saidInVerdict(p.result, d) {
+		p.wrap(indent, indent, "", d.Summary)
 	}
-
-	evidence := f.Evidence
-	if !p.All {
-		evidence = evidence[:min(len(evidence), 1)]
+	for _, reason := range d.Reasons[:min(len(d.Reasons), p.reasons)] {
+		p.wrap(indent+"- ", indent+"  ", "", reason.Text+bracketed(place(reason.Evidence)))
 	}
-	label, hanging := indent+"See:  ", indent+"      "
-	for _, e := range evidence {
-		where := "trace " + e.Trace.String()
-		if link := p.UI.Trace(e.Trace); link != "" {
-			where = link
-		}
-		at := fmt.Sprintf("%s (%s)", place(e), e.What)
-		if term.Cells(hanging+at+" "+where) <= p.width {
-			p.wrap(label, hanging, term.Dim, at+" "+where)
-		} else {
-			p.wrap(label, hanging, term.Dim, at)
-			p.wrap(hanging, hanging, term.Dim, where)
-		}
-		label = hanging
+	p.labelled(indent, "Ruled out:", "", ruledOut(d))
+	p.labelled(indent, "Could be:", "", alternatives(d))
+	if d.Impact.Requests > 0 || len(d.Impact.Statuses) > 0 {
+		p.labelled(indent, "Hit:", "", hit(d.Impact))
 	}
-	p.wrap(indent+"Next: ", hanging, "", f.Next)
-}
-
-func (p *page) timeSpent() {
-	t := p.result.Time
-	if t.Requests == 0 {
-		return
+	p.labelled(indent, "Trace:", term.Dim, p.traceOf(d))
+	p.labelled(indent, "Next:", "", d.Next)
+	if d.Command != "" { // never wrapped, so that it can be copied
+		p.lines = append(p.lines, indent+"Run:       "+p.Screen.Paint(term.Bold, term.Safe(d.Command)))
 	}
-	p.gap()
-	p.heading("Where the slow time went", timeHeading(t))
-	limit, _ := p.limits(p.result)
-	for _, row := range shareRows(t, limit) {
-		p.wrap("   "+term.Pad(row.label, 10), strings.Repeat(" ", 13), "", row.shares)
+	if p.All {
+		p.findings(indent, d)
 	}
 }
 
-func (p *page) heading(name, remark string) {
-	if remark != "" {
-		remark = " (" + remark + ")"
+func bracketed(text string) string {
+	if text == "" {
+		return ""
 	}
-	at := len(p.lines)
-	p.wrap("", "", "", name+remark)
-	p.lines[at] = strings.Replace(p.lines[at], name, p.Screen.Paint(term.Bold, name), 1)
+	return " [" + text + "]"
 }
 
-func (p *page) startups() {
-	table := p.result.Startups
-	if len(table.Rows) == 0 {
-		return
+// traceOf points at the diagnosis in the UI, or else names its worst victim for `klogspan show --trace`.
+func (p *page) traceOf(d *explain.Diagnosis) string {
+	if link := p.diagnosisLink(d); link != "" || len(d.Impact.Worst) == 0 {
+		return link
 	}
-	p.gap()
-	if len(table.Rows) == 1 {
-		p.wrap(p.Screen.Paint(term.Bold, "Startup")+": ", "         ", "", startupSentence(table.Rows[0]))
-		return
-	}
-	_, limit := p.limits(p.result)
-	rows, legend := startupRows(table, limit)
-	p.heading("Startups", legend)
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], term.Cells(cell))
+	op := d.Impact.Worst[0].Op
+	return fmt.Sprintf("%s (%s, %s)", op.Trace, op.What(), term.Duration(op.Length()))
+}
+
+func (p *page) findings(indent string, d *explain.Diagnosis) {
+	inner := indent + "    "
+	for _, f := range d.Findings {
+		p.wrap(indent+"  * ", inner, "", fmt.Sprintf("%s [%s, %s]", strings.Join(append([]string{f.Summary}, f.Details...), " "), f.Severity, when(f.Start, f.End)))
+		for i, e := range f.Evidence {
+			label, text := "     ", fmt.Sprintf("%s (%s)", place(e), e.What)
+			if i == 0 {
+				label = "See: "
+			}
+			if link := p.link(e.Trace); link != "" {
+				text += " " + link
+			} else if e.Trace.IsValid() {
+				text += " trace " + e.Trace.String()
+			}
+			p.wrap(inner+label, inner+"     ", term.Dim, text)
 		}
 	}
-	for _, row := range rows {
-		line := " "
-		for i, cell := range row {
-			line += "  " + term.Pad(cell, widths[i])
-		}
-		p.lines = append(p.lines, term.Fit(strings.TrimRight(line, " "), p.width))
+}
+
+// harmless says what a calm verdict has looked at and cleared.
+func (p *page) harmless() {
+	var reasons []explain.Reason
+	for _, d := range p.result.Diagnoses {
+		reasons = append(reasons, d.Reasons...)
 	}
+	if len(reasons) > 0 {
+		p.gap()
+		p.heading("Harmless", "")
+	}
+	for _, reason := range reasons[:min(len(reasons), p.reasons)] {
+		p.wrap("   - ", "     ", "", reason.Text)
+	}
+}
+
+func (p *page) footer() {
+	r := p.result
+	folded := !p.All && len(r.Findings) > 1
+	if len(r.Notes) > 0 || folded {
+		p.gap()
+	}
+	for _, note := range r.Notes {
+		p.wrap("Note: ", "      ", "", note)
+	}
+	if !folded {
+		return
+	}
+	more := ""
+	if n := len(r.Problems()) - p.listed; n > 0 {
+		more = term.Number(n) + " more not shown. "
+	}
+	p.wrap("", "", term.Dim, fmt.Sprintf("%s--all lists the %s and the timeline.", more, term.Count(len(r.Findings), "finding")))
 }

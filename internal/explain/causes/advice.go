@@ -1,0 +1,58 @@
+package causes
+
+import (
+	"regexp"
+
+	"github.com/klogspan/klogspan/internal/k8s"
+)
+
+// Commands only read. One that changes a cluster belongs in a sentence, with its conditions.
+const (
+	showMembers = "etcdctl endpoint status --cluster --write-out=table"
+	showDisk    = "iostat -x 1 5"
+	showLoad    = "vmstat 1 5"
+)
+
+const askProvider = "The provider runs this part of the control plane: give them these times."
+
+// shellWord is a name that means only itself to a shell.
+var shellWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]*$`)
+
+// commandWith returns a command that holds a name from the log, or "" if the name is not safe in one.
+func commandWith(before, name, after string) string {
+	if !shellWord.MatchString(name) {
+		return ""
+	}
+	return before + name + after
+}
+
+// onOwnHosts gives advice that needs access to the control plane's hosts.
+func (q *inquiry) onOwnHosts(d *draft, next, command string) {
+	d.Next, d.Command = next, command
+	if q.Platform.Managed() {
+		d.Next, d.Command = askProvider, ""
+	}
+}
+
+// adviseOnStorage says what would tell why storage was slow, given the store and the logs at hand.
+func (q *inquiry) adviseOnStorage(d *draft, storeSawIt bool) {
+	switch {
+	case q.SQL:
+		q.onOwnHosts(d, "Check what else has the database open, its disk, and its size: a table that keeps growing means that compaction is failing.", showDisk)
+	case !q.HasStoreLog:
+		q.onOwnHosts(d, "Add etcd's log, from every member, to this command. The usual cause is its disk: p99 of `etcd_disk_wal_fsync_duration_seconds` should be under 10ms.", "")
+	case storeSawIt:
+		q.onOwnHosts(d, "Check the disk and the CPU of etcd's host: p99 of `etcd_disk_wal_fsync_duration_seconds` should be under 10ms. etcd logs only the syncs that take over 1s.", showDisk)
+	default:
+		q.onOwnHosts(d, "Check the hosts of etcd and of the apiserver for CPU throttling, swapping or a VM pause, and time the way between them from the apiserver's host.", "etcdctl endpoint health --cluster")
+	}
+}
+
+// adviseOnKill says how to learn who stopped a program.
+func (q *inquiry) adviseOnKill(d *draft, service, next string) {
+	if k8s.IsShared(service) {
+		q.onOwnHosts(d, "See what systemd and the kernel logged then: an OOM kill, a timeout of the unit, or a reboot.", "journalctl -k | grep -i oom")
+		return
+	}
+	q.onOwnHosts(d, next, commandWith("crictl ps -a --name ", service, ""))
+}

@@ -1,0 +1,226 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
+)
+
+// None is the root cause of the diagnosis that holds what needs no explaining.
+const None k8s.RootCause = "none"
+
+// A Diagnosis is one root cause, with all the findings that it explains.
+type Diagnosis struct {
+	// Key stays the same while a fault goes on and a window of facts moves. ID is
+	// hashed from Key and the findings' IDs.
+	Key, ID   string
+	Cluster   string
+	RootCause k8s.RootCause
+	// Culprit is one name as the logs spell it. It may be empty.
+	Culprit string
+	// Alternatives are the root causes that the logs cannot rule out.
+	Alternatives []k8s.RootCause
+	Severity     k8s.Harm
+	Basis        rules.Basis
+	Start, End   time.Time
+	// Episodes counts the separate times that it happened.
+	Episodes int
+	// Bystander is true if it is about something outside the control plane.
+	Bystander bool
+
+	// Title names it in a few words that can stand in a sentence: "a slow disk on cp-2".
+	Title string
+	// Chain holds clauses: the cause, and then what it led to. Summary is their sentence.
+	Chain   []string
+	Summary string
+	// Reasons are the evidence for it, the most telling first.
+	Reasons  []Reason
+	RuledOut []RuledOut
+	// Signs are the first signs of the cause, where no finding stands for them.
+	Signs []Sign
+	// Next says what to do, and Command is a line to copy, or empty.
+	Next, Command string
+
+	// Findings is never empty. The worst comes first.
+	Findings []*rules.Finding
+	Impact   Impact
+
+	weight time.Duration
+}
+
+// A Reason is a sentence of evidence, and where to see it. File may be empty.
+type Reason struct {
+	Text string
+	rules.Evidence
+}
+
+// A Sign is a moment at which a cause showed itself.
+type Sign struct {
+	Time   time.Time
+	Server string
+	Reason
+}
+
+// RuledOut is a root cause that was considered, and a clause on why it is not the one.
+type RuledOut struct {
+	Cause k8s.RootCause
+	Why   string
+}
+
+// A draft is one episode of a diagnosis, in the making.
+type draft struct {
+	Diagnosis
+	// kind keeps apart the diagnoses that share a root cause and a culprit.
+	kind string
+	// cause is the first clause of the chain, and told the findings that it has already covered.
+	cause string
+	told  []*finding
+	// at is when the cause was at work, if that is more than its findings show.
+	at period.Period
+}
+
+func (d *draft) key() string { return rules.Hash(d.Cluster, string(d.RootCause), d.Culprit, d.kind) }
+
+// open starts a diagnosis from the findings that prove it, and takes them from the pool.
+func (q *inquiry) open(cause k8s.RootCause, culprit string, proof ...*finding) *draft {
+	d := &draft{Diagnosis: Diagnosis{Cluster: q.Name, RootCause: cause, Culprit: culprit, Basis: rules.Measured}}
+	if len(proof) > 0 {
+		d.Findings = q.take(among(proof...))
+	}
+	q.drafts = append(q.drafts, d)
+	return d
+}
+
+// says sets the title and the first clause.
+func (d *draft) says(title, format string, args ...any) {
+	d.Title, d.cause = title, fmt.Sprintf(format, args...)
+}
+
+// because adds a reason.
+func (d *draft) because(where rules.Evidence, format string, args ...any) {
+	d.Reasons = append(d.Reasons, Reason{say.Capital(fmt.Sprintf(format, args...)), where})
+}
+
+var nowhere rules.Evidence
+
+// quotes adds a finding's own sentences as a reason.
+func (d *draft) quotes(f *finding, sentences ...string) {
+	for i, sentence := range sentences {
+		where := nowhere
+		if i == 0 && len(f.Evidence) > 0 {
+			where = f.Evidence[0]
+		}
+		d.because(where, "%s", sentence)
+	}
+}
+
+func (d *draft) rulesOut(cause k8s.RootCause, format string, args ...any) {
+	d.RuledOut = append(d.RuledOut, RuledOut{cause, fmt.Sprintf(format, args...)})
+}
+
+// excuse adds findings at no more than a given severity.
+func (d *draft) excuse(most k8s.Harm, findings []*finding) {
+	for _, f := range findings {
+		if f.Severity > most {
+			excused := *f
+			excused.Severity = most
+			f = &excused
+		}
+		d.Findings = append(d.Findings, f)
+	}
+}
+
+func (d *draft) When() period.Period { return d.at.Join(period.Hull(d.Findings)) }
+
+// finish makes one diagnosis of all the episodes of one cause. The worst gives the words.
+func (q *inquiry) finish(episodes []*draft) *Diagnosis {
+	for _, d := range episodes {
+		q.rank(&d.Diagnosis)
+	}
+	worst := slices.MinFunc(episodes, func(a, b *draft) int { return WorstFirst(&a.Diagnosis, &b.Diagnosis) })
+	d := worst.Diagnosis
+	d.Findings = list.Gather(episodes, func(d *draft) []*finding { return d.Findings })
+	rules.WorstFirst(d.Findings)
+	q.rank(&d)
+
+	at := period.Hull(episodes)
+	d.Start, d.End, d.Episodes = period.Clock(at.From), period.Clock(at.To), len(period.Runs(episodes, limit.SameSpell))
+	d.Signs = list.Gather(episodes, func(d *draft) []Sign { return d.Signs })
+	d.Key = worst.key()
+	d.ID = rules.Hash(append(list.Map(d.Findings, func(f *finding) string { return f.ID }), d.Key)...)
+	d.Impact = q.impactOf(d.Findings, period.Merge(episodes, limit.SameSpell))
+
+	isTold := among(list.Gather(episodes, func(d *draft) []*finding { return d.told })...)
+	effects := q.effectsOf(list.Where(d.Findings, func(f *finding) bool { return !isTold(f) }), d.RootCause)
+	d.Chain = append([]string{worst.cause}, effects...)
+	d.Summary = sentence(d.Chain)
+	d.Reasons = slices.Concat(worst.Reasons, q.furtherReasons(&d))
+	if d.Next == "" {
+		d.Next, d.Command = firstAdvice(d.Findings)
+	}
+	d.Findings = list.Map(d.Findings, d.advise)
+	return &d
+}
+
+// rank sets what orders the diagnoses.
+func (q *inquiry) rank(d *Diagnosis) {
+	d.Bystander = !slices.ContainsFunc(d.Findings, func(f *finding) bool { return !isBystander(f) })
+	d.Severity, d.weight = k8s.Harmless, 0
+	for _, f := range d.Findings {
+		d.Severity = max(d.Severity, q.severityOf(f))
+		d.weight += f.Weight()
+	}
+	delays := list.Count(d.Findings, func(f *finding) bool { return f.Severity == k8s.Minor && len(f.Waits) > 0 && !isBystander(f) })
+	if d.Severity == k8s.Minor && delays > limit.Many && d.RootCause != k8s.Restart {
+		d.Severity = k8s.Degraded
+	}
+}
+
+// severityOf keeps a bystander from speaking for a control plane whose own logs are there.
+func (q *inquiry) severityOf(f *finding) k8s.Harm {
+	if q.HasControlPlane && isBystander(f) {
+		return min(f.Severity, k8s.Minor)
+	}
+	return f.Severity
+}
+
+// WorstFirst orders diagnoses: by severity, then the control plane before
+// bystanders, then what is known before what is not, then by the time lost.
+func WorstFirst(a, b *Diagnosis) int {
+	standing := func(d *Diagnosis) int {
+		switch {
+		case d.Bystander:
+			return 2
+		case d.RootCause == k8s.Unknown && d.Impact.Victims == 0 || d.RootCause == None:
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(standing(a), standing(b)), cmp.Compare(b.weight, a.weight), a.Start.Compare(b.Start))
+}
+
+func firstAdvice(findings []*finding) (next, command string) {
+	for _, f := range findings {
+		if f.Next != "" && f.Severity > k8s.Harmless {
+			return f.Next, f.Command
+		}
+	}
+	return "", ""
+}
+
+// advise gives a finding its diagnosis's next step, since a symptom's own may point the wrong way.
+func (d *Diagnosis) advise(f *finding) *finding {
+	advised := *f
+	if d.Next != "" && f.Cause != rules.CauseBenign {
+		advised.Next, advised.Command = d.Next, d.Command
+	}
+	return &advised
+}

@@ -1,0 +1,159 @@
+package causes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// sentence joins a cause and its effects.
+func sentence(chain []string) string {
+	text := say.Capital(chain[0])
+	effects := chain[1:]
+	switch n := len(effects); {
+	case n == 0:
+		return text + "."
+	case strings.HasSuffix(text, "”") || strings.Contains(text, ", and "):
+		text += ". As a result, "
+	default:
+		text += ", so "
+	}
+	if n := len(effects); n > 1 {
+		return text + strings.Join(effects[:n-1], ", ") + ", and " + effects[n-1] + "."
+	}
+	return text + effects[0] + "."
+}
+
+// effectsOf says in a few clauses what some findings came to, in the order in which one leads to the next.
+func (q *inquiry) effectsOf(findings []*finding, cause k8s.RootCause) []string {
+	findings = list.Where(findings, func(f *finding) bool {
+		return f.Severity > k8s.Harmless && !isBystander(f) || len(f.Waits) > 0 && f.Cause != rules.CauseBenign
+	})
+	effects := slices.Concat(
+		[]string{q.effectOnRequests(findings), effectOnRefused(findings), say.If(cause != k8s.EtcdElection, effectOnLeader(findings))},
+		q.effectsOnPrograms(findings),
+		[]string{effectOnReadiness(findings)},
+	)
+	return list.Where(effects, func(clause string) bool { return clause != "" })
+}
+
+func (q *inquiry) effectOnRequests(findings []*finding) string {
+	victims := victimsOf(findings)
+	if len(victims) == 0 {
+		return ""
+	}
+	noun := say.Plural(len(victims), "request", "requests")
+	if !victims[0].Op.IsRequest() {
+		noun = say.Plural(len(victims), "call", "calls")
+	}
+	where := q.onServers(list.Distinct(victims, func(w rules.Wait) facts.Program { return w.Op.Program() }))
+	slow := list.Where(victims, isSlow)
+	failed := list.Count(victims, rules.Wait.Failed)
+	if len(slow) == 0 {
+		return fmt.Sprintf("%s %s%s failed", term.Number(len(victims)), noun, where)
+	}
+	longest := period.Longest(list.Map(slow, func(w rules.Wait) period.Period { return w.Op.Period })).Length()
+	text := fmt.Sprintf("%s %s%s took %s%s", term.Number(len(slow)), say.Plural(len(slow), strings.TrimSuffix(noun, "s"), noun), where,
+		say.Plural(len(slow), "", "up to "), term.Duration(longest))
+	switch {
+	case failed == 0:
+		return text
+	case len(victims) == 1:
+		return text + " and failed"
+	}
+	return text + " and " + term.Number(failed) + " failed"
+}
+
+// onServers returns " on cp-1" or " on all 3 apiservers", and "" where there is only one.
+func (q *inquiry) onServers(servers []facts.Program) string {
+	switch all := len(q.APIServers); {
+	case all < 2 || !q.IsAPIServer(servers[0]):
+		return ""
+	case len(servers) == all && all == 2:
+		return " on both apiservers"
+	case len(servers) == all:
+		return fmt.Sprintf(" on all %d apiservers", all)
+	}
+	return " on " + say.Some(placesOf(servers), 2)
+}
+
+func placesOf(programs []facts.Program) []string {
+	return slices.Sorted(slices.Values(list.Distinct(programs, func(p facts.Program) string { return p.Place })))
+}
+
+func effectOnRefused(findings []*finding) string {
+	refused := list.Total(list.Where(findings, ofRule(rules.Refused)), func(f *finding) int { return f.Failed })
+	return say.If(refused > 0, term.Count(refused, "request")+" were refused")
+}
+
+func effectOnLeader(findings []*finding) string {
+	held := slices.ContainsFunc(findings, func(f *finding) bool { return f.Topic == rules.TopicElections && winnerOf(f) != nil })
+	return say.If(held, "etcd held an election")
+}
+
+// effectsOnPrograms tells of each program's death once: as a loop, a lost lease or an exit.
+func (q *inquiry) effectsOnPrograms(findings []*finding) []string {
+	var effects []string
+	fates := list.Where(findings, func(f *finding) bool {
+		return exits(f) || ofRule(rules.CrashLoop, rules.FailedStart, rules.SlowStart, rules.LostElection)(f)
+	})
+	for _, same := range list.GroupBy(period.Sorted(fates), programOf) {
+		name := q.NameOf(programOf(same[0]))
+		if len(same[0].Events) > 0 {
+			name = q.WhoLogged(same[0].Events[0])
+		}
+		lives := list.Gather(list.Where(same, ofRule(rules.CrashLoop, rules.FailedStart)), func(f *finding) []*rules.Life { return f.Lives })
+		leases := list.Where(same, ofRule(rules.LostElection))
+		deaths := len(list.Gather(list.Where(same, exits), eventsOf))
+		switch {
+		case len(leases) > 0 && deaths > 0:
+			effects = append(effects, name+" lost its lease"+say.If(deaths > 1, " "+say.Times(deaths)))
+		case len(lives) > 0:
+			effects = append(effects, name+" "+rules.Endings(lives))
+		case len(leases) > 0:
+			effects = append(effects, name+" could not renew its lease")
+		case deaths > 0:
+			effects = append(effects, name+" exited"+say.If(deaths > 1, " "+say.Times(deaths)))
+		default:
+			effects = append(effects, name+" took "+term.Duration(period.Longest(same).Length())+" to start")
+		}
+	}
+	return list.First(effects, limit.Few)
+}
+
+func effectOnReadiness(findings []*finding) string {
+	outages := list.Map(list.Where(findings, ofRule(rules.Downtime)), func(f *finding) period.Period { return f.Outage })
+	length := list.Total(period.Merge(outages, 0), period.Period.Length)
+	// After failed starts, a few seconds of it go without saying.
+	return say.If(length > limit.QuickRestart, "no apiserver was ready for "+term.Duration(length.Round(time.Second)))
+}
+
+// furtherReasons adds what the consequences show that the chain does not.
+func (q *inquiry) furtherReasons(d *Diagnosis) []Reason {
+	var more draft
+	shown := func(f *finding) bool {
+		return slices.ContainsFunc(d.Reasons, func(r Reason) bool { return len(f.Evidence) > 0 && r.Evidence == f.Evidence[0] })
+	}
+	counts := list.Where(d.Findings, func(f *finding) bool { return f.Severity > k8s.Harmless && !isBystander(f) })
+	for _, f := range list.First(list.Where(counts, ofRule(rules.CrashLoop, rules.FailedStart)), 1) {
+		if !shown(f) {
+			more.quotes(f, strings.Join(f.Details, " "))
+		}
+	}
+	for _, same := range list.First(list.GroupBy(list.Where(counts, exits), programOf), limit.Crowd) {
+		if !slices.ContainsFunc(same, shown) && !strings.Contains(d.Chain[0], say.Quote(same[0].Events[0].Error)) {
+			more.quotes(same[0], q.SumErrors(period.Sorted(list.Gather(same, eventsOf))))
+		}
+	}
+	return list.Where(more.Reasons, func(r Reason) bool { return r.Text != "" })
+}

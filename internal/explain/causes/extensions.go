@@ -1,0 +1,141 @@
+package causes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// slowExtensions blames the webhooks and aggregated APIs that the log times.
+func slowExtensions(q *inquiry) {
+	byCulprit := func(test func(*finding) bool) [][]*finding {
+		return list.GroupBy(q.find(test), func(f *finding) string { return f.Culprit })
+	}
+	for _, same := range byCulprit(ofRule(rules.SlowWebhook)) {
+		q.slowWebhook(same)
+	}
+	for _, same := range byCulprit(ofRule(rules.SlowConversion)) {
+		q.slowConversion(same)
+	}
+	for _, same := range byCulprit(func(f *finding) bool { return f.Cause == rules.CauseAggregated }) {
+		q.failingAggregated(same)
+	}
+}
+
+// extension starts a diagnosis from one extension's slow calls, and takes the
+// other findings that are only about the same requests.
+func (q *inquiry) extension(cause k8s.RootCause, findings []*finding, isTarget func(*rules.Op) bool) *draft {
+	d := q.open(cause, findings[0].Culprit, findings...)
+	d.Basis = findings[0].Basis
+	d.quotes(findings[0], append([]string{findings[0].Summary}, findings[0].Details...)...)
+	times := period.NewIndex(findings)
+	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+		sameRequests := len(f.Waits) > 0 && !slices.ContainsFunc(f.Waits, func(w rules.Wait) bool { return !isTarget(w.Op) })
+		return sameRequests && times.Any(f.Period) && ofRule(rules.Unexplained, rules.Stall, rules.FailedRequests)(f)
+	})...)
+	return d
+}
+
+func (q *inquiry) slowWebhook(findings []*finding) {
+	name := findings[0].Culprit
+	d := q.extension(k8s.AdmissionWebhook, findings, func(op *rules.Op) bool { return len(op.Calls) > 0 && op.MainCause() != rules.CauseStorage })
+	subject := cmp.Or(say.If(name != "", "the admission webhook "+name), "an admission webhook")
+	d.says("a slow webhook"+say.If(name != "", " ("+name+")"), "%s %stook %s to answer", subject,
+		say.If(d.Basis == rules.Inferred, "probably "), rules.UpTo(list.Gather(findings, waitsOf)))
+	d.Next = "Check its pods (CPU throttling, replicas, their own log), and narrow its rules. The metric is `apiserver_admission_webhook_admission_duration_seconds`."
+	d.Command = showWebhooks
+	q.spreadFromWaits(d, findings)
+}
+
+const showWebhooks = "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations"
+
+// spreadFromWaits takes the timeouts that were logged while requests failed.
+func (q *inquiry) spreadFromWaits(d *draft, findings []*finding) {
+	failing := period.NewIndex(list.Where(findings, func(f *finding) bool { return f.Severity >= k8s.Degraded }))
+	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+		timedOut := len(f.Events) > 0 && slowAPI.has(f.Sign.Shows) && f.Rule != rules.LostElection && !isProof(f)
+		return timedOut && failing.Any(period.At(f.From).Around(limit.Noticeable))
+	})...)
+}
+
+func (q *inquiry) slowConversion(findings []*finding) {
+	crd := findings[0].Culprit
+	resource, _, _ := strings.Cut(crd, ".")
+	d := q.extension(k8s.ConversionWebhook, findings, func(op *rules.Op) bool { return op.Resource == resource })
+	d.Basis = rules.Measured // its calls are timed, even where their requests are inferred
+	d.says("a slow conversion webhook ("+crd+")", "the conversion webhook of %s was slow", crd)
+	if !slices.ContainsFunc(q.find(isStall), func(f *finding) bool { return f.Touches(period.Hull(findings)) }) {
+		d.rulesOut(k8s.Storage, "requests for other resources stayed quick")
+	}
+	adviseOnConversion(d, crd)
+	q.spreadFromWaits(d, findings)
+}
+
+func adviseOnConversion(d *draft, crd string) {
+	d.Next = "Check the pods behind the Service in the CRD's `spec.conversion`. Clients that ask for the stored version need no conversion."
+	d.Command = commandWith("kubectl get crd ", crd, " -o jsonpath='{.spec.conversion}'")
+}
+
+func (q *inquiry) failingAggregated(findings []*finding) {
+	name := findings[0].Culprit
+	d := q.extension(k8s.AggregatedAPI, findings, func(op *rules.Op) bool { return q.IsAggregated(op.Group) })
+	d.Basis = rules.Measured // whatever it waited for, the request was that server's
+	d.says("an aggregated API that does not answer ("+name+")", "the aggregated API %s was slow or did not answer", name)
+	d.Next, d.Command = "Check the pods behind its Service, and the way to them from the apiserver.", "kubectl get apiservices"
+	q.spreadFromWaits(d, findings)
+}
+
+// confinedSlowness reasons from which requests were slow, where the log has no
+// timings inside them. Storage would have held every kind.
+func confinedSlowness(q *inquiry) {
+	untimed := q.find(func(f *finding) bool { return f.Rule == rules.Unexplained || isStall(f) && len(f.Waits) > 0 })
+	for _, spell := range period.Runs(untimed, limit.SameSpell) {
+		victims, at := victimsOf(spell), period.Hull(spell)
+		storeSlow := slices.ContainsFunc(q.Store.During(at), rules.ShowsStall)
+		if len(victims) < limit.Few || storeSlow || at.Length() < limit.ClockSkew {
+			continue
+		}
+		top := countBy(victims, func(w rules.Wait) string { return w.Op.Resource + "." + w.Op.Group })[0]
+		reads := list.Count(victims, func(w rules.Wait) bool { return !w.Op.IsWrite() })
+		quickWrites := q.quickWrites(at)
+		switch {
+		case quickWrites < limit.Many:
+		case reads == 0 && !slices.ContainsFunc(victims, func(w rules.Wait) bool { return w.Op.HasBlock() }):
+			d := q.open(k8s.AdmissionWebhook, "", spell...)
+			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.ConversionWebhook}
+			d.says("probably a slow webhook", "an admission webhook was probably slow")
+			d.quotes(spell[0], "Only writes were slow, while reads and "+term.Count(quickWrites, "other write")+" were quick. Admission sees only writes.")
+			d.Next, d.Command = "See which webhooks match those resources. "+q.MoreTimings(), showWebhooks
+		case float64(top.Count) >= limit.MainShare*float64(len(victims)) && isCustom(top.Name):
+			d := q.open(k8s.ConversionWebhook, top.Name, spell...)
+			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.AggregatedAPI}
+			d.says("probably a slow conversion webhook ("+top.Name+")", "the conversion webhook of %s was probably slow", top.Name)
+			d.quotes(spell[0], "Only that resource was slow, its reads too, while "+term.Count(quickWrites, "write")+" of others were quick.")
+			adviseOnConversion(d, top.Name)
+		}
+	}
+}
+
+// isCustom reports whether RESOURCE.GROUP is not one of Kubernetes' own, whose
+// groups have no dot or end in k8s.io.
+func isCustom(name string) bool {
+	return strings.Count(name, ".") > 1 && !strings.HasSuffix(name, ".k8s.io")
+}
+
+func (q *inquiry) quickWrites(at period.Period) int64 {
+	var n int64
+	for c := range q.Cells(at) {
+		if slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, c.Verb) && c.Max < limit.Slow/limit.Few {
+			n += c.Timed
+		}
+	}
+	return n
+}

@@ -1,0 +1,186 @@
+package causes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// winnerOf returns the last view of an election that shows its outcome, or nil.
+func winnerOf(f *finding) *facts.StoreOp {
+	for _, op := range slices.Backward(f.Store) {
+		if op.Election != nil && op.Election.Leader != "" {
+			return op
+		}
+	}
+	return nil
+}
+
+// isLeaderless reports whether a member's own log shows that it had no leader
+// for longer than an election takes.
+func isLeaderless(f *finding) bool {
+	if f.Topic == rules.TopicElections {
+		return slices.ContainsFunc(f.Store, func(op *facts.StoreOp) bool { return op.Length() > limit.StoreTimeout })
+	}
+	return f.Sign.Cause == k8s.EtcdNoQuorum && f.Severity >= k8s.Degraded && rules.IsStore(programOf(f))
+}
+
+// lostQuorum blames the loss of a majority where every member whose log we have
+// was without a leader. If others had one, that member alone was cut off.
+func lostQuorum(q *inquiry) {
+	for _, run := range period.Runs(q.find(isLeaderless), limit.SameOutage) {
+		at := period.Hull(run)
+		without := list.Distinct(list.Gather(run, membersWithoutLeader), func(p facts.Program) facts.Program { return p })
+		led := list.Where(q.members.logged, func(p facts.Program) bool { return !slices.Contains(without, p) && q.ranThrough(p, at) })
+		switch {
+		case len(led) <= len(without) && !q.electedWithout(without, at):
+			q.noQuorum(run, at)
+		case !slices.ContainsFunc(run, func(f *finding) bool { return q.lostLeaderOf(f) != "" && winnerOf(f) != nil }):
+			q.cutOff(run, without[0], at)
+		}
+	}
+}
+
+func membersWithoutLeader(f *finding) []facts.Program {
+	if f.Topic != rules.TopicElections {
+		return f.Programs
+	}
+	long := list.Where(f.Store, func(op *facts.StoreOp) bool { return op.Length() > limit.StoreTimeout })
+	return list.Map(long, (*facts.StoreOp).Program)
+}
+
+// ranThrough reports whether a member's log shows it alive in the second half of a period or later.
+func (q *inquiry) ranThrough(p facts.Program, at period.Period) bool {
+	alive := slices.ContainsFunc(q.LogsOf(p), func(log *facts.Process) bool { return log.Covered.To >= at.From+at.Length()/2 })
+	restarted := slices.ContainsFunc(q.Lives, func(l *rules.Life) bool {
+		return l.Program == p && l.Began != nil && at.Widen(0, limit.SameSpell).Contains(period.At(l.From))
+	})
+	return alive && !restarted
+}
+
+// electedWithout reports whether other members chose a leader early in a period.
+func (q *inquiry) electedWithout(without []facts.Program, at period.Period) bool {
+	return slices.ContainsFunc(q.Store.During(period.At(at.From).Around(limit.ClockSkew)), func(op *facts.StoreOp) bool {
+		return rules.IsReelection(op) && op.Election.Leader != "" && op.Length() <= limit.StoreTimeout && !slices.Contains(without, op.Program())
+	})
+}
+
+func (q *inquiry) noQuorum(run []*finding, at period.Period) {
+	d := q.open(k8s.EtcdNoQuorum, "", run...)
+	d.told = run
+	d.says("etcd without a quorum", "etcd had no quorum, and so no leader, for %s", term.Duration(at.Length()))
+	d.quotes(run[0], run[0].Summary)
+	down := q.signed(at.Around(limit.Aftermath), k8s.SignPeerDown)
+	if peers := list.Distinct(down, q.peerOf); len(peers) > 0 {
+		slices.Sort(peers)
+		d.because(rules.EvidenceOf(&down[0].Source, down[0].Name), "It could not reach its %s %s: %s.", say.Plural(len(peers), "peer", "peers"), say.Some(peers, 3), say.Quote(down[0].Error))
+	}
+	if len(q.members.logged) == 1 {
+		d.because(nowhere, "This is one member's view. If it was cut off, the others may have gone on without it.")
+	}
+	q.onOwnHosts(d, "Bring back the members that are down, or the network to them. Restore a snapshot only if a majority is gone for good.", showMembers)
+	q.spread(d, reach{Period: at, troubles: lostMember, lead: limit.Aftermath})
+}
+
+func (q *inquiry) peerOf(e *facts.Event) string {
+	return cmp.Or(e.Fields.Get("address"), q.members.name(e.Fields.Get("peer")))
+}
+
+func (q *inquiry) cutOff(run []*finding, member facts.Program, at period.Period) {
+	log := q.LogsOf(member)[0]
+	d := q.open(k8s.EtcdNetwork, q.memberName(log), run...)
+	d.Basis, d.told = rules.Inferred, run
+	d.says("probably a member of etcd cut off", "etcd's member %s was probably cut off from the others for %s", q.memberName(log), term.Duration(at.Length()))
+	d.quotes(run[0], "It went on running with no leader, while the others kept theirs.")
+	d.rulesOut(k8s.EtcdNoQuorum, "the other members had a leader")
+	q.onOwnHosts(d, "Check the network and the firewall between that node and the others, on etcd's peer port (2380).", showMembers)
+	q.spread(d, reach{Period: at, troubles: lostMember, lead: limit.SameSpell})
+}
+
+// lostLeaderOf returns the ID of the leader that an election replaced, or "".
+func (q *inquiry) lostLeaderOf(f *finding) string {
+	if f.Topic != rules.TopicElections {
+		return ""
+	}
+	lost := list.Distinct(f.Store, func(op *facts.StoreOp) string { return op.Election.LostLeader })
+	lost = append(lost, q.leaderID(f.From))
+	if won := winnerOf(f); won != nil && won.Election.Leader == lost[0] {
+		return "" // one member lost sight of it, and found it again
+	}
+	return lost[0]
+}
+
+// elections blames the loss of a leader that no slow disk came before.
+func elections(q *inquiry) {
+	for _, f := range q.find(func(f *finding) bool { return f.Topic == rules.TopicElections }) {
+		lost := q.lostLeaderOf(f)
+		name := q.members.name(lost)
+		d := q.open(k8s.EtcdElection, name, f)
+		if len(d.Findings) == 0 {
+			continue // it followed from the one before
+		}
+		fate, gone := q.fateOf(lost, f.Period)
+		switch {
+		case len(q.signed(f.Widen(limit.ClockSkew, 0), k8s.SignLeaderTransfer)) > 0:
+			d.RootCause, d.Findings = k8s.Restart, nil
+			d.says("a planned change of etcd's leader", "etcd's leader handed over on purpose")
+			d.excuse(k8s.Harmless, []*finding{f})
+			continue
+		case name == "":
+			d.says("an election in etcd", "etcd lost its leader and held an election")
+		default:
+			d.says("the loss of etcd's leader "+name, "etcd's leader %s %s", name, fate)
+		}
+		if won := winnerOf(f); won != nil {
+			d.because(evidenceOf(won), "%s was elected after %s. Writes that were lost in the election wait up to %s to time out.",
+				cmp.Or(q.members.names[won.Election.Leader], "Member "+q.members.name(won.Election.Leader)), term.Duration(won.Length()), term.Duration(limit.StoreTimeout))
+		} else {
+			d.quotes(f, f.Summary)
+		}
+		q.explainFate(d, lost, gone)
+		q.spread(d, reach{Period: f.Widen(limit.RenewRetry, limit.StoreTimeout).Join(gone), troubles: lostMember, program: q.members.byID[lost]})
+	}
+}
+
+// fateOf says what became of a lost leader, and for how long it was away if it was restarted.
+func (q *inquiry) fateOf(id string, election period.Period) (fate string, gone period.Period) {
+	member, logged := q.members.byID[id]
+	if !logged {
+		return "was lost", gone
+	}
+	for _, l := range q.Lives {
+		replaced := l.Program == member && l.From < election.From && l.Next != nil && l.Next.From > election.From-limit.ClockSkew
+		if replaced && l.Next.From < election.To+limit.LoopGap {
+			return "died", period.Of(election.From, l.Next.From)
+		}
+	}
+	if slices.ContainsFunc(q.LogsOf(member), func(log *facts.Process) bool { return log.Covered.To > election.To+limit.ClockSkew }) {
+		return "was cut off or paused", gone
+	}
+	return "fell silent", gone
+}
+
+func (q *inquiry) explainFate(d *draft, id string, gone period.Period) {
+	_, logged := q.members.byID[id]
+	switch {
+	case !gone.IsZero():
+		d.because(nowhere, "Its log stops with no shutdown, and it started again %s later.", term.Duration(gone.Length()))
+		q.adviseOnKill(d, k8s.ServiceEtcd, "Find what ended etcd on that node: an OOM kill, a failed probe or a reboot.")
+	case logged:
+		q.onOwnHosts(d, "Check that node for a pause, a lack of CPU or a network fault at that time, and `etcd_server_leader_changes_seen_total` for how often this happens.", showMembers)
+	default:
+		d.Alternatives = []k8s.RootCause{k8s.EtcdDisk, k8s.EtcdNetwork}
+		q.onOwnHosts(d, "Add the old leader's log to this command: it shows whether it died, was cut off or had a slow disk.", showMembers)
+	}
+	if logged {
+		d.rulesOut(k8s.EtcdDisk, "it logged no slow sync before")
+	}
+}

@@ -1,0 +1,251 @@
+package causes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// requestedStops excuses what follows a request to stop, for as long as a
+// restart may take. A server that was failing its health checks just before was
+// probably stopped by its probe, and is left to whatever made it fail.
+func requestedStops(q *inquiry) {
+	stops := q.find(func(f *finding) bool {
+		return f.Rule == rules.Stop && !f.Lives[0].NeverReady() && !q.wasUnhealthy(f.Lives[0])
+	})
+	told := list.Map(stops, func(f *finding) toldAt { return toldAt{period.At(f.From), f} })
+	for _, run := range period.Runs(told, limit.UsualRestart) {
+		together := list.Map(run, func(t toldAt) *finding { return t.stop })
+		d := q.open(k8s.Restart, "", together...)
+		names := list.Distinct(together, func(f *finding) string { return q.NameOf(programOf(f)) })
+		d.says("a requested stop", "%s %s told to stop", say.Some(names, 3), say.Plural(len(names), "was", "were"))
+		for _, stop := range together {
+			d.quotes(stop, stop.Summary)
+			q.excuseStop(d, stop, len(names) > 1)
+		}
+		d.because(nowhere, "Nothing crashed: the errors that follow a requested stop are not faults.")
+		d.Next = "Nothing, if the stop was planned. The logs do not say who asked for it: the node's journal or the kubelet's log does."
+	}
+}
+
+type toldAt struct {
+	period.Period
+	stop *finding
+}
+
+func (q *inquiry) wasUnhealthy(l *rules.Life) bool {
+	return slices.ContainsFunc(q.Events.During(period.At(l.Told.From).Widen(limit.SameSpell, 0)), func(e *facts.Event) bool {
+		byOwnLog := e.Program() == l.Program && e.Name == model.HealthCheckFailed
+		byKubelet := e.Sign.ID == k8s.SignProbeFailed && e.Fields.Get("container") == l.Program.Service
+		return (byOwnLog || byKubelet) && e.From < l.Told.From-limit.SameSpell
+	})
+}
+
+func (q *inquiry) excuseStop(d *draft, stop *finding, wholeNode bool) {
+	program, life := programOf(stop), stop.Lives[0]
+	downtime := q.take(func(f *finding) bool {
+		return f.Rule == rules.Downtime && len(f.Lives) == 1 && f.Lives[0] == life
+	})
+	most := k8s.Failing
+	if wholeNode {
+		most = k8s.Minor // somebody switched it off
+	}
+	d.excuse(most, downtime)
+
+	var follows troubles
+	if rules.IsStore(program) {
+		follows = lostMember | missingAPI
+	} else if q.IsAPIServer(program) {
+		follows = missingAPI
+	}
+	after := stop.Widen(limit.Noticeable, 0)
+	if len(q.APIServers) > 1 || len(q.members.logged) > 1 {
+		after.From -= limit.ClockSkew
+	}
+	within := q.take(func(f *finding) bool {
+		if !after.Contains(period.At(f.From)) || f.Length() > limit.UsualRestart || len(f.Lives) > 0 || f.Cause == rules.CauseBenign {
+			return false
+		}
+		inOldLife := life.Next == nil || f.From < life.Next.From
+		soon := f.From <= stop.From+limit.UsualRestart
+		onSameNode := programOf(f).Place == program.Place || len(q.APIServers) < 2 && len(q.members.logged) < 2
+		switch {
+		case programOf(f) == program && inOldLife:
+			return true
+		case isProof(f):
+			return soon && inOldLife && wholeNode && onSameNode
+		}
+		return (soon || life.Next != nil) && (follows.has(q.troubleOf(f)) || follows != 0 && onSameNode && soon && inOldLife && len(f.Events) > 0)
+	})
+	held, logged := list.Split(within, func(f *finding) bool { return len(f.Waits) > 0 })
+	d.excuse(k8s.Harmless, logged)
+	d.excuse(k8s.Minor, held)
+}
+
+// nodeRestarts takes the sudden restart of both etcd and the apiserver for that of their node.
+func nodeRestarts(q *inquiry) {
+	kills := q.find(func(f *finding) bool { return f.Topic == rules.TopicKilled })
+	for _, same := range list.GroupBy(kills, func(f *finding) string { return programOf(f).Place }) {
+		for _, run := range period.Runs(same, limit.Aftermath) {
+			names := list.Distinct(run, func(f *finding) string { return programOf(f).Service })
+			if len(names) < 2 {
+				continue
+			}
+			d := q.open(k8s.Restart, programOf(run[0]).Place)
+			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.Killed}
+			d.says("probably a restart of the node", "the node was probably restarted or switched off")
+			d.quotes(run[0], say.Some(names, 3)+" started again together, with no shutdown in their logs.")
+			q.onOwnHosts(d, "See whether the reboot was planned.", "journalctl --list-boots")
+			d.excuse(k8s.Minor, q.take(func(f *finding) bool {
+				return among(run...)(f) || f.Rule == rules.Downtime && f.Touches(period.Hull(run)) && len(f.Lives) == 1 && f.Lives[0].Vanished()
+			}))
+		}
+	}
+}
+
+// settlingErrors excuses the errors that begin with a start which succeeded, and
+// end with it. Components start in any order, and wait for each other by retrying.
+func settlingErrors(q *inquiry) {
+	for _, l := range q.Lives {
+		if l.ReadyAt() == 0 || k8s.IsBystander(l.Program.Service) {
+			continue
+		}
+		start := period.Of(l.From, l.ReadyAt())
+		noise := q.take(func(f *finding) bool { return q.isSettling(l, start, f) })
+		if len(noise) == 0 {
+			continue
+		}
+		d := q.open(None, "")
+		d.kind = "start"
+		d.says("errors during a start", "the errors during a start ended with it")
+		d.excuse(k8s.Harmless, noise)
+		d.told = d.Findings
+		d.quotes(noise[0], noise[0].Summary)
+	}
+}
+
+func (q *inquiry) isSettling(l *rules.Life, start period.Period, f *finding) bool {
+	isError := len(f.Events) > 0 && !isProof(f) || f.Rule == rules.FailedRequests || f.Rule == rules.OtherBlock || f.Rule == rules.NotReady
+	if !isError || exits(f) && !isBystander(f) {
+		return false
+	}
+	// A server's start says nothing about another server's errors.
+	program := programOf(f)
+	isServer := q.IsAPIServer(program) || rules.IsStore(program)
+	if program != l.Program && (isServer || !q.IsAPIServer(l.Program)) {
+		return false
+	}
+	// Trouble with the store that begins once a server is ready is new.
+	lead := limit.SettleLead
+	if isServer && lostMember.has(f.Sign.Shows) {
+		lead = 0
+	}
+	began := start.Widen(limit.SettleLead, lead).Contains(period.At(f.From))
+	ended := f.To <= start.To+limit.Settle && (f.To <= start.To+limit.SameSpell || f.To < q.Covered.To-limit.SameSpell || f.Lines <= limit.Few)
+	return began && ended && start.Length() < limit.LongStart
+}
+
+// deadStores puts the death of etcd before the errors of its clients.
+func deadStores(q *inquiry) {
+	q.deathsOf(func(f *finding) bool { return rules.IsStore(programOf(f)) })
+}
+
+// deaths reports the programs that died, were killed or never started, with no proof of why.
+func deaths(q *inquiry) {
+	q.deathsOf(func(f *finding) bool { return q.IsAPIServer(programOf(f)) })
+	q.deathsOf(func(*finding) bool { return true })
+}
+
+func (q *inquiry) deathsOf(wanted func(*finding) bool) {
+	isDeath := func(f *finding) bool {
+		ended := exits(f) || f.Topic == rules.TopicKilled || ofRule(rules.CrashLoop, rules.FailedStart, rules.Stop)(f)
+		return ended && wanted(f) && (f.Severity > k8s.Harmless || f.Rule == rules.Stop)
+	}
+	for _, same := range list.GroupBy(q.find(isDeath), programOf) {
+		d := q.open(k8s.Unknown, "", same...)
+		if len(d.Findings) == 0 {
+			continue
+		}
+		d.told = d.Findings
+		if fatal := list.Where(d.Findings, exits); len(fatal) > 0 {
+			q.died(d, fatal)
+		} else {
+			q.killed(d)
+		}
+		q.spread(d)
+	}
+}
+
+func livesOf(findings []*finding) []*rules.Life {
+	lives := list.Gather(findings, func(f *finding) []*rules.Life { return f.Lives })
+	return period.Sorted(list.Distinct(lives, func(l *rules.Life) *rules.Life { return l }))
+}
+
+// died quotes a fatal line, and the error that was repeated before it.
+func (q *inquiry) died(d *draft, fatal []*finding) {
+	last := fatal[0]
+	program, who := programOf(last), q.WhoLogged(last.Events[0])
+	ending := "died" + say.If(len(list.Gather(fatal, eventsOf)) > 1, " "+say.Times(len(list.Gather(fatal, eventsOf))))
+	if lives := livesOf(d.Findings); len(lives) > 0 {
+		ending = rules.Endings(lives)
+	} else if last.Rule == rules.LostElection {
+		ending = "lost its lease"
+	}
+	d.RootCause, d.kind = cmp.Or(last.Sign.Cause, k8s.Unknown), "death of "+who
+	if d.RootCause == k8s.EtcdNoQuorum {
+		d.RootCause = q.storeCause(last)
+	}
+	d.says("the death of "+who, "%s %s: %s", who, ending, say.Quote(last.Events[0].Error))
+	d.quotes(last, "That line does not say what was behind it, and no other line that klogspan knows does.")
+	d.Next, d.Command = cmp.Or(last.Next, "Read the lines before that one: they usually say what it was waiting for."), last.Command
+	if last.Rule == rules.LostElection && q.HasServerLog {
+		d.Next = "The apiserver's log shows no fault then. Check that node's CPU, and the way from it to the apiserver."
+	}
+
+	before := q.take(func(f *finding) bool {
+		justBefore := f.Touches(period.At(last.From).Widen(limit.Aftermath, 0))
+		return programOf(f) == program && len(f.Events) > 0 && justBefore && !isProof(f)
+	})
+	d.Findings = append(d.Findings, before...)
+	d.told = d.Findings
+	q.quoteErrors(d, list.Where(slices.Concat(before, fatal[1:]), func(f *finding) bool { return f.Severity > k8s.Harmless }))
+}
+
+// killed is for a program that something outside it stopped, or that hangs in its start.
+func (q *inquiry) killed(d *draft) {
+	lives := livesOf(d.Findings)
+	program, last := lives[0].Program, lives[len(lives)-1]
+	who, lead := q.NameOf(program), d.Findings[0]
+	d.RootCause, d.Culprit, d.kind = k8s.Killed, program.Who(), program.Place
+	d.says(who+" being killed", "%s %s", who, rules.Endings(lives))
+	stopped := slices.ContainsFunc(lives, func(l *rules.Life) bool { return l.Told != nil })
+	switch {
+	case !stopped && last.Next == nil:
+		d.RootCause, d.Culprit = k8s.Unknown, ""
+		d.says("a start that did not finish", "%s %s, and its log does not show why", who, rules.Endings(lives))
+		d.quotes(lead, strings.Join(lead.Details, " "))
+	case slices.ContainsFunc(lives, (*rules.Life).NeverReady):
+		d.RootCause, d.Title = k8s.KilledWhileStarting, who+" being stopped as it starts"
+		d.quotes(lead, "No error came first: those that follow the signal are its consequences. The log cannot say who sent it, but a probe does this.")
+		q.adviseOnKill(d, program.Service, "See which probe failed, in the kubelet's log or the pod's events. Raise the `startupProbe`'s `failureThreshold`, and find why the start is slow.")
+	case stopped:
+		shortest := list.Greatest(lives, func(l *rules.Life) int64 { return -int64(l.Length()) })
+		d.quotes(lead, "It got a signal as soon as "+term.Duration(shortest.Length())+" after it began. The log cannot say who sent it, but the kubelet does when a probe fails or the pod's sandbox is replaced.")
+		q.adviseOnKill(d, program.Service, "Read the kubelet's log for that time. If no probe failed, check that the kubelet and the container runtime use the same cgroup driver.")
+	default:
+		d.Basis, d.Title = rules.Inferred, "probably "+d.Title
+		d.cause = who + " was probably killed" + say.If(len(lives) > 1, " "+say.Times(len(lives)))
+		d.quotes(lead, "Its log stops with no shutdown and no fatal line, and a new start follows. A missing part of the log would look the same.")
+		q.adviseOnKill(d, program.Service, "See whether it ran out of memory: the runtime keeps the exit code (137), and `journalctl -k` has OOM kills.")
+	}
+}

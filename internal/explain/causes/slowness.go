@@ -1,0 +1,120 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// A plainCause is a kind of finding that is its own diagnosis.
+type plainCause struct {
+	rule  rules.Rule
+	cause k8s.RootCause
+	// sum words several episodes. Without it, the worst one's summary stands for all.
+	sum func(waits []rules.Wait, probably string) string
+}
+
+var plainCauses = []plainCause{
+	{rules.Stall, k8s.Storage, delayedBy("reading lists from storage")},
+	{rules.SlowEncryption, k8s.KMS, delayedBy("encrypting or decrypting stored objects")},
+	{rules.SlowAuth, k8s.SlowAuth, nil},
+	{rules.SlowResponse, k8s.SlowClient, rules.SumResponses},
+	{rules.SlowUpload, k8s.SlowClient, delayedBy("waiting for request bodies")},
+	{rules.Queueing, k8s.Unknown, rules.SumQueueing},
+	{rules.SlowStart, k8s.SlowStart, nil},
+	{rules.NotReady, k8s.SlowStart, nil},
+	{rules.Refused, k8s.Refused, nil},
+	{rules.Unexplained, k8s.Unknown, func(waits []rules.Wait, _ string) string {
+		return fmt.Sprintf("%s took %s, and the logs do not show why", rules.CountVictims(waits), rules.UpTo(waits))
+	}},
+	{rules.OtherBlock, k8s.Unknown, func(waits []rules.Wait, _ string) string { return rules.SumOtherBlocks(waits) }},
+}
+
+func delayedBy(subject string) func([]rules.Wait, string) string {
+	return func(waits []rules.Wait, probably string) string {
+		return fmt.Sprintf("%s %sdelayed %s by %s", subject, probably, rules.CountVictims(waits), rules.UpTo(waits))
+	}
+}
+
+// otherSlowness reports the delays that no deeper cause was found for.
+func otherSlowness(q *inquiry) {
+	for _, plain := range plainCauses {
+		findings := q.find(func(f *finding) bool { return f.Rule == plain.rule && f.Severity > k8s.Harmless })
+		for _, same := range list.GroupBy(findings, subjectOf) {
+			d := q.fromFindings(plain.cause, same[0].Culprit, same)
+			if d == nil {
+				continue
+			}
+			d.kind += subjectOf(same[0])
+			if plain.sum != nil {
+				d.cause = say.Lower(plain.sum(list.Gather(d.told, waitsOf), say.If(d.Basis == rules.Inferred, "probably ")))
+				d.cause += say.If(d.told[0].Failed > 0 && plain.rule != rules.Queueing, "; "+term.Number(list.Total(d.told, failedOf))+" failed")
+			}
+			if plain.rule == rules.Unexplained || plain.rule == rules.Queueing {
+				q.suspectSender(d, victimsOf(d.told))
+			}
+			q.spreadFromWaits(d, d.told)
+		}
+	}
+	for _, f := range q.find(func(f *finding) bool {
+		return f.Rule == rules.EtcdWarnings && f.Topic == "" && f.Severity > k8s.Harmless
+	}) {
+		d := q.fromFindings(k8s.Storage, "", []*finding{f})
+		q.adviseOnStorage(d, true)
+	}
+}
+
+func failedOf(f *finding) int { return f.Failed }
+
+// subjectOf keeps apart the findings of one rule that are about different things.
+func subjectOf(f *finding) string {
+	switch f.Rule {
+	case rules.OtherBlock:
+		return programOf(f).Service + f.Topic
+	case rules.SlowResponse, rules.SlowUpload:
+		return cmp.Or(f.Culprit, f.Topic)
+	case rules.SlowStart, rules.NotReady:
+		return ""
+	}
+	return f.Topic
+}
+
+// fromFindings words a diagnosis as its worst finding. It returns nil if others have taken the findings.
+func (q *inquiry) fromFindings(cause k8s.RootCause, culprit string, findings []*finding) *draft {
+	d := q.open(cause, culprit, findings...)
+	if len(d.Findings) == 0 {
+		return nil
+	}
+	worst := d.Findings[0]
+	d.Basis, d.kind, d.told = worst.Basis, string(worst.Rule), d.Findings
+	d.says(titleOf(worst), "%s", say.Lower(strings.TrimSuffix(worst.Summary, ".")))
+	if episodes := len(period.Runs(d.Findings, 0)); episodes > 1 {
+		d.quotes(worst, fmt.Sprintf("The worst of %s was at %s.", term.Count(episodes, "episode"), worst.Start.Format("15:04:05")))
+		d.quotes(&finding{}, worst.Details...)
+	} else {
+		d.quotes(worst, worst.Details...)
+	}
+	if len(d.Reasons) == 0 && len(worst.Evidence) > 0 {
+		d.quotes(worst, "The worst was "+worst.Evidence[0].What+".")
+	}
+	return d
+}
+
+func titleOf(f *finding) string {
+	switch f.Rule {
+	case rules.Unexplained:
+		return "slow requests that the logs do not explain"
+	case rules.SlowResponse:
+		return "slow responses to " + cmp.Or(f.Culprit, f.Topic, "a client")
+	case rules.OtherBlock:
+		return say.Lower(f.Title) + " in " + programOf(f).Who()
+	}
+	return say.Lower(f.Title)
+}

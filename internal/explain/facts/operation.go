@@ -1,0 +1,235 @@
+package facts
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"time"
+
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/spans"
+)
+
+// An Operation is a request, or a block that the engine did not nest in one.
+type Operation struct {
+	period.Period
+	Source
+	*Labels
+	*Rare
+	// Slices tile the operation, and say where its time went.
+	Slices []Slice
+	// Latencies are the layers that an audit event or httplog line timed.
+	Latencies []model.Latency
+	// Handler is the time of the request's own block, and Block its ID. Both are zero if there is none.
+	Handler     period.Period
+	Block       trace.SpanID
+	Items, Size int64
+	// CPU is the longest step that waited for nothing, in a request for one object.
+	CPU    time.Duration
+	Status int16
+
+	Failed bool
+	// Answered is true if the status, or a last step with no error, shows that the work was done.
+	Answered bool
+	// Stepless and Incomplete describe the request's own block.
+	Stepless, Incomplete bool
+	HasAuditID           bool
+}
+
+func (op *Operation) worth() time.Duration { return op.Length() }
+
+// Labels say what an operation was, and whose. Many operations share them.
+type Labels struct {
+	// Name is a block's printed name, and Role what such blocks stand for.
+	Name string
+	Role k8s.TraceRole
+	// Access is set on a storage call.
+	Access k8s.Access
+
+	Verb, Group, Resource, Subresource, Namespace string
+	// Client is who asked: the user, or failing that the Agent. Agent is the program.
+	Client, User, Agent string
+	PriorityLevel       string
+	// Lease is the namespace/name of the lock that the request reads or renews.
+	Lease string
+	// CRD is the custom resource whose conversion webhook a block called.
+	CRD string
+	// Probe marks a health check, and OwnLease the apiserver's write of its own endpoint.
+	Probe, OwnLease, LongRunning bool
+}
+
+// Rare holds what few operations have. The others share an empty one.
+type Rare struct {
+	// Calls are its webhook calls, which may run side by side.
+	Calls []Call
+	// Mutators are the webhooks that an audit event says were called.
+	Mutators, FailedOpen []string
+	Error, ErrorType     string
+	// Sign is what the error means, if that is known, and Culprit what it blames.
+	Sign    *k8s.Sign
+	Culprit string
+	Fields  Fields
+	// PartOf is the request to which the engine linked this block, or zero.
+	PartOf Key
+}
+
+var nothingRare = &Rare{}
+
+// A Call is a wait for one admission webhook, whose name may be unknown.
+type Call struct {
+	period.Period
+	Webhook  string
+	Inferred bool
+}
+
+// A Slice is a piece of an operation's time.
+type Slice struct {
+	period.Period
+	Class spans.Class
+	// Loose means that the log gives only an upper bound for the end.
+	Loose bool
+}
+
+func (s *Set) newOperation(from Source, root *spans.Span) *Operation {
+	op := &Operation{
+		Period: period.Between(root.Start, root.End), Source: from, Labels: s.labelsOf(root), Slices: slicesOf(root),
+		Status:     int16(root.Value(semconv.HTTPResponseStatusCodeKey).AsInt64()),
+		HasAuditID: root.Value(spans.KeyAuditID).AsString() != "",
+	}
+	for _, l := range model.Latencies(root) {
+		if l.Duration >= limit.LeastLatency {
+			l.Layer = s.text(l.Layer)
+			op.Latencies = append(op.Latencies, l)
+		}
+	}
+	rare := Rare{Mutators: s.list(root, model.KeyWebhooks), FailedOpen: s.list(root, model.KeyWebhooksFailedOpen), PartOf: requestOf(root)}
+	for span := range root.All() {
+		s.readSpan(op, &rare, span)
+	}
+	op.Rare = nothingRare
+	if len(rare.Calls)+len(rare.Mutators) > 0 || rare.Error != "" || rare.PartOf != (Key{}) {
+		op.Rare = new(rare)
+	}
+
+	// A block has no status, and its errors include such ordinary ones as conflicts.
+	serverFault := rare.Sign != nil || rare.ErrorType == k8s.ErrorTimeout || rare.ErrorType == k8s.ErrorCanceled
+	op.Failed = op.Status >= http.StatusTooManyRequests || op.Status == 0 && serverFault
+	op.Answered = !op.Failed && (op.Answered || op.Status != 0)
+	return op
+}
+
+// readSpan takes what one span of a request's tree says about the whole.
+func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
+	at := period.Between(span.Start, span.End)
+	if span.Kind == spans.KindBlock && model.IsRequest(span) {
+		op.Handler, op.Stepless, op.Incomplete = at, len(span.Children) == 0, span.Incomplete
+		op.Block = span.ID
+		s.locate(&op.Source, span)
+	}
+	if span.Kind == spans.KindStep && op.To-at.To < limit.PastDeadline {
+		op.Answered = span.Error == ""
+	}
+	if span.Kind == spans.KindStep && span.Class == spans.ClassSerialization && op.Verb != "LIST" {
+		op.CPU = max(op.CPU, at.Length())
+	}
+	op.Items = max(op.Items, span.Value(model.KeyItems).AsInt64())
+	op.Size = max(op.Size, span.Value(model.KeySize).AsInt64())
+
+	webhook := s.field(span, model.KeyWebhook)
+	switch {
+	case webhook != "" && span.Kind != spans.KindRequest:
+		rare.Calls = append(rare.Calls, Call{Period: at, Webhook: webhook})
+	case span.Error != "" && rare.Sign == nil:
+		sign := signOf(span)
+		if sign != nil || rare.Error == "" {
+			rare.Error, rare.ErrorType = s.text(span.Error), s.field(span, semconv.ErrorTypeKey)
+		}
+		if sign != nil {
+			rare.Sign, rare.Culprit, rare.Fields = sign, s.field(span, model.KeyCulprit), s.fieldsOf(span)
+		}
+	}
+}
+
+func (s *Set) labelsOf(root *spans.Span) *Labels {
+	client := model.ClientOf(root)
+	return s.shareLabels(Labels{
+		Name: s.text(model.Printed(root)), Role: model.RoleOf(root), Access: model.TraceOf(root).Access,
+		Verb: s.field(root, model.KeyVerb), Group: s.field(root, model.KeyAPIGroup), Namespace: s.field(root, model.KeyNamespace),
+		Resource: s.text(model.ResourceOf(root)), Subresource: s.field(root, model.KeySubresource),
+		Client: s.text(client.Name()), User: s.field(root, semconv.UserNameKey), Agent: s.text(client.Program()),
+		PriorityLevel: s.field(root, model.KeyPriorityLevel), Lease: s.text(leaseOf(root)), CRD: s.field(root, model.KeyCRD),
+		Probe:       model.IsProbe(root),
+		OwnLease:    root.Value(model.KeyType).AsString() == k8s.OwnLeaseType,
+		LongRunning: root.Value(model.KeyLongRunning).AsBool(),
+	})
+}
+
+func slicesOf(root *spans.Span) []Slice {
+	var buffer [8]Slice
+	out := buffer[:0]
+	for _, part := range model.Breakdown(root) {
+		at := period.Between(part.Start, part.End)
+		last := len(out) - 1
+		if last >= 0 && out[last].Class == part.Class {
+			out[last].To = at.To
+			continue
+		}
+		loose := part.Span != nil && part.Span.Inferred&spans.InferredEnd != 0 && len(part.Span.Children) == 0
+		out = append(out, Slice{at, part.Class, loose})
+	}
+	return append(make([]Slice, 0, len(out)), out...)
+}
+
+// requestOf follows the engine's link from a block to the request that it was part of.
+func requestOf(root *spans.Span) Key {
+	for _, link := range root.Links {
+		if link.Value(model.KeyRelation).AsString() == model.RelationRequest {
+			return Key{link.Trace, link.Span}
+		}
+	}
+	return Key{}
+}
+
+func leaseOf(s *spans.Span) string {
+	resource, name := s.Value(model.KeyResource).AsString(), s.Value(model.KeyObjectName).AsString()
+	// Before leases, a lock was an Endpoints or a ConfigMap.
+	isLock := resource == "leases" || strings.HasSuffix(s.Value(semconv.UserAgentOriginalKey).AsString(), "/leader-election")
+	if !isLock || name == "" {
+		return ""
+	}
+	return s.Value(model.KeyNamespace).AsString() + "/" + name
+}
+
+// IsRequest reports whether the operation is a whole API request.
+func (l *Labels) IsRequest() bool { return l.Role == k8s.RoleRequest }
+
+// IsRead reports whether the request is a GET or a LIST.
+func (l *Labels) IsRead() bool { return l.Verb == "GET" || l.Verb == "LIST" }
+
+// IsWrite reports whether the request changes something.
+func (l *Labels) IsWrite() bool { return l.Verb != "" && !l.IsRead() && l.Verb != "WATCH" }
+
+// What names the operation: "PUT leases", or a block's own name.
+func (l *Labels) What() string {
+	switch {
+	case l.IsRequest() && l.Probe:
+		return "health check"
+	case l.IsRequest():
+		return strings.TrimSpace(l.Verb + " " + strings.TrimSuffix(cmp.Or(l.Resource, l.Group)+"/"+l.Subresource, "/"))
+	}
+	return cmp.Or(l.Name, "unnamed block")
+}
+
+// Describe adds the client to What.
+func (l *Labels) Describe() string {
+	if l.Client == "" {
+		return l.What()
+	}
+	return l.What() + " by " + l.Client
+}

@@ -1,0 +1,77 @@
+package facts
+
+import (
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/spans"
+)
+
+const (
+	mostShared = 50_000 // distinct values that facts share rather than copy
+	// longestText bounds memory. It is far above the length of any Kubernetes name.
+	longestText = 2048
+)
+
+// words lets the facts share the strings and labels that repeat.
+type words struct {
+	texts  map[string]string
+	labels map[Labels]*Labels
+}
+
+func (s *Set) shared() *words {
+	if s.words == nil || len(s.words.texts)+len(s.words.labels) >= mostShared {
+		s.words = &words{map[string]string{}, map[Labels]*Labels{}}
+	}
+	return s.words
+}
+
+// Plain makes text fit to stand in a sentence, where backticks mark our own commands.
+func Plain(text string) string { return strings.ReplaceAll(term.Safe(text), "`", "'") }
+
+// text returns log text as Plain. It is a copy, so that a short name does not hold on to a long line.
+func (s *Set) text(raw string) string {
+	if raw == "" {
+		return ""
+	}
+	if len(raw) > longestText {
+		raw = strings.ToValidUTF8(raw[:longestText/2]+"…"+raw[len(raw)-longestText/2:], "")
+	}
+	texts := s.shared().texts
+	safe, known := texts[raw]
+	if !known {
+		raw = strings.Clone(raw)
+		safe = Plain(raw)
+		texts[raw] = safe
+	}
+	return safe
+}
+
+func (s *Set) field(span *spans.Span, key attribute.Key) string {
+	return s.text(span.Value(key).AsString())
+}
+
+func (s *Set) list(span *spans.Span, key attribute.Key) []string {
+	var out []string
+	for _, item := range span.Value(key).AsStringSlice() {
+		out = append(out, s.text(item))
+	}
+	return out
+}
+
+func (s *Set) resource(from attribute.Set, key attribute.Key) string {
+	value, _ := from.Value(key)
+	return s.text(value.AsString())
+}
+
+func (s *Set) shareLabels(l Labels) *Labels {
+	labels := s.shared().labels
+	known := labels[l]
+	if known == nil {
+		known = new(l)
+		labels[l] = known
+	}
+	return known
+}

@@ -1,0 +1,175 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// IsError reports whether an event shows that something is wrong.
+func IsError(e *facts.Event) bool {
+	return e.Sign.Role == k8s.Symptom || e.Sign.Role == k8s.Proof || e.Sign.ID == "" && e.Error != ""
+}
+
+// IsKnown reports whether the table has a row of its own for an error.
+func IsKnown(sign *k8s.Sign) bool { return sign.ID != "" && sign.ID != k8s.SignOther }
+
+// findErrors makes a finding of each run of errors of one kind in one program.
+// It is the one rule for every row of the table of signs.
+func findErrors(s *Scene) []*Finding {
+	type kind struct {
+		program  facts.Program
+		topic    string
+		stopping bool
+	}
+	stopping := s.stoppingTimes()
+	kindOf := func(e *facts.Event) kind {
+		return kind{e.Program(), topicOf(e), stopping[e.Program()].Any(period.At(e.From))}
+	}
+	var out []*Finding
+	for _, same := range list.GroupBy(list.Where(s.Events.Items, IsError), kindOf) {
+		runs := period.Runs(same, limit.SameOutage)
+		for _, run := range runs {
+			f := s.errorFinding(run)
+			switch {
+			case kindOf(run[0]).stopping:
+				f.Severity = k8s.Harmless
+				f.say("It had been told to stop.")
+			case len(runs) > limit.Few && f.Sign.Harm > k8s.Harmless:
+				f.atLeast(k8s.Minor) // each run is brief, but it keeps coming back
+			}
+			out = append(out, f)
+		}
+	}
+	return out
+}
+
+// stoppingTimes returns when each program had been told to stop and was not yet replaced.
+func (s *Scene) stoppingTimes() map[facts.Program]period.Index[period.Period] {
+	times := map[facts.Program]period.Index[period.Period]{}
+	for _, same := range byProgram(list.Where(s.Lives, func(l *Life) bool { return l.Told != nil })) {
+		times[same[0].Program] = period.NewIndex(list.Map(same, func(l *Life) period.Period {
+			at := l.Stopping().Widen(limit.PastDeadline, limit.Aftermath)
+			if l.Next != nil {
+				at.To = min(at.To, l.Next.From-1)
+			}
+			return at
+		}))
+	}
+	return times
+}
+
+func topicOf(e *facts.Event) string {
+	return fmt.Sprint(cmp.Or(e.Sign.ID, e.Name), " ", e.Culprit, e.Site, e.Fields.Get("peer"), say.If(failsOpen(e), " open"), say.If(e.Exits, " exit"))
+}
+
+func (s *Scene) errorFinding(run []*facts.Event) *Finding {
+	first := run[0]
+	rule, cause := ruleOf(first)
+	title, next, command := Words(first.Sign, first.Fields, first.Culprit)
+	f := newFinding(rule, cause, "", period.Hull(run))
+	f.Events, f.Sign, f.Culprit, f.Topic, f.Next, f.Command = run, first.Sign, first.Culprit, topicOf(first), next, command
+	f.Lines = list.Total(run, func(e *facts.Event) int { return e.Lines })
+	f.Severity = s.severityOf(f)
+	f.Title = say.Capital(cmp.Or(title, first.Name))
+	f.Summary = say.Capital(s.SumErrors(run))
+	if first.Name == model.WebhookFailed {
+		f.Webhook = webhookOf(first)
+		f.say("It failed %s.", policy(failsOpen(first)))
+	}
+	for _, e := range list.First(run, limit.MostEvidence) {
+		f.cite(&e.Source, Described(e.Name, e.Period))
+	}
+	return f
+}
+
+// Words fills in a sign's title, next step and command.
+func Words(sign *k8s.Sign, fields facts.Fields, culprit string) (title, next, command string) {
+	values := map[string]string{"culprit": culprit}
+	for _, f := range fields {
+		values[f.Name] = f.Value
+	}
+	return sign.Words(values)
+}
+
+// SumErrors says in a sentence who logged some errors of one kind, how often, and what.
+func (s *Scene) SumErrors(events []*facts.Event) string {
+	return s.CountErrors(events) + ": " + say.Quote(events[0].Error) + "."
+}
+
+// CountErrors is SumErrors as a clause with no quotation.
+func (s *Scene) CountErrors(events []*facts.Event) string {
+	first := events[0]
+	who := say.Some(list.Distinct(events, s.WhoLogged), 2)
+	lines := list.Total(events, func(e *facts.Event) int { return e.Lines })
+	did := "logged " + term.Count(lines, "error") + say.Plural(lines, "", " of one kind")
+	if first.Exits {
+		did = "exited" + say.Plural(len(events), "", " "+say.Times(len(events)))
+	}
+	if length := period.Hull(events).Length(); lines > 1 && length >= limit.Noticeable {
+		did += " in " + term.Duration(length)
+	}
+	return who + " " + did
+}
+
+// WhoLogged names the component behind an event, even inside a shared process.
+func (s *Scene) WhoLogged(e *facts.Event) string {
+	if k8s.IsShared(e.Program().Service) && k8s.IsControlPlane(e.Service) {
+		return e.Service
+	}
+	return s.NameOf(e.Program())
+}
+
+// ruleOf gives an error the rule and cause that scripts know it by.
+func ruleOf(e *facts.Event) (Rule, Cause) {
+	sign := e.Sign
+	switch {
+	case e.Name == model.LeaderElectionLost || e.Name == model.LeaseRenewalFailed:
+		return LostElection, CauseUnknown
+	case e.Exits || e.Name == model.Panic:
+		return Crash, CauseUnknown
+	case e.Name == model.WebhookFailed:
+		return FailingWebhook, CauseWebhook
+	case sign.ID == k8s.SignCacheFailed:
+		return StuckCache, CauseStartup
+	case IsStore(e.Program()):
+		return EtcdWarnings, CauseStorage
+	case sign.Shows == k8s.StoreDown || sign.Shows == k8s.StoreSlow || sign.Shows == k8s.PeerTrouble:
+		return EtcdErrors, CauseStorage
+	case slices.ContainsFunc(e.Checks, k8s.IsStartupCheck):
+		return NotReady, CauseStartup
+	}
+	return Errors, CauseUnknown
+}
+
+func (s *Scene) severityOf(f *Finding) k8s.Harm {
+	first, sign := f.Events[0], f.Sign
+	switch {
+	case first.Exits:
+		return k8s.Failing
+	case sign.Grace > 0 && f.Length() <= sign.Grace:
+		return k8s.Harmless
+	case failsOpen(first) && f.Lines <= limit.Few && first.ErrorType != k8s.ErrorTimeout:
+		return k8s.Minor
+	case failsOpen(first):
+		return k8s.Degraded
+	case IsKnown(sign):
+		return sign.Harm
+	}
+	// Controllers and kubelets log errors about workloads all day. A server does not.
+	program := first.Program()
+	isServer := !k8s.IsShared(program.Service) && (s.IsAPIServer(program) || IsStore(program))
+	if isServer && f.Lines >= limit.Many && f.Length() >= limit.Aftermath {
+		return k8s.Degraded
+	}
+	return k8s.Minor
+}

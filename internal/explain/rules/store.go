@@ -1,0 +1,106 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// findStoreWarnings reports what the datastore's own log shows beside the
+// stalls: elections, defragmentations, and delays too short to hold a request.
+func findStoreWarnings(s *Scene, slow []*Finding) []*Finding {
+	stalls := period.NewIndex(list.Where(slow, func(f *Finding) bool { return f.Rule == Stall && f.Topic != TopicLists }))
+	elections := list.Where(s.Store.Items, IsReelection)
+	delays := list.Where(s.Store.Items, func(op *facts.StoreOp) bool { return op.Election == nil && !stalls.Any(op.Period) })
+
+	// Each member logs the same election.
+	out := perRun(elections, func(*facts.StoreOp) string { return TopicElections }, limit.StoreTimeout, election)
+	for _, same := range list.GroupBy(delays, (*facts.StoreOp).Program) {
+		out = append(out, s.storeDelays(same))
+	}
+	return append(out, s.defragmentations()...)
+}
+
+// IsReelection is true of every election but the one with which a member starts.
+func IsReelection(op *facts.StoreOp) bool { return op.Election != nil && !op.Election.AtStart }
+
+func ofStore(cause Cause, title string, ops []*facts.StoreOp) *Finding {
+	f := newFinding(EtcdWarnings, cause, title, period.Hull(ops))
+	f.Store = ops
+	for _, op := range ops {
+		f.cite(&op.Source, Described(op.Name, op.Period))
+	}
+	return f
+}
+
+func election(views []*facts.StoreOp) *Finding {
+	f := ofStore(CauseStorage, "etcd election", views)
+	won := list.Where(views, func(op *facts.StoreOp) bool { return op.Election.Leader != "" })
+	if len(won) == 0 {
+		f.Summary = fmt.Sprintf("etcd tried for %s to elect a leader, and its log shows no outcome.", term.Duration(f.Length()))
+		if f.Length() > limit.StoreTimeout {
+			f.Severity = k8s.Failing
+		}
+		return f
+	}
+	terms := list.Distinct(won, func(op *facts.StoreOp) int64 { return op.Election.Term })
+	f.Summary = fmt.Sprintf("etcd held %s, and commits nothing while it has no leader.", term.Count(max(1, len(terms)), "leader election"))
+	return f
+}
+
+func (s *Scene) storeDelays(ops []*facts.StoreOp) *Finding {
+	ops = slices.SortedStableFunc(slices.Values(ops), func(a, b *facts.StoreOp) int { return cmp.Compare(b.Length(), a.Length()) })
+	worst := ops[0]
+	f := ofStore(CauseBenign, "Brief delays in "+s.StoreName(), ops)
+	f.Severity = k8s.Harmless
+	f.Summary = fmt.Sprintf("%s logged %s outside any stall, of %s%s.", s.NameOf(worst.Program()),
+		term.Count(len(ops), "slow operation"), say.Plural(len(ops), "", "up to "), term.Duration(worst.Length()))
+	// One hitch makes every operation of its moment slow, so moments are counted.
+	moments := len(period.Runs(ops, 0))
+	if moments > limit.FewStoreDelays*int(1+f.Length()/time.Hour) || worst.Length() >= limit.Noticeable {
+		f.Cause, f.Title, f.Severity = CauseStorage, "Delays in "+s.StoreName(), k8s.Minor
+	}
+	if IsLarge(worst.Items, worst.Size) {
+		f.say("The slowest was a large read of %s (%s).", worst.StorageKey, say.Bulk(worst.Items, worst.Size))
+	}
+	return f
+}
+
+// defragmentations pairs each start with its member's next end.
+func (s *Scene) defragmentations() []*Finding {
+	var out []*Finding
+	notes := list.Where(s.Events.Items, func(e *facts.Event) bool {
+		return e.Sign.ID == k8s.SignDefragStarted || e.Sign.ID == k8s.SignDefragFinished
+	})
+	for _, same := range list.GroupBy(notes, (*facts.Event).Program) {
+		for i, e := range same {
+			if e.Sign.ID != k8s.SignDefragStarted {
+				continue
+			}
+			finished := i+1 < len(same) && same[i+1].Sign.ID == k8s.SignDefragFinished
+			at := period.Of(e.From, min(e.Process.Covered.To, e.From+limit.Aftermath))
+			if finished {
+				at.To = same[i+1].To
+			}
+			f := newFinding(EtcdWarnings, CauseStorage, "Defragmentation", at)
+			f.Topic = TopicDefrag
+			f.Summary = fmt.Sprintf("%s was defragmented for %s%s, and answers nothing meanwhile.",
+				s.NameOf(e.Program()), term.Duration(at.Length()), say.If(!finished, " or more"))
+			if at.Length() < limit.Noticeable {
+				f.Severity = k8s.Harmless
+			}
+			f.cite(&e.Source, "defragmenting")
+			out = append(out, f)
+		}
+	}
+	return out
+}
