@@ -3,11 +3,19 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/output/diagnosis"
 	"github.com/klogspan/klogspan/internal/output/jaeger"
+	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/spans"
 )
 
 func newConvertCommand() *cobra.Command {
@@ -15,7 +23,8 @@ func newConvertCommand() *cobra.Command {
 		Use:   "convert PATH...",
 		Short: "Send the traces in logs to Jaeger, Tempo or any OTLP receiver, or to a file",
 		Long: `Convert rebuilds logs as OpenTelemetry spans, at their original times, and
-exports them.
+exports them. Each diagnosis that explain would give is a trace too, which
+shows the cause and the requests that it held up.
 
 ` + pathsHelp + "\n\n" + destinationHelp,
 		Example: `  klogspan convert apiserver.log audit.log --ui http://localhost:16686
@@ -23,23 +32,36 @@ exports them.
   kubectl logs -n kube-system kube-apiserver-cp1 | klogspan convert - -o spans.jsonl`,
 		Args: needPaths,
 	}
-	var dest destinationFlags
-	dest.registerForBatch(cmd)
-	ui := addUIFlag(cmd)
-	logs := addLogFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return convert(cmd, paths, logs, &dest, ui) }
+	f := &convertFlags{}
+	f.destination.registerForBatch(cmd)
+	addDiagnosesFlag(cmd, &f.diagnoses)
+	f.ui = addUIFlag(cmd)
+	f.logs = addLogFlags(cmd)
+	cmd.RunE = f.run
 	return cmd
 }
 
-func convert(cmd *cobra.Command, paths []string, logs *logFlags, dest *destinationFlags, ui *jaeger.UI) error {
-	ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
-	if _, err := logs.options(ctx); err != nil {
+type convertFlags struct {
+	destination destinationFlags
+	diagnoses   bool
+	ui          *jaeger.UI
+	logs        *logFlags
+}
+
+func addDiagnosesFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "diagnoses", true, "send each diagnosis as a trace too; --diagnoses=false leaves those out")
+}
+
+func (f *convertFlags) run(cmd *cobra.Command, paths []string) error {
+	ctx, stderr, output := cmd.Context(), cmd.ErrOrStderr(), f.destination.Output
+	opts, err := f.logs.options(ctx)
+	if err != nil {
 		return err // before the wait for a back end
 	}
-	if err := checkOutput(cmd, paths, dest.Output); err != nil {
+	if err := checkOutput(cmd, paths, output); err != nil {
 		return err
 	}
-	exporter, err := dest.open(cmd)
+	exporter, err := f.destination.open(cmd)
 	if err != nil {
 		return err
 	}
@@ -49,8 +71,8 @@ func convert(cmd *cobra.Command, paths []string, logs *logFlags, dest *destinati
 	}
 
 	stream := exporter.Stream(ctx)
-	stream.Rewrite = ui.Import.Rename
-	summary, readErr := logs.read(cmd, paths, stream.Add)
+	stream.Rewrite = f.ui.Import.Rename
+	summary, diagnoses, readErr := f.read(cmd, paths, opts.Resource, stream.Add)
 	result, sendErr := stream.Close()
 	if readErr != nil {
 		return cmp.Or(sendErr, readErr) // the stream's error says how many spans were lost
@@ -61,23 +83,75 @@ func convert(cmd *cobra.Command, paths []string, logs *logFlags, dest *destinati
 	}
 
 	if summary.Err() != nil {
-		if summary.Traces == 0 {
+		if summary.Traces+len(diagnoses) == 0 {
 			return summary.Err()
 		}
 		if exporter.SpareEarlier() {
-			fmt.Fprintf(stderr, "Kept the earlier %s, since this run is incomplete.\n", term.Safe(dest.Output))
+			fmt.Fprintf(stderr, "Kept the earlier %s, since this run is incomplete.\n", term.Safe(output))
 		}
 	}
 	if err := exporter.Commit(); err != nil {
 		return err
 	}
 	if result.Sent > 0 {
-		verb := "Sent"
-		if dest.Output != "" {
-			verb = "Wrote"
-		}
-		fmt.Fprintf(stderr, "%s %s to %s.\n", verb, term.Count(result.Sent, "span"), term.Safe(exporter.String()))
+		f.printSent(stderr, exporter.String(), result.Sent, len(diagnoses))
 	}
-	summary.PrintLinks(stderr, ui)
+	printDiagnoses(stderr, diagnoses, f.ui)
+	summary.PrintLinks(stderr, f.ui)
+	if result.Sent > 0 && output == "" && f.ui.Import == "" {
+		fmt.Fprintln(stderr, "To send these logs again with others, or with other flags, add --import NAME: a back end cannot replace spans.")
+	}
 	return summary.Err()
+}
+
+// read passes the logs' traces to emit, and then those of their diagnoses, which it returns too.
+func (f *convertFlags) read(cmd *cobra.Command, paths []string, resource []attribute.KeyValue, emit func(*spans.Trace) error) (*batch.Summary, []*spans.Trace, error) {
+	if !f.diagnoses {
+		summary, err := f.logs.read(cmd, paths, emit)
+		return summary, nil, err
+	}
+	set, summary, err := f.logs.readFacts(cmd, paths, emit)
+	if err != nil {
+		return nil, nil, err
+	}
+	diagnoses := diagnosis.Traces(explain.Explain(set), resource)
+	for _, t := range diagnoses {
+		if err := emit(t); err != nil {
+			return nil, nil, err
+		}
+	}
+	return summary, diagnoses, nil
+}
+
+func (f *convertFlags) printSent(w io.Writer, destination string, spans, diagnoses int) {
+	verb, among := "Sent", ""
+	if f.destination.Output != "" {
+		verb = "Wrote"
+	}
+	switch {
+	case diagnoses == 1:
+		among = ", with 1 diagnosis"
+	case diagnoses > 1:
+		among = fmt.Sprintf(", with %s diagnoses", term.Number(diagnoses))
+	}
+	fmt.Fprintf(w, "%s %s to %s%s.\n", verb, term.Count(spans, "span"), term.Safe(destination), among)
+}
+
+// printDiagnoses names the worst diagnosis, and links to it and to the others.
+func printDiagnoses(w io.Writer, diagnoses []*spans.Trace, ui *jaeger.UI) {
+	if len(diagnoses) == 0 {
+		return
+	}
+	worst := diagnoses[0]
+	severity := worst.Root.Value(model.KeySeverity).AsString()
+	fmt.Fprintf(w, "Worst (%s): %s\n", severity, term.Safe(worst.Root.Name))
+	if ui.String() == "" {
+		return
+	}
+	fmt.Fprintf(w, "Diagnosis: %s\n", ui.Trace(worst.ID))
+	if len(diagnoses) > 1 {
+		first := slices.MinFunc(diagnoses, func(a, b *spans.Trace) int { return a.Root.Start.Compare(b.Root.Start) })
+		last := slices.MaxFunc(diagnoses, func(a, b *spans.Trace) int { return a.Root.End.Compare(b.Root.End) })
+		fmt.Fprintf(w, "All diagnoses: %s\n", ui.Search(diagnosis.Service, first.Root.Start, last.Root.End))
+	}
 }

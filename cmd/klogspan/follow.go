@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -24,7 +25,7 @@ const (
 
 type followFlags struct {
 	state, from, listen string
-	traces              bool
+	traces, diagnoses   bool
 	logs                *logFlags
 	destination         destinationFlags
 }
@@ -33,18 +34,22 @@ func newFollowCommand() *cobra.Command {
 	var f followFlags
 	cmd := &cobra.Command{
 		Use:   "follow GLOB... --state DIR",
-		Short: "Stream live logs to a tracing back end",
+		Short: "Diagnose live logs, and stream their traces to a back end",
 		Long: `Follow log files through rotation and restarts, and send their spans as they
 finish. Every span is delivered at least once, however klogspan is stopped.
 
+It also runs explain's rules on the last 15 minutes. Each diagnosis is a line of
+JSON on stderr, a series at --listen's /metrics, and a trace once it has ended.
+
 A GLOB is a file, a folder or a pattern, and need not match anything yet. Quote
 patterns, so that later files match too. A lone - reads standard input, which
-needs no --state. Never pipe the apiserver's own stderr into klogspan: a back
-end that is down would then block the apiserver.
+needs no --state. Never pipe the apiserver's own stderr into klogspan: a long
+outage of the back end would then block the apiserver.
 
 ` + destinationHelp,
 		Example: `  klogspan follow '/var/log/pods/kube-system_kube-apiserver-*/*/*.log*' \
     --state /var/lib/klogspan --endpoint http://localhost:4317
+  klogspan follow audit.log etcd.log --state state --traces=false --listen :9464
   kubectl logs -f -n kube-system kube-apiserver-cp1 | klogspan follow -`,
 		Args: f.check,
 		RunE: f.run,
@@ -55,6 +60,7 @@ end that is down would then block the apiserver.
 	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz and /readyz at `ADDR`, such as 127.0.0.1:9464")
 	f.destination.registerForLive(cmd)
 	flags.BoolVar(&f.traces, "traces", true, "send spans; with --traces=false there are only metrics and log lines")
+	addDiagnosesFlag(cmd, &f.diagnoses)
 	f.logs = addLiveLogFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagDirname("state"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("from",
@@ -124,11 +130,16 @@ func (f *followFlags) run(cmd *cobra.Command, globs []string) error {
 		return err
 	}
 	cfg := follow.Config{
-		Globs:   globs,
-		FromEnd: f.from == fromEnd,
-		Options: opts,
-		Metrics: follow.NewMetrics(),
-		Report:  func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "klogspan:", term.Safe(message)) },
+		Globs:     globs,
+		FromEnd:   f.from == fromEnd,
+		Options:   opts,
+		Diagnoses: f.diagnoses,
+		Metrics:   follow.NewMetrics(),
+		Log:       slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)),
+		Report:    func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "klogspan:", term.Safe(message)) },
+	}
+	if cluster := f.logs.names.Cluster; cluster != "" {
+		cfg.Log = cfg.Log.With("cluster", cluster)
 	}
 	if f.destination.Output != "" {
 		cfg.Ignore = []string{f.destination.Output}

@@ -2,6 +2,7 @@ package follow
 
 import (
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"testing"
 	"time"
@@ -24,7 +25,7 @@ func BenchmarkManyFilesOfOneLog(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				f := newFollower(Config{Globs: []string{logs}, State: state, Metrics: NewMetrics(), Report: func(string) {}})
+				f := newFollower(Config{Globs: []string{logs}, State: state, Metrics: NewMetrics(), Log: slog.New(slog.DiscardHandler), Report: func(string) {}})
 				for next := moreToRead; next == moreToRead && err == nil; {
 					next, err = f.round(time.Now())
 					f.outbox.store(time.Now())

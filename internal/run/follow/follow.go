@@ -8,6 +8,7 @@ package follow
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -48,6 +49,9 @@ type Config struct {
 	// Sender is nil if no spans are to be sent.
 	Sender  Sender
 	Metrics *Metrics
+	// Diagnoses says whether diagnoses are sent as traces. Log takes a line for each in any case.
+	Diagnoses bool
+	Log       *slog.Logger
 	// Report hears of all that the operator should know, perhaps from several goroutines.
 	Report func(message string)
 }
@@ -123,6 +127,7 @@ func (f *follower) run(ctx, working context.Context) error {
 		}
 		stopping := signalled == nil
 		if stopping && now.After(stopAt) {
+			f.endDiagnoses(now)
 			f.checkpoint(now)
 			return nil
 		}

@@ -40,6 +40,7 @@ type Metrics struct {
 	sent, failed, setAside, retries, saveErrors prometheus.Counter
 	lastSuccess, queuedSpans, queuedBytes       prometheus.Gauge
 	slow                                        *prometheus.CounterVec
+	diagnosisMetrics
 
 	mu         sync.Mutex
 	files      tail.Stats
@@ -95,6 +96,7 @@ func NewMetrics() *Metrics {
 			m.slow.WithLabelValues(verb, string(class))
 		}
 	}
+	m.diagnosisMetrics.register(m.registry)
 	return m
 }
 

@@ -26,7 +26,7 @@ func Pipe(ctx context.Context, r io.Reader, cfg Config) error {
 			return err
 		}
 		err = p.converter.Close()
-		p.handOver(time.Now())
+		p.endDiagnoses(time.Now())
 		return err
 	})
 	if err != nil {

@@ -1,7 +1,9 @@
 package follow
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -9,6 +11,7 @@ import (
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/run/live"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -17,6 +20,7 @@ import (
 type pipeline struct {
 	cfg       Config
 	converter *converter.Converter
+	watcher   *live.Watcher
 	outbox    *outbox
 
 	// pending holds the traces of the round that is under way.
@@ -32,8 +36,18 @@ func newPipeline(cfg Config) *pipeline {
 		}
 		cfg.Report(d.File + ": " + d.Message)
 	}
+	watch := live.Config{Slow: cfg.Options.Slow, Resource: cfg.Options.Resource, Notify: p.notice}
+	if cfg.Diagnoses && cfg.Sender != nil {
+		watch.Emit = func(t *spans.Trace) { p.pending = append(p.pending, t) }
+	}
+	p.watcher = live.NewWatcher(watch)
+	cfg.Options.Traffic = func(t *spans.Tally) {
+		cfg.Metrics.observeTally(t)
+		p.watcher.AddTally(t)
+	}
 	p.converter = converter.New(cfg.Options, func(t *spans.Trace) error {
 		cfg.Metrics.observeTrace(t, cfg.Options.Slow)
+		p.watcher.Add(t)
 		p.pending = append(p.pending, t)
 		p.hintAtBlocks(t)
 		return nil
@@ -61,11 +75,30 @@ func (p *pipeline) flush(now time.Time) error {
 		return err
 	}
 	p.cfg.Metrics.observeRound(p.converter.Stats())
+	p.watcher.Update(p.converter, now)
 	p.handOver(now)
 	return nil
 }
 
+// endDiagnoses is for a stop. The next run knows nothing of them, so their traces go out now.
+func (p *pipeline) endDiagnoses(now time.Time) {
+	p.watcher.Close(p.converter, now)
+	p.handOver(now)
+}
+
+func (p *pipeline) notice(n live.Notice) {
+	if n.First {
+		p.cfg.Metrics.diagnoses.WithLabelValues(string(n.RootCause), n.Severity.String()).Inc()
+	}
+	level := slog.LevelInfo
+	if n.Urgent() {
+		level = slog.LevelWarn
+	}
+	p.cfg.Log.LogAttrs(context.Background(), level, live.Message, n.Fields()...)
+}
+
 func (p *pipeline) handOver(now time.Time) {
+	p.cfg.Metrics.active.set(p.watcher.Active())
 	p.outbox.add(p.pending, now)
 	p.pending = nil
 }

@@ -3,6 +3,7 @@ package follow
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -42,6 +43,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, logs: t.TempDir(), state: t.TempDir(), now: time.Now()}
 	r.cfg = Config{Globs: []string{filepath.Join(r.logs, "*.log")}, Sender: r, Metrics: NewMetrics()}
+	r.cfg.Log = slog.New(slog.NewJSONHandler(r, nil))
 	r.cfg.Report = func(message string) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -49,6 +51,12 @@ func newRig(t *testing.T) *rig {
 	}
 	t.Cleanup(r.kill)
 	return r
+}
+
+// Write takes a log line.
+func (r *rig) Write(line []byte) (int, error) {
+	r.cfg.Report(string(line))
+	return len(line), nil
 }
 
 func (r *rig) String() string { return "the rig" }

@@ -4,8 +4,9 @@ import "time"
 
 const (
 	// Logs keep pace if, over at least paceOver, their time moves as ours does, give or take paceSlack.
-	paceOver  = 10 * time.Second
-	paceSlack = 3 * time.Second
+	// The slack allows for a line that comes at any moment between two looks.
+	paceOver  = 20 * time.Second
+	paceSlack = lookEvery + 2*time.Second
 )
 
 // A clock says what time it is by the logs, which tells news from history.
@@ -23,7 +24,7 @@ type clock struct {
 	lagSince time.Time
 }
 
-// observe takes the time of the latest line, and the time of day. Call it often.
+// observe takes the time of the latest line, and the time of day.
 func (c *clock) observe(newest, now time.Time) {
 	if !newest.After(c.newest) {
 		return

@@ -38,7 +38,7 @@ func Totals(t *spans.Tally) (totals []Total) {
 		}
 		totals[at].Requests += row.Count
 		for _, latency := range row.Latencies {
-			totals[at].Seconds += latency.Seconds()
+			totals[at].Seconds += max(0, latency).Seconds()
 		}
 	}
 	return totals
