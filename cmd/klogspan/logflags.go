@@ -25,6 +25,8 @@ type logFlags struct {
 	period   settings.Period
 	names    settings.Names
 
+	// These are only for logs that are complete.
+	anonymize   *anonymizeFlags
 	fromCluster bool
 	cluster     *clusterFlags
 }
@@ -32,6 +34,7 @@ type logFlags struct {
 // addLogFlags is for a command that reads logs that are complete.
 func addLogFlags(cmd *cobra.Command) *logFlags {
 	f := addLiveLogFlags(cmd)
+	f.anonymize = addAnonymizeFlags(cmd)
 	cmd.Flags().BoolVar(&f.fromCluster, fromClusterFlag, false, "in place of PATH, read the control plane's logs through your kubeconfig: the last hour, or from --since")
 	f.cluster = addClusterFlags(cmd)
 	return f
@@ -92,23 +95,34 @@ func (f *logFlags) readWithTraffic(cmd *cobra.Command, paths []string, emit func
 	if emit == nil {
 		emit = func(*spans.Trace) error { return nil }
 	}
-	job := batch.Job{Paths: paths, Options: opts, Period: f.period, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr()}
-	if !f.fromCluster {
-		if name := f.cluster.given(); name != "" {
-			return nil, usageErrorf("--%s has no effect without --from-cluster", name)
-		}
-		return batch.Read(cmd.Context(), job, emit)
+	if name := f.cluster.given(); name != "" && !f.fromCluster {
+		return nil, usageErrorf("--%s has no effect without --from-cluster", name)
 	}
-	if len(paths) > 0 {
+	job := batch.Job{Paths: paths, Options: opts, Period: f.period, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr()}
+	job.Anonymizer, err = f.anonymize.anonymizer()
+	if err != nil {
+		return nil, err
+	}
+	if f.fromCluster {
+		return f.readCluster(cmd, job, emit)
+	}
+	return batch.Read(cmd.Context(), job, emit)
+}
+
+// readCluster fetches the bundle that collect would save, and reads that.
+func (f *logFlags) readCluster(cmd *cobra.Command, job batch.Job, emit func(*spans.Trace) error) (*batch.Summary, error) {
+	if len(job.Paths) > 0 {
 		return nil, usageError{errPathsAndCluster}
 	}
-
-	since, until := clusterPeriod(f.period, opts.Zone)
+	since, until := clusterPeriod(f.period, job.Options.Zone)
 	bundle, err := f.cluster.fetch(cmd, since)
 	if err != nil {
 		return nil, err
 	}
 	defer bundle.Close()
+	if job.Anonymizer != nil {
+		bundle.Context = ""
+	}
 	fmt.Fprintln(cmd.ErrOrStderr(), fetched(bundle, since))
 	job.Fetched, job.Unfetched = bundle.Files(), bundle.Failed
 	job.Period = settings.Period{Since: settings.At(since), Until: settings.At(until)}

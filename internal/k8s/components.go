@@ -57,6 +57,10 @@ var Components = []Component{
 	{Name: ServiceKubelet},
 	{Name: "kube-proxy"},
 	{Name: "coredns"},
+	{Name: "containerd"},
+	{Name: "dockerd"},
+	{Name: "cri-dockerd"},
+	{Name: "crio"},
 	{Name: "openshift-apiserver", Platform: OpenShift}, // an aggregated API
 }
 

@@ -46,7 +46,7 @@ func (b *Bundle) String() string {
 	for _, file := range b.logs {
 		total += file.Info.Size()
 	}
-	return fmt.Sprintf("%s (%s) from %s of %s", term.Count(len(b.logs), "log"), term.Bytes(total), term.Count(b.Nodes, "node"), cmp.Or(b.Context, "this cluster"))
+	return fmt.Sprintf("%s (%s) from %s of %s", term.Count(len(b.logs), "log"), term.Bytes(total), term.Count(b.Nodes, "node"), cmp.Or(b.Context, "the cluster"))
 }
 
 // Close frees the bundle's space.

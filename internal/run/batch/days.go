@@ -15,20 +15,22 @@ import (
 // 10:27 is on. The times are in the logs' own zone.
 func (job Job) rangeOfLogs(ctx context.Context, listing source.Listing, console *progress.Console) (first, last time.Time, err error) {
 	job.Options = converter.Options{Year: job.Options.Year, Zone: job.Options.Zone}
+	job.Anonymizer = nil // Nothing is shown.
 	r := newRun(job, console, func(string) {})
 	if err := r.read(ctx, listing, func(*spans.Trace) error { return nil }); err != nil {
 		return first, last, err
 	}
-	first, last = r.summary.rangeOfLogs()
+	first, last = r.summary.RangeOfLogs()
 	if job.Options.Zone != nil {
 		return first.In(job.Options.Zone), last.In(job.Options.Zone), nil
 	}
 	return first, last, nil
 }
 
-// rangeOfLogs is in the zone of a klog log, as the converter's local bounds are.
-// Audit events are in UTC wherever the server is.
-func (s *Summary) rangeOfLogs() (first, last time.Time) {
+// RangeOfLogs returns the times of the first and last lines. They are in the zone
+// of a klog log, as the converter's local bounds are: audit events are in UTC
+// wherever the server is.
+func (s *Summary) RangeOfLogs() (first, last time.Time) {
 	zone := time.UTC
 	for _, log := range s.Logs {
 		if log.First.IsZero() {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/anonymize"
 	"github.com/klogspan/klogspan/internal/input/source"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/run/progress"
@@ -32,7 +33,9 @@ type Job struct {
 	// Options need no Notify, Spill, ReadAhead, Since or Until: Read sets those.
 	Options converter.Options
 	Period  settings.Period
-	Stdin   io.Reader
+	// Anonymizer, if set, is applied to all that leaves Read: traces, tallies, the Summary and messages.
+	Anonymizer *anonymize.Anonymizer
+	Stdin      io.Reader
 	// Stderr takes progress, warnings and the names of unreadable inputs. It may be nil.
 	Stderr io.Writer
 }
@@ -98,6 +101,7 @@ func (r *run) read(ctx context.Context, listing source.Listing, emit func(*spans
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		t = r.job.Anonymizer.Trace(t)
 		r.summary.add(t)
 		r.meter.traces.Add(1)
 		return emit(t)
@@ -109,11 +113,12 @@ func (r *run) read(ctx context.Context, listing source.Listing, emit func(*spans
 	if err := r.convert(ctx, listing.Files); err != nil {
 		return err
 	}
-	r.summary.Notes, r.summary.Unseen = r.notes.lines(), r.unseen.list()
+	r.summary.Notes, r.summary.Unseen = r.notes.lines(), r.unseen.list(r.job.Anonymizer)
 	for _, note := range r.summary.Notes {
 		r.say(note)
 	}
-	return nil
+	r.summary.anonymizer = r.job.Anonymizer
+	return r.job.Anonymizer.Err()
 }
 
 func (r *run) convert(ctx context.Context, files []source.File) error {
@@ -131,7 +136,7 @@ func (r *run) convert(ctx context.Context, files []source.File) error {
 		r.meter.merging.Store(true)
 		err = r.converter.Close()
 	}
-	r.summary.Stats, r.summary.Logs = r.converter.Stats(), r.converter.Logs()
+	r.summary.Stats, r.summary.Logs = r.converter.Stats(), r.job.Anonymizer.Logs(r.converter.Logs())
 	return err
 }
 
@@ -145,6 +150,9 @@ func (r *run) Open(log source.Log) (io.WriteCloser, error) {
 	if r.converter == nil {
 		opts := r.job.Options
 		opts.ReadAhead, opts.Spill, opts.Notify = !log.Alone, r.spill, r.notify
+		if count := opts.Traffic; count != nil {
+			opts.Traffic = func(t *spans.Tally) { count(r.job.Anonymizer.Tally(t)) }
+		}
 		r.converter = converter.New(opts, r.emit)
 	}
 	in, err := r.converter.Open(log.Source)
@@ -165,26 +173,30 @@ func (r *run) spill() (converter.Scratch, error) {
 func (r *run) notify(d converter.Diagnostic) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.notes.add(d)
+	r.note(d)
 }
+
+// note must be called with mu held.
+func (r *run) note(d converter.Diagnostic) { r.notes.add(r.job.Anonymizer.Diagnostic(d)) }
 
 func (r *run) Skip(name, hint string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.summary.Skipped++
 	if hint != "" {
-		r.notes.add(converter.Diagnostic{File: name, Message: hint})
-		r.unseen.add(model.Skipped, name, hint)
+		r.note(converter.Diagnostic{File: name, Message: hint})
+		r.unseen.add(unseenFile(model.Skipped, name, hint))
 	}
 }
 
 func (r *run) Fail(err *source.Failure) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unseen.add(model.Unreadable, err.Name, err.Err.Error())
+	log := unseenFile(model.Unreadable, err.Name, err.Err.Error())
+	r.unseen.add(log)
 	r.summary.Failed++
 	if r.summary.Failed <= maxFailures {
-		r.say(err.Error())
+		r.say(r.job.Anonymizer.Unseen(log).String())
 	}
 }
 
@@ -194,8 +206,8 @@ func (r *run) Collected(m source.Manifest) {
 	r.summary.collectedSince = m.Since
 	for _, log := range m.Unfetched {
 		log.Why = model.Unfetched
-		r.unseen.append(log)
-		r.say(log.String())
+		r.unseen.add(log)
+		r.say(r.job.Anonymizer.Unseen(log).String())
 	}
 }
 
@@ -206,7 +218,7 @@ func (r *run) Waiting(name string) {
 		return
 	}
 	r.saidQuiet.Do(func() {
-		r.say(fmt.Sprintf("%s has gone quiet but is still open; waiting for its end. For a live log, use: klogspan follow -", name))
+		r.say(fmt.Sprintf("%s has gone quiet but is still open; waiting for its end. For a live log, use: klogspan follow -", r.job.Anonymizer.File(name)))
 	})
 }
 
@@ -229,8 +241,8 @@ func (in *input) Close() error {
 	}
 	in.run.summary.Skipped++
 	if in.log.Named {
-		in.run.notes.add(converter.Diagnostic{File: in.log.Name, Message: noKnownLines})
-		in.run.unseen.add(model.Skipped, in.log.Name, noKnownLines)
+		in.run.note(converter.Diagnostic{File: in.log.Name, Message: noKnownLines})
+		in.run.unseen.add(unseenFile(model.Skipped, in.log.Name, noKnownLines))
 	}
 	return err
 }

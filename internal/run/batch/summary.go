@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/anonymize"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/output/jaeger"
 	"github.com/klogspan/klogspan/internal/run/progress"
@@ -37,7 +38,8 @@ type Summary struct {
 	// Start and End enclose every trace. They are zero if there is none.
 	Start, End time.Time
 
-	options converter.Options
+	options    converter.Options
+	anonymizer *anonymize.Anonymizer
 	// collectedSince is set if the logs were fetched from their cluster.
 	collectedSince time.Time
 	slowest        slowest
@@ -86,7 +88,7 @@ func (s *Summary) Print(w io.Writer) {
 	if s.Failed > 0 && s.Files+s.Skipped == 0 {
 		return // the errors have said it all
 	}
-	for _, sentence := range []string{s.read(), s.found(), s.timeRange(), s.leftOut(), s.apart(), s.WhyEmpty(), s.whyNoBlocks()} {
+	for _, sentence := range []string{s.read(), s.found(), s.timeRange(), s.leftOut(), s.apart(), s.anonymized(), s.WhyEmpty(), s.whyNoBlocks()} {
 		if sentence != "" {
 			fmt.Fprintln(w, progress.Fitted(w, term.Safe(sentence)))
 		}
@@ -148,7 +150,7 @@ func (s *Summary) leftOut() string {
 	c.add(s.Stats.Unreadable, "unreadable record", "")
 	c.add(s.Stats.Duplicates, "repeated trace", "")
 	c.add(s.Stats.OutOfRange, "trace", " outside --since and --until")
-	c.add(s.Stats.LooseEvents, "line", " outside any startup, shutdown or incident")
+	c.add(s.Stats.LooseEvents, "line", " of warnings, notes and errors known to be routine")
 	return c.sentence("Left out: ")
 }
 
@@ -157,4 +159,15 @@ func (s *Summary) apart() string {
 	c.add(s.Stats.Unjoined, "block", " whose request is not in the audit log, or took less than --slow")
 	c.add(s.Stats.Overflowed, "trace", " that could not wait, as too many were waiting")
 	return c.sentence("Kept, but not joined to a request: ")
+}
+
+func (s *Summary) anonymized() string {
+	const text = "Names are replaced and log text is withheld; times, versions and counts are not."
+	switch {
+	case s.anonymizer == nil:
+		return ""
+	case s.anonymizer.Withheld() > 0:
+		return fmt.Sprintf("%s Also withheld: %s of unknown kinds.", text, term.Count(s.anonymizer.Withheld(), "attribute"))
+	}
+	return text
 }

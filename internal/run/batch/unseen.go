@@ -8,6 +8,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/anonymize"
 	"github.com/klogspan/klogspan/internal/input/source"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
@@ -49,8 +50,8 @@ func (u *unseen) noteFile(src converter.Source, recognised bool) {
 	}
 }
 
-// add takes a file, and reads from its path whose log it is.
-func (u *unseen) add(why model.UnseenWhy, file, reason string) {
+// unseenFile reads from a file's path whose log it is.
+func unseenFile(why model.UnseenWhy, file, reason string) model.Unseen {
 	log := model.Unseen{Why: why, Name: file, Reason: reason}
 	for _, kv := range source.Describe(file).Resource {
 		switch kv.Key {
@@ -62,10 +63,10 @@ func (u *unseen) add(why model.UnseenWhy, file, reason string) {
 			log.Node = k8s.NodeOfPod(kv.Value.AsString())
 		}
 	}
-	u.append(log)
+	return log
 }
 
-func (u *unseen) append(log model.Unseen) {
+func (u *unseen) add(log model.Unseen) {
 	if len(u.named) == maxUnseen {
 		u.more++
 		return
@@ -74,11 +75,14 @@ func (u *unseen) append(log model.Unseen) {
 }
 
 // list is in a fixed order, whichever file was read first.
-func (u *unseen) list() []model.Unseen {
+func (u *unseen) list(anonymizer *anonymize.Anonymizer) []model.Unseen {
 	for _, file := range u.containers {
 		if file != "" {
-			u.add(model.Skipped, file, noKnownLines)
+			u.add(unseenFile(model.Skipped, file, noKnownLines))
 		}
+	}
+	for i, log := range u.named {
+		u.named[i] = anonymizer.Unseen(log)
 	}
 	list := slices.SortedFunc(slices.Values(u.named), func(a, b model.Unseen) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Reason, b.Reason))

@@ -15,9 +15,6 @@ import (
 	"github.com/klogspan/klogspan/spans"
 )
 
-// needsVerbosity does not offer --vmodule, with which an apiserver that logs JSON will not start.
-const needsVerbosity = "prints Trace blocks only with -v=2 or more"
-
 // WhyEmpty says in a few sentences why there are no traces, and what to try.
 // It returns "" if there are some.
 func (s *Summary) WhyEmpty() string {
@@ -45,7 +42,7 @@ func (s *Summary) WhyEmpty() string {
 
 func (s *Summary) whyOutOfRange() string {
 	const why = "No traces: every trace lies outside --since and --until."
-	first, last := s.rangeOfLogs()
+	first, last := s.RangeOfLogs()
 	if first.IsZero() {
 		return why
 	}
@@ -61,9 +58,9 @@ func (s *Summary) whyQuiet() string {
 		return "Slow requests show in the apiserver's log, or in the audit log."
 	case version == "":
 		return sentences(fmt.Sprintf("Either nothing was slow, or this is Kubernetes 1.%d or later, whose kube-apiserver %s.",
-			k8s.QuietFrom, needsVerbosity), s.otherWay())
+			k8s.QuietFrom, k8s.HowToGetBlocks), s.otherWay())
 	case k8s.HidesBlocks(version):
-		return sentences(fmt.Sprintf("Either nothing was slow, or it was not logged: kube-apiserver %s %s.", version, needsVerbosity), s.otherWay())
+		return sentences(fmt.Sprintf("Either nothing was slow, or it was not logged: kube-apiserver %s %s.", version, k8s.HowToGetBlocks), s.otherWay())
 	}
 	return ""
 }
@@ -78,7 +75,7 @@ func (s *Summary) whyNoBlocks() string {
 	if !k8s.HidesBlocks(version) {
 		return ""
 	}
-	return sentences(fmt.Sprintf("No blocks found: kube-apiserver %s %s.", version, needsVerbosity), s.otherWay())
+	return sentences(fmt.Sprintf("No blocks found: kube-apiserver %s %s.", version, k8s.HowToGetBlocks), s.otherWay())
 }
 
 // otherWay asks for the audit log, unless it was given.
