@@ -1,8 +1,11 @@
 package k8s
 
+import "slices"
+
 var (
 	leaseCall   = texts{"error retrieving resource lock", "Error retrieving lease lock", "Failed to update lock", "Failed to update lease optimistically", "Failed to release lock", "error initially creating leader election record"}
 	leaseFields = patterns(`(?:resource lock |renew lease |lock=")(?P<lease>[\w.-]+/[\w.-]+)`)
+	dialFields  = patterns(`dial tcp (?P<address>[^\s"]+:\d+)`)
 	// apiTimeout is how a client learns that its request took too long.
 	apiTimeout = texts{
 		"deadline exceeded", "context.deadlineExceededError{", "Client.Timeout exceeded", "TLS handshake timeout", "request did not complete within", "response in the time allotted",
@@ -78,8 +81,8 @@ var apiSigns = []Sign{
 	},
 	{
 		ID: "api-unreachable", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Degraded, Grace: apiStarts,
-		Contains: with(unreachable, "i/o timeout", "connection reset by peer", `"": EOF`, `"": unexpected EOF`, "apiserver is shutting down"), Also: with(apiCall, "apiserver is"),
-		Fields:  patterns(`dial tcp (?P<address>[^\s"]+:\d+)`, `https://(?P<address>[^/" ]+)`),
+		Contains: with(unreachable, "i/o timeout", "connection reset by peer", `"": EOF`, `"": unexpected EOF`), Also: apiCall,
+		Fields: slices.Concat(dialFields, apiURL), Needs: "_api",
 		Title:   "a client cannot reach the apiserver at {address|its address}",
 		Next:    "Check that the apiserver runs, and read its log. If it does, check the load balancer or the network on the way.",
 		Command: "crictl ps -a --name kube-apiserver",
@@ -126,6 +129,13 @@ var apiSigns = []Sign{
 		Example:  failedList("net/http: TLS handshake timeout"),
 	},
 	{
+		ID: "server-unreachable", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: apiStarts,
+		Contains: with(unreachable, "i/o timeout"), Fields: dialFields,
+		Title:   "{address|a server} cannot be reached",
+		Next:    "Check what should listen there, and the way to it.",
+		Example: klogLine('E', "tally.go", `Post "https://tally.example.com/sheets": dial tcp 192.0.2.80:443: connect: no route to host`),
+	},
+	{
 		ID: "lease-retries-spent", Program: Kubernetes, Role: Symptom, Shows: APISlow, Harm: Minor,
 		Contains: texts{"attempts to update lease", "attempts to update node lease", "update node status exceeds retry count"},
 		Title:    "a heartbeat failed several times in a row",
@@ -134,7 +144,7 @@ var apiSigns = []Sign{
 	},
 	{
 		ID: "api-unavailable", Program: Kubernetes, Role: Symptom, Shows: APISlow, Harm: Minor, Grace: apiStarts,
-		Contains: texts{"currently unable to handle the request", "has received too many requests", "storage is (re)initializing", "known HTTP paths have been installed"},
+		Contains: texts{"currently unable to handle the request", "has received too many requests", "storage is (re)initializing", "known HTTP paths have been installed", "apiserver is shutting down"},
 		Title:    "the apiserver asks a client to come back later",
 		Next:     "It is starting or overloaded, or an aggregated API is down. Its own log says which.",
 		Example:  klogLine('E', "reflector.go", "Failed to watch *v1.Pod: the server is currently unable to handle the request (get pods)"),
@@ -154,11 +164,14 @@ var apiSigns = []Sign{
 		Example: logrusLine("info", "Waiting for API server to become available"),
 	},
 	{
-		ID: "supervisor-not-ready", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: podStarts,
-		Contains: texts{"runtime core not ready", "apiserver not ready", "Failed to validate connection to cluster", "failed to get CA certs", "Failed to connect to proxy", "Remotedialer proxy error"},
-		Title:    "k3s or RKE2 waits for a server that is not ready",
-		Next:     "Read that server's own log, and check that its ports 6443 and, on RKE2, 9345 are open.",
-		Example:  logrusLine("error", "Sending HTTP/1.1 503 response to 127.0.0.1:40112: runtime core not ready"),
+		ID: "supervisor-not-ready", Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Failing, Grace: podStarts,
+		Contains: texts{
+			"runtime core not ready", "apiserver not ready", "etcd not started", "Authenticate not initialized",
+			"Failed to validate connection to cluster", "failed to get CA certs", "Failed to connect to proxy", "Remotedialer proxy error",
+		},
+		Title:   "k3s or RKE2 waits for a server that is not ready",
+		Next:    "Read that server's own log, and check that its ports 6443 and, on RKE2, 9345 are open.",
+		Example: logrusLine("error", "Sending HTTP/1.1 503 response to 127.0.0.1:40112: runtime core not ready"),
 	},
 	{
 		ID: "audit-failed", Program: Kubernetes, Role: Symptom, Harm: Minor,

@@ -2,6 +2,8 @@ package k8s
 
 var notAuthenticated = texts{"Unable to authenticate the request", "Failed to authenticate request from "}
 
+var authWebhook = texts{"Failed to make webhook authenticator request", "Failed to make webhook authorizer request"}
+
 const checkCertificates = "kubeadm certs check-expiration"
 
 func refusedClient(err string) string {
@@ -45,17 +47,21 @@ var authSigns = []Sign{
 		Example: refusedClient("[invalid bearer token, service account token is not valid yet]"),
 	},
 	{
-		ID: "identity-provider-failed", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: SlowAuth, Harm: Degraded, Grace: apiStarts,
-		Contains: texts{
-			"oidc authenticator: initializing plugin", "oidc: authenticator not initialized", "fetching keys ",
-			"Failed to make webhook authenticator request", "Failed to make webhook authorizer request",
-		},
 		// A component that asks the apiserver about a token calls that a webhook too.
-		Unless:  canceled,
-		Fields:  patterns(`https://(?P<culprit>[\w.:-]+)`),
-		Title:   "{culprit|the service} that authenticates or authorizes clients fails",
-		Next:    "Check that service, and that this machine reaches it and trusts its certificate. Clients with certificates are not affected by a failed authenticator.",
-		Example: klogLine('E', "oidc.go", `oidc authenticator: initializing plugin: Get "https://login.example.com/.well-known/openid-configuration": context deadline exceeded`),
+		ID: "token-review-failed", Program: Kubernetes, Role: Symptom, Shows: APISlow, Harm: Minor, Grace: apiStarts,
+		Prefix: authWebhook, Fields: apiURL, Needs: "_api",
+		Title:   "a component cannot ask the apiserver at {address|its address} about its own clients",
+		Next:    "Read the apiserver's log from that time.",
+		Example: klogLine('E', "webhook.go", `Failed to make webhook authorizer request: Post "https://10.96.0.1:443/apis/authorization.k8s.io/v1/subjectaccessreviews": context deadline exceeded`),
+	},
+	{
+		ID: "identity-provider-failed", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: SlowAuth, Harm: Degraded, Grace: apiStarts,
+		Contains: with(authWebhook, "oidc authenticator: initializing plugin", "oidc: authenticator not initialized", "fetching keys "),
+		Unless:   with(canceled, "is forbidden", "Unauthorized", "etcdserver: ", "the server "),
+		Fields:   patterns(`https://(?P<culprit>[\w.:-]+)`),
+		Title:    "the service at {culprit|another address} that authenticates or authorizes clients fails",
+		Next:     "Check that service, and that this machine reaches it and trusts its certificate. Clients with certificates are not affected by a failed authenticator.",
+		Example:  klogLine('E', "oidc.go", `oidc authenticator: initializing plugin: Get "https://login.example.com/.well-known/openid-configuration": context deadline exceeded`),
 	},
 	{
 		ID: "token-of-deleted-pod", Program: Kubernetes, Role: Routine,

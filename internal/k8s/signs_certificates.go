@@ -1,10 +1,16 @@
 package k8s
 
+import "slices"
+
 var (
 	// storeCall is in the lines of the apiserver's etcd client.
 	storeCall = texts{"addrConn.createTransport failed", "retrying of unary invoker failed", "last connection error", "authentication handshake failed"}
 	// apiCall is how Go names a failed request, with and without quotes.
 	apiCall = texts{`Get "`, `Post "`, `Put "`, `Patch "`, `Delete "`, "Get http", "Post http", "Put http", "Patch http", "Delete http"}
+
+	// apiURL tells a request to the apiserver, or to the supervisor of k3s, from
+	// one to a registry or a cloud.
+	apiURL = patterns(`https?://(?P<address>[^/" ]+)(?P<_api>/(?:apis|api/v1/[^q]|api[?"]|version|healthz|readyz|livez|openapi|cacerts|v1-k3s|v1-rke2))`)
 
 	etcdRejected = texts{"rejected connection"}
 	expiryFields = patterns(` is after (?P<expired>[\d-]+T[\d:]+Z)`)
@@ -103,25 +109,25 @@ var certificateSigns = []Sign{
 	},
 	{
 		ID: "server-certificate-expired", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Failing,
-		Contains: certificateExpired, Also: apiCall, Fields: append(patterns(`"https://(?P<address>[^/" ]+)`), expiryFields...),
-		Title: "the serving certificate at {address|a server} expired at {expired|some time}",
-		Next: "Check the clock. If that is the apiserver, run kubeadm certs renew all and restart the static pods; k3s and RKE2 renew theirs when restarted. " +
+		Contains: certificateExpired, Also: apiCall, Fields: slices.Concat(apiURL, expiryFields), Needs: "_api",
+		Title: "the apiserver's serving certificate at {address|its address} expired at {expired|some time}",
+		Next: "Check the clock. Then run kubeadm certs renew all and restart the static pods; k3s and RKE2 renew theirs when restarted. " +
 			"An apiserver that refuses itself has run for over a year, and needs only a restart.",
 		Command: checkCertificates,
 		Example: failedList("x509: certificate has expired or is not yet valid: current time 2025-03-12T09:14:07Z is after 2025-03-01T08:00:00Z"),
 	},
 	{
 		ID: "server-certificate-untrusted", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Degraded, Grace: aMoment,
-		Contains: certificateUntrusted, Also: apiCall, Fields: patterns(`"https://(?P<address>[^/" ]+)`),
-		Title:   "the serving certificate at {address|a server} is signed by an authority that this client does not know",
+		Contains: certificateUntrusted, Also: apiCall, Fields: apiURL, Needs: "_api",
+		Title:   "the apiserver's certificate at {address|its address} is signed by an authority that this client does not know",
 		Next:    "The client's kubeconfig is of an earlier cluster, or a proxy answers in the server's place. Compare its authority with the server's, and check NO_PROXY.",
 		Example: failedList("x509: certificate signed by unknown authority"),
 	},
 	{
 		ID: "server-certificate-misnamed", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Degraded, Grace: aMoment,
-		Contains: certificateMisnamed, Also: apiCall, Fields: nameFields,
-		Title:   "a server's certificate is not valid for the address {address|in use}",
-		Next:    "If that is the apiserver, add the address to kubeadm's certSANs, or tls-san on k3s and RKE2, and reissue the certificate.",
+		Contains: certificateMisnamed, Also: apiCall, Fields: slices.Concat(nameFields, apiURL), Needs: "_api",
+		Title:   "the apiserver's certificate is not valid for the address {address|in use}",
+		Next:    "Add the address to kubeadm's certSANs, or tls-san on k3s and RKE2, and reissue the certificate.",
 		Example: failedList("x509: certificate is valid for 10.96.0.1, 192.0.2.9, not 192.0.2.11"),
 	},
 	{

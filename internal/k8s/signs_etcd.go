@@ -34,7 +34,7 @@ var etcdNotes = []Sign{
 	},
 	{
 		ID: SignLeaderTransfer, Program: Etcd, Role: Note,
-		Prefix:  texts{"leadership transfer starting"},
+		Prefix:  texts{"leadership transfer starting", "received MsgTimeoutNow", "starts to transfer leadership"},
 		Title:   "etcd's leader handed over on purpose",
 		Example: etcdLine("info", "leadership transfer starting", "transferee-member-id", "5b1c9e02aa47d310"),
 	},

@@ -7,8 +7,9 @@ const (
 	unitNames = `k3s|rke2-server|k0scontroller|etcd|kube-apiserver|kube-scheduler|kube-controller-manager|` +
 		`microk8s\.daemon-(?:kubelite|apiserver|k8s-dqlite|etcd)|k8s\.(?:kube-apiserver|k8s-dqlite|etcd)`
 	unitDescriptions = `Lightweight Kubernetes|Rancher Kubernetes Engine v2 \(server\)|Kubernetes (?:API Server|Scheduler|Controller Manager)`
-	unitActedOn      = `^\w+ (?:snap\.|Service for snap application )?(?P<unit>(?i:` + unitNames + `|` + unitDescriptions + `))(?:\.service|\.+$| - |$| Server| key-value)`
-	unitSpokenOf     = `^(?:snap\.)?(?P<unit>(?P<culprit>` + unitNames + `))\.service: `
+	unitActedOn      = `^\w+ (?:snap\.|Service for snap application )?(?P<unit>(?i:` + unitNames + `|` + unitDescriptions + `))(?:\.service|\.+$| - |$| [Ss]erv| key-value)`
+	unitNamed        = `^(?:snap\.)?(?P<unit>` + unitNames + `)\.service: `
+	unitBlamed       = `^(?:snap\.)?(?P<unit>(?P<culprit>` + unitNames + `))\.service: `
 
 	staticPod = `kube-system/(?P<container>kube-apiserver|etcd|kube-scheduler|kube-controller-manager)-[^" ]+`
 	// Before 1.21 the kubelet writes NAME_NAMESPACE(UID).
@@ -35,13 +36,13 @@ var hostSigns = []Sign{
 	},
 	{
 		ID: "unit-stopped", Program: Systemd, Role: Stopping,
-		Prefix: unitLines, Contains: texts{": Deactivated successfully", ": Succeeded"}, Fields: patterns(`^(?:snap\.)?(?P<unit>` + unitNames + `)\.service: `), Needs: "unit",
+		Prefix: unitLines, Contains: texts{": Deactivated successfully", ": Succeeded"}, Fields: patterns(unitNamed), Needs: "unit",
 		Title:   "{unit|a unit} stopped in good order",
 		Example: journalLine("systemd[1]", "etcd.service: Deactivated successfully."),
 	},
 	{
 		ID: "unit-out-of-memory", Program: Systemd, Role: Proof, Cause: Killed, Harm: Failing,
-		Prefix: unitLines, Contains: texts{"Failed with result 'oom-kill'"}, Fields: patterns(unitSpokenOf), Needs: "unit",
+		Prefix: unitLines, Contains: texts{"Failed with result 'oom-kill'"}, Fields: patterns(unitBlamed), Needs: "unit",
 		Title:   "{unit|a unit} was killed for lack of memory",
 		Next:    "Give the machine or the unit more memory, and look for large lists just before the kill.",
 		Command: "journalctl -k | grep -i -B3 -A20 'out of memory'",
@@ -49,7 +50,7 @@ var hostSigns = []Sign{
 	},
 	{
 		ID: "unit-killed", Program: Systemd, Role: Proof, Cause: Killed, Harm: Failing, Vague: true,
-		Prefix: unitLines, Contains: texts{"code=killed, status=9/KILL"}, Fields: patterns(unitSpokenOf), Needs: "unit",
+		Prefix: unitLines, Contains: texts{"code=killed, status=9/KILL"}, Fields: patterns(unitBlamed), Needs: "unit",
 		Title:   "{unit|a unit} was killed with SIGKILL",
 		Next:    "The kernel's log says whether memory ran out. If not, somebody killed it, or it took too long to stop.",
 		Command: "journalctl -k | grep -i 'out of memory'",
@@ -58,10 +59,17 @@ var hostSigns = []Sign{
 	{
 		ID: "unit-exited", Program: Systemd, Role: Symptom, Harm: Failing,
 		Prefix: unitLines, Contains: texts{"code=exited, status=", "code=dumped, status="}, Unless: texts{"status=0/", "status=143"},
-		Fields: patterns(`^(?:snap\.)?(?P<unit>` + unitNames + `)\.service: Main process exited, code=\w+, status=(?P<status>\d+)`), Needs: "unit",
+		Fields: patterns(unitNamed + `Main process exited, code=\w+, status=(?P<status>\d+)`), Needs: "unit",
 		Title:   "{unit|a unit} exited with status {status|other than 0}",
 		Next:    "Read the unit's last lines before the exit.",
 		Example: journalLine("systemd[1]", "k3s.service: Main process exited, code=exited, status=1/FAILURE"),
+	},
+	{
+		ID: "unit-start-timed-out", Program: Systemd, Role: Symptom, Shows: StartFailed, Harm: Failing,
+		Prefix: unitLines, Contains: texts{"start operation timed out", "Start operation timed out"}, Fields: patterns(unitNamed), Needs: "unit",
+		Title:   "systemd stopped {unit|a unit} because it did not become ready in time",
+		Next:    "Its last lines say what it waited for. A member of etcd waits for a majority, and needs TimeoutStartSec=0.",
+		Example: journalLine("systemd[1]", "etcd.service: start operation timed out. Terminating."),
 	},
 	{
 		ID: "process-out-of-memory", Program: Systemd, Role: Proof, Cause: Killed, Harm: Failing,

@@ -21,7 +21,7 @@ var nodeSigns = []Sign{
 			"failed to construct signal", "failed to get summary stats", "Failed creating a mirror pod", "No need to create a mirror pod",
 			"set owner ref to the node lease", "while getting AWS credentials", "Unable to fetch container log stats", "Failed to get cgroup stats",
 			"nfacct sub-system not available", "Kube-proxy configuration may be incomplete", "Failed to read builtin modules file",
-			"Unable to read config path", "Failed to initialize CSINode", "Image garbage collection failed once",
+			"Failed to get global filesystem information", "Unable to read config path", "Failed to initialize CSINode", "Image garbage collection failed once",
 		},
 		Title:   "a kubelet or kube-proxy that has just started lacks some data",
 		Example: klogLine('E', "kubelet.go", `"Skipping pod synchronization" err="container runtime status check may not have completed yet"`),
@@ -43,6 +43,14 @@ var nodeSigns = []Sign{
 		Example:  klogLine('E', "kubelet.go", `"Container runtime network not ready" networkReady="NetworkReady=false"`),
 	},
 	{
+		ID: "kubelet-slow", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: aMoment,
+		Prefix:  texts{"Housekeeping took longer than"},
+		Title:   "the kubelet is slow at its own work, as on a machine that is short of CPU, memory or disk",
+		Next:    "Check the machine's load.",
+		Command: "vmstat 1 5",
+		Example: klogLine('E', "kubelet.go", `"Housekeeping took longer than expected" err="housekeeping took too long" expected="1s" actual="3.1s"`),
+	},
+	{
 		ID: "pod-error", Program: Kubernetes, Role: Symptom, Harm: Harmless,
 		Contains: texts{
 			` pod="`, ` podUID=`, ` containerID=`, ` containerName=`, ` podSandboxID=`, ` sandboxID=`, ` image="`,
@@ -50,7 +58,7 @@ var nodeSigns = []Sign{
 			"killPodWithSyncResult failed", "Couldn't get configMap ", "Couldn't get secret ", "Error preparing data for projected volume",
 			"No retries permitted until", "Mount failed: ", "Unable to attach or mount volumes", "network for sandbox",
 			"Error scheduling ", "error selecting node for pod", "updated preemptor pod object", "can't open port", "Failed to find a valid address",
-			"doesn't match endpoint ip", "Error proxying data from ", "error forwarding port", "Error on socket receive",
+			"doesn't match endpoint ip", "not found in pod's containers", "Error proxying data from ", "error forwarding port", "Error on socket receive",
 		},
 		Title:   "a pod had trouble of its own, such as an image, a volume or a crash",
 		Next:    "This is no fault of the control plane. The pod's events say more.",

@@ -4,6 +4,13 @@ package k8s
 // apiserver's are read as its startup and shutdown instead.
 var processSigns = []Sign{
 	{
+		// k3s and RKE2 first run etcd on a copy of its data, to read their own keys.
+		ID: "etcd-temporary", Program: Etcd, Role: Note,
+		Prefix: texts{"starting an etcd server"}, Fields: patterns(` data-dir="(?P<_copy>[^"]*/etcd-tmp)"`), Needs: "_copy",
+		Title:   "etcd started for a moment on a copy of its data",
+		Example: etcdLine("info", "starting an etcd server", "data-dir", "/var/lib/rancher/rke2/server/db/etcd-tmp"),
+	},
+	{
 		ID: "etcd-started", Program: Etcd, Role: Started,
 		Prefix:  texts{"starting an etcd server", "etcd Version: "},
 		Fields:  patterns(`(?:etcd-version="|^etcd Version: )(?P<version>[\w.+-]+)`, ` name="(?P<name>[^"]+)"`),

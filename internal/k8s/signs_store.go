@@ -15,7 +15,7 @@ const readEtcdLog = "crictl ps -a --name etcd"
 var storeSigns = []Sign{
 	{
 		ID: SignStoreDial, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Failing, Grace: storeStarts,
-		Contains: storeCall, Also: with(unreachable, "i/o timeout", "connection timed out", "server misbehaving"), Unless: notTheStore,
+		Contains: with(storeCall, "etcd status", "etcd members", "etcd MemberList"), Also: with(unreachable, "i/o timeout", "connection timed out", "server misbehaving"), Unless: notTheStore,
 		Fields:  patterns(`dial tcp (?P<culprit>[^\s"]+:\d+)`, `Addr"?: "(?P<culprit>[^\s"]+)"`),
 		Title:   "etcd cannot be reached at {culprit|its address}",
 		Next:    "Check that etcd runs, and read its log. If it does, check the address in --etcd-servers and the way to it.",
