@@ -35,6 +35,10 @@ type Store struct {
 	// first and last are the earliest and latest seconds with a request, in Unix time.
 	first, last int64
 	folded      bool
+
+	// These are room for Add. A cell of byStatus has a status as its key.
+	row      cell
+	byStatus []cell
 }
 
 // A Log says where some of a Store's requests were read.
@@ -70,15 +74,28 @@ func (s *Store) Add(t *spans.Tally) {
 	s.first, s.last = min(s.first, second), max(s.last, second)
 	s.logs[t.Process] = Log{Process: t.Process, Resource: t.Resource, Kind: t.Kind}
 
-	var row cell
+	row := &s.row
 	for i := range t.Rows {
 		kind := &t.Rows[i].RequestKind
 		row.set(&t.Rows[i])
-		s.detail.add(second, key{t.Process, *kind}, &row)
-		s.totals.add(second, key{t.Process, spans.RequestKind{Status: kind.Status}}, &row)
+		s.detail.add(second, key{t.Process, *kind}, row)
+		s.ofStatus(kind.Status).merge(row)
 	}
+	for i := range s.byStatus {
+		sum := &s.byStatus[i]
+		s.totals.add(second, key{t.Process, spans.RequestKind{Status: int(sum.key)}}, sum)
+	}
+	s.byStatus = s.byStatus[:0]
 	s.folded = s.detail.shrink(detailBudget) || s.folded
 	s.totals.shrink(totalsBudget)
+}
+
+func (s *Store) ofStatus(status int) *cell {
+	i := slices.IndexFunc(s.byStatus, func(c cell) bool { return c.key == int32(status) })
+	if i < 0 {
+		i, s.byStatus = len(s.byStatus), append(s.byStatus, cell{key: int32(status)})
+	}
+	return &s.byStatus[i]
 }
 
 // Forget drops the buckets that end at or before a time.

@@ -9,7 +9,7 @@ import (
 
 // A kind is shared by the requests that make one row of a tally.
 type kind struct {
-	spans.RequestKind
+	*spans.RequestKind
 	log *Log
 	// levels holds the same kind at each priority level that httplog has shown for it.
 	levels []*kind
@@ -28,7 +28,7 @@ func (k *kind) withLevel(level string) *kind {
 			return known
 		}
 	}
-	variant := &kind{RequestKind: k.RequestKind, log: k.log}
+	variant := &kind{RequestKind: new(*k.RequestKind), log: k.log}
 	variant.PriorityLevel = level
 	k.levels = append(k.levels, variant)
 	return variant
@@ -96,7 +96,7 @@ func tallies(b *heldBatch, kinds []*kind) []*spans.Tally {
 			t.Rows = make([]spans.TallyRow, 0, len(kinds)-i)
 			all = append(all, t)
 		}
-		t.Rows = append(t.Rows, spans.TallyRow{RequestKind: k.RequestKind, Count: k.count, Latencies: k.latencies})
+		t.Rows = append(t.Rows, spans.TallyRow{RequestKind: *k.RequestKind, Count: k.count, Latencies: k.latencies})
 		k.count, k.timed, k.latencies = 0, 0, nil
 	}
 	return all

@@ -180,7 +180,7 @@ func (w *Window) release(hasWaited func(*heldBatch, time.Duration) bool) {
 			return
 		}
 	}
-	w.seen = recent{}
+	w.seen.clear()
 }
 
 func (w *Window) dropOldest() {
@@ -190,37 +190,4 @@ func (w *Window) dropOldest() {
 	w.alike.remove(b)
 	w.seen.expire(len(b.requests))
 	b.Gone()
-}
-
-// recent finds requests by their IDs. Deleting each would double the cost, so it
-// has two maps, and empties the older once all of its requests have left the window.
-type recent struct {
-	newer, older map[uint64]*heldRequest
-	// inOlder and inNewer count the requests of the window that came in each map's time.
-	inOlder, inNewer int
-}
-
-// enter returns the request that has an ID already, or else gives the ID to r.
-func (s *recent) enter(id uint64, r *heldRequest) *heldRequest {
-	if known := s.newer[id]; known != nil {
-		return known
-	}
-	if known := s.older[id]; known != nil {
-		return known
-	}
-	if s.newer == nil {
-		s.newer = map[uint64]*heldRequest{}
-	}
-	s.newer[id] = r
-	return nil
-}
-
-// expire notes that the oldest n requests have left the window.
-func (s *recent) expire(n int) {
-	s.inOlder -= n
-	if s.inOlder < 0 {
-		clear(s.older)
-		s.older, s.newer = s.newer, s.older
-		s.inOlder, s.inNewer = s.inOlder+s.inNewer, 0
-	}
 }

@@ -64,17 +64,14 @@ func (s *Sifter) addAudit(line []byte) {
 	wide := request.Filter{Slow: min(s.Filter.Slow, k8s.BlockThreshold)}
 
 	var g request.Glance
-	outcome := g.AtAudit(line)
+	outcome := g.AtAudit(line, &p.Requests.clock)
 	if outcome == request.NotLast {
 		return
 	}
 	isUncounted := s.Counter != nil
 	if outcome == request.Complete {
 		p.Requests.latest = g.Ended
-		if isUncounted && g.AtAuditNames() {
-			s.count(p, &g, klog.Wall{})
-			isUncounted = false
-		}
+		isUncounted = isUncounted && !s.count(p, &g, klog.Wall{})
 		if !isUncounted && !wide.MayKeep(g.Took, g.Status) {
 			return
 		}

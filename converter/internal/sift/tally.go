@@ -10,8 +10,8 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/record"
 )
 
-// largestBatch is in bytes. It keeps a batch within one chunk of a queue.
-const largestBatch = 12 << 10
+// largestBatch is in bytes. It holds a busy second, of some 2,000 requests.
+const largestBatch = 64 << 10
 
 // A Counter counts the requests of one input, before the quick ones are dropped.
 // It queues them in batches of at most a second, apart from the lines of
@@ -22,6 +22,7 @@ type Counter struct {
 
 	// unfinished holds the parts that have begun a batch since the last Flush.
 	unfinished []*Requests
+	kinds      request.Kinds
 	text       []byte
 }
 
@@ -40,35 +41,53 @@ type Requests struct {
 	listed bool
 	// latest is when the latest audit event ended, in Unix nanoseconds.
 	latest int64
+	clock  request.Clock
 }
 
 // count adds the request on the current line. It ended at wall, or else at g.Ended.
-func (s *Sifter) count(p *Part, g *request.Glance, wall klog.Wall) {
+// It fails only for an audit event whose keys are in an unusual order.
+func (s *Sifter) count(p *Part, g *request.Glance, wall klog.Wall) bool {
+	kind := s.Counter.kinds.Of(g)
+	if kind == nil {
+		return false
+	}
 	r := &p.Requests
 	if r.Queue == nil {
 		r.Queue, r.Counted = backlog.NewQueue(s.Store), s.Counter.Counted(p.Writer, p.Family)
 	}
-	second := record.Record{Kind: record.Requests, Wall: wall, Place: s.place}
 	within := wall.Clock % time.Second
 	if wall.IsZero() {
 		within = time.Duration(g.Ended) % time.Second
-		second.Instant = g.Ended - int64(within)
-	} else {
-		second.Wall.Clock -= within
 	}
-	if !r.goesOn(&second) {
-		s.beginBatch(p, second)
+	second := secondOf(g, wall, within)
+	if !r.goesOn(second, s.place) {
+		s.beginBatch(p, record.Record{Kind: record.Requests, Wall: second.wall, Instant: second.instant, Place: s.place})
 	}
 
 	id := request.Hash(g.AuditID)
 	switch {
 	case len(g.AuditID) == 0:
-		id = request.Hash(g.URI) ^ uint64(g.Took)
+		id = request.Hash(g.URI) ^ uint64(g.Took) // as good as one, with the time
 	case p.Sightings.all.wants(id):
 		p.Sightings.all.add(id, p.sightingOf(g, wall), mostOfAll)
 	}
-	r.batch.Add(g, id, within)
+	r.batch.Add(g, kind, id, within)
 	r.last = s.place
+	return true
+}
+
+// A second is the start of one, on a log's own clock or else in Unix nanoseconds.
+type second struct {
+	wall    klog.Wall
+	instant int64
+}
+
+func secondOf(g *request.Glance, wall klog.Wall, within time.Duration) second {
+	if wall.IsZero() {
+		return second{instant: g.Ended - int64(within)}
+	}
+	wall.Clock -= within
+	return second{wall: wall}
 }
 
 func (p *Part) sightingOf(g *request.Glance, wall klog.Wall) sighting {
@@ -79,10 +98,10 @@ func (p *Part) sightingOf(g *request.Glance, wall klog.Wall) sighting {
 }
 
 // goesOn reports whether a request belongs in the batch that is being written.
-func (r *Requests) goesOn(next *record.Record) bool {
+func (r *Requests) goesOn(next second, place record.Place) bool {
 	hasRoom := 0 < r.batch.Len() && r.batch.Len() < largestBatch
-	sameSecond := next.Instant == r.first.Instant && next.Wall == r.first.Wall
-	return hasRoom && sameSecond && r.WasCounted(next.Place) == r.WasCounted(r.first.Place)
+	sameSecond := next == second{r.first.Wall, r.first.Instant}
+	return hasRoom && sameSecond && r.WasCounted(place) == r.WasCounted(r.first.Place)
 }
 
 // WasCounted reports whether an earlier run has counted the request at a place.
@@ -128,7 +147,7 @@ func (c *Counter) Close(parts []*Part) {
 		return
 	}
 	c.Flush()
-	c.text = nil
+	c.text, c.kinds = nil, request.Kinds{}
 	for _, p := range parts {
 		p.Requests.batch = request.BatchWriter{}
 	}

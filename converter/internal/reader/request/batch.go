@@ -2,8 +2,8 @@ package request
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"math/bits"
+	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/record"
@@ -13,9 +13,12 @@ import (
 // A Batch holds neighbouring requests of one log that ended in the same second.
 type Batch struct {
 	// Last is the place of the last one's line.
-	Last     record.Place
-	Kinds    []spans.RequestKind
+	Last record.Place
+	// Kinds are shared between batches, and must not be changed.
+	Kinds    []*spans.RequestKind
 	Requests []Counted
+
+	known map[string]*spans.RequestKind
 }
 
 // A Counted is one request of a Batch.
@@ -32,31 +35,30 @@ type Counted struct {
 // A BatchWriter encodes a Batch as the text of a record. A request takes about
 // 16 bytes, since each kind is spelt out only once.
 type BatchWriter struct {
-	body, kind []byte
-	// kinds numbers the kinds by their hashes, which saves a copy of each.
-	kinds map[uint64]int
+	body  []byte
+	id    *batchID
+	kinds int
 }
 
-var kindSeed = maphash.MakeSeed()
+// A batchID is known by its address, for which it needs a size.
+type batchID struct{ _ byte }
 
 // Add appends a request. It keeps nothing of g.
-func (w *BatchWriter) Add(g *Glance, id uint64, within time.Duration) {
-	w.kind = g.appendKind(w.kind[:0])
-	hash := maphash.Bytes(kindSeed, w.kind)
-	number, isKnown := w.kinds[hash]
-	if !isKnown {
-		if w.kinds == nil {
-			w.kinds = map[uint64]int{}
-		}
-		number = len(w.kinds)
-		w.kinds[hash] = number
+func (w *BatchWriter) Add(g *Glance, kind *Kind, id uint64, within time.Duration) {
+	if w.id == nil {
+		w.id = new(batchID)
 	}
-	b := binary.AppendUvarint(w.body, uint64(2*number+min(1, len(g.AuditID))))
-	if !isKnown {
-		b = appendText(b, w.kind)
+	isNew := kind.batch != w.id
+	if isNew {
+		kind.batch, kind.number = w.id, w.kinds
+		w.kinds++
+	}
+	b := binary.AppendUvarint(w.body, uint64(2*kind.number+min(1, len(g.AuditID))))
+	if isNew {
+		b = appendText(b, kind.text)
 	}
 	b = binary.LittleEndian.AppendUint64(b, id)
-	b = binary.AppendUvarint(b, uint64(within/time.Microsecond))
+	b = binary.LittleEndian.AppendUint32(b, uint32(within))
 	w.body = binary.AppendUvarint(b, uint64(g.Took-Untimed))
 }
 
@@ -69,8 +71,7 @@ func (w *BatchWriter) Finish(b []byte, last record.Place) []byte {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
 	b = append(b, w.body...)
-	w.body = w.body[:0]
-	clear(w.kinds)
+	*w = BatchWriter{body: w.body[:0]}
 	return b
 }
 
@@ -83,12 +84,26 @@ func (b *Batch) Decode(encoded string) {
 		tag := int(d.number())
 		r := Counted{Kind: tag / 2, HasAuditID: tag%2 == 1}
 		if r.Kind == len(b.Kinds) {
-			b.Kinds = append(b.Kinds, decodeKind(d.text()))
+			b.Kinds = append(b.Kinds, b.kindOf(d.text()))
 		}
-		r.ID = binary.LittleEndian.Uint64([]byte(d.take(8)))
-		r.Within, r.Took = time.Duration(d.number())*time.Microsecond, time.Duration(d.number())+Untimed
+		fixed := []byte(d.take(8 + 4))
+		r.ID, r.Within = binary.LittleEndian.Uint64(fixed), time.Duration(binary.LittleEndian.Uint32(fixed[8:]))
+		r.Took = time.Duration(d.number()) + Untimed
 		b.Requests = append(b.Requests, r)
 	}
+}
+
+func (b *Batch) kindOf(encoded string) *spans.RequestKind {
+	if kind := b.known[encoded]; kind != nil {
+		return kind
+	}
+	if b.known == nil || len(b.known) == mostRemembered {
+		b.known = map[string]*spans.RequestKind{}
+	}
+	encoded = strings.Clone(encoded) // so that the whole batch is not kept
+	kind := new(decodeKind(encoded))
+	b.known[encoded] = kind
+	return kind
 }
 
 // Hash gives the same number for the same text in every run, so that a sample

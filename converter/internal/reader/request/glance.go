@@ -1,7 +1,6 @@
 package request
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/envelope"
@@ -25,7 +24,8 @@ type Glance struct {
 	// NoQuery is true if the log leaves the query out of a URI.
 	NoQuery bool
 
-	// head is the part of an audit event from its ID up to its status.
+	// head is the part of an audit event between its stage and its status, until
+	// its names have been taken from it.
 	head []byte
 }
 
@@ -42,36 +42,43 @@ const (
 	Complete                // the request ended as usual
 )
 
-// AtAudit takes the status and the times of an event as the apiserver writes it.
+// AtAudit takes the ID, the status and the times of an event as the apiserver writes it.
 //
 // A body can imitate any key. The stage and the status come before the bodies,
 // and the times after them.
-func (g *Glance) AtAudit(line []byte) Outcome {
-	const received, stage = `"requestReceivedTimestamp":"`, `","stageTimestamp":"`
+func (g *Glance) AtAudit(line []byte, clock *Clock) Outcome {
+	const stage = `","stageTimestamp":"`
 	if !shape.StartsAuditEvent(line) {
 		return Unusual
 	}
-	head := klog.After(line, `"auditID":`)
-	name := klog.After(head, `"stage":"`)
-	if hasPrefix(name, `RequestReceived"`) || hasPrefix(name, `ResponseStarted"`) {
-		return NotLast
-	}
-	if !hasPrefix(name, stageComplete+`"`) {
+	const complete = `","stage":"` + stageComplete + `"`
+	rest := klog.After(line, `,"auditID":"`)
+	id := klog.UpTo(rest, '"')
+	rest = rest[len(id):]
+	if !hasPrefix(rest, complete) {
+		if hasPrefix(rest, `","stage":"RequestReceived"`) || hasPrefix(rest, `","stage":"ResponseStarted"`) {
+			return NotLast
+		}
 		return Unusual
 	}
-	afterStatus := klog.After(name, `"responseStatus":{`)
-	code := status(valueOfCode(afterStatus))
-	times := lastAfter(afterStatus, received)
+	head := rest[len(complete):]
+	afterStatus := klog.After(head, `"responseStatus":{`)
+	rest = valueOfCode(afterStatus)
+	code := status(rest)
+	if code == 0 {
+		return Unusual
+	}
+	times := afterLastTimeKey(rest[len("200"):])
 	isWhole := line[len(line)-1] == '}' && len(times) > auditTimeLen && hasPrefix(times[auditTimeLen:], stage)
-	if code == 0 || !isWhole {
+	if !isWhole {
 		return Unusual
 	}
-	began, hasBegun := auditTime(times)
-	ended, hasEnded := auditTime(times[auditTimeLen+len(stage):])
+	began, hasBegun := clock.read(times)
+	ended, hasEnded := clock.read(times[auditTimeLen+len(stage):])
 	if !hasBegun || !hasEnded {
 		return Unusual
 	}
-	*g = Glance{Status: code, Took: time.Duration(max(0, ended-began)), Ended: ended, head: head[:len(head)-len(afterStatus)]}
+	*g = Glance{AuditID: id, Status: code, Took: time.Duration(max(0, ended-began)), Ended: ended, head: head[:len(head)-len(afterStatus)]}
 	return Complete
 }
 
@@ -83,10 +90,14 @@ func valueOfCode(status []byte) []byte {
 	return klog.After(status, `"code":`)
 }
 
-// lastAfter returns what follows the last needle. Annotations follow the times,
-// and are short, so it looks there first.
-func lastAfter(line []byte, needle string) []byte {
-	const usualTail = 512
+// afterLastTimeKey finds the times in what follows a status code. They come next,
+// unless there are bodies. Annotations follow them, and are short, so it then
+// looks near the end first.
+func afterLastTimeKey(line []byte) []byte {
+	const needle, usualTail = `"requestReceivedTimestamp":"`, 512
+	if hasPrefix(line, "},"+needle) {
+		return line[len("},"+needle):]
+	}
 	rest := klog.After(line[max(0, len(line)-usualTail):], needle)
 	if rest == nil {
 		rest = klog.After(line, needle)
@@ -97,12 +108,10 @@ func lastAfter(line []byte, needle string) []byte {
 	return rest
 }
 
-// AtAuditNames takes the rest of an event that AtAudit found Complete. It
+// atAuditNames takes the rest of an event that AtAudit found Complete. It
 // reports whether the keys were in the apiserver's order.
-func (g *Glance) AtAuditNames() bool {
+func (g *Glance) atAuditNames() bool {
 	c := cursor(g.head)
-	g.AuditID = c.quoted("")
-	c.skip(`,"stage":"` + stageComplete + `"`)
 	g.URI = c.quoted(`,"requestURI":`)
 	g.Verb = c.quoted(`,"verb":`)
 	g.User = c.quoted(`,"user":{"username":`)
@@ -229,49 +238,4 @@ func (c *cursor) find(lead string) []byte {
 	}
 	opening := (*c)[len(*c)-len(rest)-1:]
 	return opening.quoted("")
-}
-
-const auditTimeLen = len("2006-01-02T15:04:05.000000Z")
-
-// Nanoseconds from 1970 fit in 64 bits between these years.
-const firstYear, lastYear = 1971, 2261
-
-// auditTime reads the time that starts text, in the apiserver's own form, as Unix nanoseconds.
-func auditTime(text []byte) (nanos int64, ok bool) {
-	if len(text) < auditTimeLen || text[10] != 'T' || text[auditTimeLen-1] != 'Z' {
-		return 0, false
-	}
-	year, month, day := digits(text[0:4]), digits(text[5:7]), digits(text[8:10])
-	clock, ok := klog.ParseClock(text[11 : auditTimeLen-1])
-	isDate := 1 <= month && month <= 12 && 1 <= day && day <= 31
-	if !ok || !isDate || year < firstYear || year > lastYear {
-		return 0, false
-	}
-	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).UnixNano() + int64(clock), true
-}
-
-// duration reads what time.Duration prints, and returns Untimed for anything else.
-func duration(text []byte) time.Duration {
-	// time.ParseDuration would take a copy, and nearly all lengths are in these two units.
-	number, unit := bytes.TrimSuffix(text, []byte("ms")), time.Millisecond
-	if len(number) == len(text) {
-		number, unit = bytes.TrimSuffix(text, []byte("µs")), time.Microsecond
-	}
-	if len(number) < len(text) && len(number) <= len("999.999999") {
-		wholeText := klog.UpTo(number, '.')
-		fractionText := number[min(len(number), len(wholeText)+1):]
-		whole, fraction := digits(wholeText), digits(fractionText)
-		if whole > 0 && fraction >= 0 {
-			scale := unit
-			for range fractionText {
-				scale /= 10
-			}
-			return time.Duration(whole)*unit + time.Duration(fraction)*scale
-		}
-	}
-	took, err := time.ParseDuration(string(text))
-	if err != nil || took < 0 {
-		return Untimed
-	}
-	return took
 }

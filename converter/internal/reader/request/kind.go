@@ -3,6 +3,8 @@ package request
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
 	"net/http"
 	"net/url"
 	"strings"
@@ -11,9 +13,74 @@ import (
 	"github.com/klogspan/klogspan/spans"
 )
 
-// A request's kind is worked out in two steps. appendKind runs for every
-// request, and only copies what matters of it. decodeKind runs once for each
-// different copy in a batch, and says what that means.
+// A request's kind is worked out in two steps. While sifting, appendKind copies
+// what matters of the request. After the queue, decodeKind says what that means.
+// Controllers make the same requests again and again, so each step remembers
+// its latest answers.
+
+// mostRemembered bounds those answers. When there are more, all are forgotten.
+const mostRemembered = 4096
+
+// A Kind is the encoded kind of a request.
+type Kind struct {
+	text string
+	// batch is the latest batch to have spelt it out, and number its place there.
+	batch  *batchID
+	number int
+}
+
+// Kinds finds the kinds of requests.
+type Kinds struct {
+	// byLine goes by a hash of all that a line says of its request, save the ID and the times.
+	byLine map[uint64]*Kind
+	byText map[string]*Kind
+	text   []byte
+}
+
+var kindSeed = maphash.MakeSeed()
+
+// Of returns the kind of a request, or nil if it is an audit event that takes ReadAudit.
+func (k *Kinds) Of(g *Glance) *Kind {
+	hash := g.hashOfKind()
+	if kind := k.byLine[hash]; kind != nil {
+		return kind
+	}
+	if g.head != nil && !g.atAuditNames() {
+		return nil
+	}
+	if k.byLine == nil {
+		k.byLine, k.byText = map[uint64]*Kind{}, map[string]*Kind{}
+	}
+	if len(k.byLine) == mostRemembered {
+		clear(k.byLine)
+		clear(k.byText)
+	}
+	k.text = g.appendKind(k.text[:0])
+	kind := k.byText[string(k.text)]
+	if kind == nil {
+		kind = &Kind{text: string(k.text)}
+		k.byText[kind.text] = kind
+	}
+	k.byLine[hash] = kind
+	return kind
+}
+
+func (g *Glance) hashOfKind() uint64 {
+	hash := uint64(g.Status)
+	if g.head != nil {
+		return hash ^ maphash.Bytes(kindSeed, g.head)
+	}
+	if g.Upgraded {
+		hash |= 1 << 62
+	}
+	if g.NoQuery {
+		hash |= 1 << 63
+	}
+	for _, text := range [...][]byte{g.Verb, g.URI, g.User, g.Agent, g.PriorityLevel, withoutPort(g.Address)} {
+		hash = bits.RotateLeft64(hash, 7) ^ maphash.Bytes(kindSeed, text)
+	}
+	return hash
+}
 
 // longestName bounds each text of a kind, since clients choose most of them.
 const longestName = 256

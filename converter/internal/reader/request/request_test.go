@@ -65,7 +65,7 @@ func TestQuickTestsNeverDropARequestThatCounts(t *testing.T) {
 
 func mayKeepAudit(f Filter, line []byte) bool {
 	var g Glance
-	return g.AtAudit(line) != Complete || f.MayKeep(g.Took, g.Status)
+	return g.AtAudit(line, new(Clock)) != Complete || f.MayKeep(g.Took, g.Status)
 }
 
 // apiserverEvent has the keys of an audit event, in the apiserver's order.
@@ -113,7 +113,7 @@ func TestBothReadersAgreeWithWhatWasWritten(t *testing.T) {
 
 		var quick, thorough Glance
 		read, err := ReadAudit(line)
-		if err != nil || read.Cut || quick.AtAudit(line) != Complete || !quick.AtAuditNames() {
+		if err != nil || read.Cut || quick.AtAudit(line, new(Clock)) != Complete || !quick.atAuditNames() {
 			t.Fatalf("%s was not read: %v", line, err)
 		}
 		var queued Event
@@ -185,8 +185,11 @@ func FuzzRequestLines(f *testing.F) {
 		var w BatchWriter
 		added := 0
 		count := func(readable bool) {
-			if readable {
-				w.Add(&g, Hash(g.AuditID), 0)
+			if !readable {
+				return
+			}
+			if kind := new(Kinds).Of(&g); kind != nil {
+				w.Add(&g, kind, Hash(g.AuditID), 0)
 				added++
 			}
 		}
@@ -197,7 +200,7 @@ func FuzzRequestLines(f *testing.F) {
 		}
 		filter.MayKeepHTTPJSON(line)
 		count(g.AtHTTPLogJSON(line))
-		count(g.AtAudit(line) == Complete && g.AtAuditNames())
+		count(g.AtAudit(line, new(Clock)) == Complete)
 		if e, _ := ReadAudit(line); e != nil {
 			if e.Ended.IsZero() && !e.Cut || e.Code < 500 && e.Message != "" {
 				t.Fatalf("kept %+v", e)
