@@ -74,6 +74,7 @@ func (s *Store) Add(t *spans.Tally) {
 	s.first, s.last = min(s.first, second), max(s.last, second)
 	s.logs[t.Process] = Log{Process: t.Process, Resource: t.Resource, Kind: t.Kind}
 
+	s.detail.makeRoom(second, len(t.Rows))
 	row := &s.row
 	for i := range t.Rows {
 		kind := &t.Rows[i].RequestKind

@@ -66,6 +66,9 @@ func (t *timeline) add(second int64, k key, requests *cell) {
 	i := sort.Search(len(b.cells), func(i int) bool { return b.cells[i].key >= id })
 	if i == len(b.cells) || b.cells[i].key != id {
 		room := cap(b.cells)
+		if len(b.cells) == room { // append would double it, and most buckets are nearly done
+			b.cells = append(make([]cell, 0, room+room/4+4), b.cells...)
+		}
 		b.cells = slices.Insert(b.cells, i, cell{key: id})
 		t.size += cellSize * (cap(b.cells) - room)
 	}
@@ -73,6 +76,15 @@ func (t *timeline) add(second int64, k key, requests *cell) {
 	t.size -= c.latencies.size()
 	c.merge(requests)
 	t.size += c.latencies.size()
+}
+
+// makeRoom spares a new bucket from growing a cell at a time.
+func (t *timeline) makeRoom(second int64, cells int) {
+	b := t.bucketAt(second)
+	if b.cells == nil {
+		b.cells = make([]cell, 0, cells)
+		t.size += cellSize * cells
+	}
 }
 
 // bucketAt returns the bucket that holds a second, and makes it if need be.

@@ -8,11 +8,23 @@ type recent struct {
 	newer, older table
 	// inOlder and inNewer count the requests of the window that came in each table's time.
 	inOlder, inNewer int
+	// sides says which kinds of log there have been. olderMayMatch is about the latest batch.
+	sides         [2]bool
+	olderMayMatch bool
+}
+
+// begin prepares for a batch. Copies from one kind of log share their second.
+func (s *recent) begin(side int, second int64, requests int) {
+	s.sides[side] = true
+	hasBothSides := s.sides[inAudit] && s.sides[inHTTPLog]
+	s.olderMayMatch = s.older.used > 0 && (hasBothSides || second <= s.older.latest)
+	s.newer.latest = max(s.newer.latest, second)
+	s.inNewer += requests
 }
 
 // enter returns the request that has an ID already, or else gives the ID to r.
 func (s *recent) enter(id uint64, r *heldRequest) *heldRequest {
-	if s.older.used > 0 {
+	if s.olderMayMatch {
 		if known := s.older.slotOf(id).request; known != nil {
 			return known
 		}
@@ -41,6 +53,8 @@ func (s *recent) clear() {
 type table struct {
 	slots []slot // a power of two of them
 	used  int
+	// latest is the latest second of its requests.
+	latest int64
 }
 
 type slot struct {
@@ -91,5 +105,5 @@ func (t *table) clear() {
 		t.slots = nil
 	}
 	clear(t.slots)
-	t.used = 0
+	t.used, t.latest = 0, 0
 }

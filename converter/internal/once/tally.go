@@ -11,6 +11,8 @@ import (
 type kind struct {
 	*spans.RequestKind
 	log *Log
+	// lacksIDs is true if its lines have no audit IDs.
+	lacksIDs bool
 	// levels holds the same kind at each priority level that httplog has shown for it.
 	levels []*kind
 
@@ -56,7 +58,7 @@ func (w *Window) countByKind(b *heldBatch) []*kind {
 		if r.kind == nil {
 			continue
 		}
-		isAudited := !r.hasAuditID && side == inHTTPLog && w.isAudited(r.kind)
+		isAudited := r.kind.lacksIDs && side == inHTTPLog && w.isAudited(r.kind)
 		if isAudited || !b.covers(r.ended[side]) {
 			r.kind = nil
 			continue

@@ -79,8 +79,7 @@ type heldRequest struct {
 	batch *heldBatch
 	took  time.Duration
 	// ended is when each kind of log has it end, in Unix nanoseconds, or 0.
-	ended      [2]int64
-	hasAuditID bool
+	ended [2]int64
 }
 
 // The places in heldRequest.ended.
@@ -107,13 +106,14 @@ func (w *Window) Add(about Batch, requests *request.Batch) {
 		b.kinds[i] = kind{RequestKind: requests.Kinds[i], log: &b.Log}
 	}
 	side, second := b.Log.side(), b.Second.UnixNano()
+	w.seen.begin(side, second, len(b.requests))
 	for i, counted := range requests.Requests {
 		r := &b.requests[i]
-		*r = heldRequest{kind: &b.kinds[counted.Kind], batch: b, took: counted.Took, hasAuditID: counted.HasAuditID}
+		*r = heldRequest{kind: &b.kinds[counted.Kind], batch: b, took: counted.Took}
 		r.ended[side] = second + int64(counted.Within)
+		r.kind.lacksIDs = !counted.HasAuditID
 		w.compare(r, counted.ID, side)
 	}
-	w.seen.inNewer += len(b.requests)
 	w.alike.add(b)
 	w.batches, w.size = append(w.batches, b), w.size+len(b.requests)
 }
