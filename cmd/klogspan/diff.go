@@ -25,7 +25,7 @@ also startups and diagnoses. It leaves out what chance or a handful of requests
 could explain.
 
 BEFORE and AFTER are each one PATH. With --at, any PATHs are one set of logs, which
-is cut in two at that time.
+is cut in two at that time. With --where, only those requests are compared.
 
 ` + pathsHelp,
 		Example: `  klogspan diff before/ after/

@@ -1,32 +1,40 @@
 package main
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/klogspan/klogspan/internal/compare"
+	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/internal/traffic"
 )
 
 // A logSet is what diff knows about some logs.
 type logSet struct {
-	store   *traffic.Store
-	summary *batch.Summary
-	filters []traffic.Filter
+	store     *traffic.Store
+	explained *explain.Result
+	summary   *batch.Summary
+	filters   []traffic.Filter
 }
 
 func readLogSet(cmd *cobra.Command, logs *logFlags, paths []string) (*logSet, error) {
-	store := new(traffic.Store)
-	summary, err := logs.readWithTraffic(cmd, paths, nil, store.Add)
-	return &logSet{store: store, summary: summary}, err
+	set, summary, err := logs.readFacts(cmd, paths, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &logSet{store: cmp.Or(set.Traffic, new(traffic.Store)), explained: explain.Explain(set), summary: summary}, nil
 }
 
 // side returns what happened from start up to end. A zero time sets no limit.
 func (s *logSet) side(start, end time.Time) compare.Side {
-	servers := traffic.ServerNames(s.store, s.summary.Logs)
-	return compare.Side{Store: s.store, Query: traffic.Query{Where: s.filters, Start: start, End: end, Servers: servers}}
+	q := traffic.Query{Where: s.filters, Start: start, End: end, Servers: traffic.ServerNames(s.store, s.summary.Logs)}
+	if len(s.filters) > 0 { // startups and diagnoses are not about the chosen requests
+		return compare.Side{Store: s.store, Query: q}
+	}
+	return compare.NewSide(s.store, q, s.explained)
 }
 
 // timeRange returns the times of the first and last lines, in the logs' own zone.

@@ -10,18 +10,6 @@ import (
 	"github.com/klogspan/klogspan/internal/traffic"
 )
 
-// A Side is one of the two things that are compared.
-type Side struct {
-	// Query narrows the Store's requests by filters and by time.
-	Store *traffic.Store
-	Query traffic.Query
-
-	Startups  []Startup
-	Diagnoses []Diagnosis
-	// Judged is true if explain had something to judge in the side's logs.
-	Judged bool
-}
-
 // A Result holds the changes, those that matter most first.
 type Result struct {
 	Before, After Totals

@@ -4,13 +4,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // A Diagnosis is what is compared of one of explain's.
 type Diagnosis struct {
 	RootCause, Culprit, Summary string
-	Severity                    explain.Severity
+	Severity                    k8s.Harm
 }
 
 // compareDiagnoses goes by root cause, since a culprit such as a pod may well have
@@ -27,9 +27,9 @@ func (r *Result) compareDiagnoses(before, after []Diagnosis) {
 		switch {
 		case a.Severity == b.Severity:
 			continue
-		case b.Severity > worstBefore && b.Severity >= explain.Degraded:
+		case b.Severity > worstBefore && b.Severity >= k8s.Degraded:
 			c.Verdict = Regression
-		case a.Severity > worstAfter && a.Severity >= explain.Degraded:
+		case a.Severity > worstAfter && a.Severity >= k8s.Degraded:
 			c.Verdict = Improvement
 		}
 		c.Diagnosis, c.weight = &b, max(c.Before, c.After)
@@ -40,7 +40,7 @@ func (r *Result) compareDiagnoses(before, after []Diagnosis) {
 	}
 }
 
-func worstByCause(diagnoses []Diagnosis) (byCause map[string]Diagnosis, worst explain.Severity) {
+func worstByCause(diagnoses []Diagnosis) (byCause map[string]Diagnosis, worst k8s.Harm) {
 	byCause = map[string]Diagnosis{}
 	for _, d := range diagnoses {
 		if d.Severity > byCause[d.RootCause].Severity {

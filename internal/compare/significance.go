@@ -20,6 +20,8 @@ const (
 	leastScore = 4
 	// leastSample is the fewest requests on each side with which a shift can clearly reach that score.
 	leastSample = 12
+	// leastForRate is more than one start of a controller sends, since those come in bunches.
+	leastForRate = 50
 	// handful is the most requests that are never a change, whatever befell them.
 	handful = 9
 

@@ -154,7 +154,7 @@ func (r *Result) compareErrors(of Subject, p Pair) {
 // compareRate never finds a regression: more traffic is not a worse server.
 func (r *Result) compareRate(of Subject, p Pair) {
 	counts := [2]float64{float64(p.Before.Count), float64(p.After.Count)}
-	isClear := max(counts[0], counts[1]) >= leastSample && shareScore(counts, [2]float64{r.Before.seconds(), r.After.seconds()}) >= leastScore
+	isClear := max(counts[0], counts[1]) >= leastForRate && shareScore(counts, [2]float64{r.Before.seconds(), r.After.seconds()}) >= leastScore
 	if !isClear || !isLarge(p.Before.PerSecond, p.After.PerSecond, 0) {
 		return
 	}

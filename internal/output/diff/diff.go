@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/internal/compare"
-	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/output/grid"
 	"github.com/klogspan/klogspan/internal/term"
 )
@@ -160,7 +160,7 @@ func value(measure compare.Measure, n float64) string {
 		if n == 0 {
 			return "none"
 		}
-		return explain.Severity(n).String()
+		return k8s.Harm(n).String()
 	case compare.FailedShare, compare.DeniedShare:
 		return grid.Percent(n)
 	case compare.PerSecond:

@@ -24,7 +24,7 @@ type Glance struct {
 	// NoQuery is true if the log leaves the query out of a URI.
 	NoQuery bool
 
-	// head is the part of an audit event between its stage and its status, until
+	// head is the part of an audit event that says who asked for what, until
 	// its names have been taken from it.
 	head []byte
 }
@@ -78,7 +78,10 @@ func (g *Glance) AtAudit(line []byte, clock *Clock) Outcome {
 	if !hasBegun || !hasEnded {
 		return Unusual
 	}
-	*g = Glance{AuditID: id, Status: code, Took: time.Duration(max(0, ended-began)), Ended: ended, head: head[:len(head)-len(afterStatus)]}
+	// The objectRef repeats the URI, with a version that would make each update look new.
+	head = head[:len(head)-len(afterStatus)]
+	head = head[:len(head)-len(klog.After(head, `,"objectRef":{`))]
+	*g = Glance{AuditID: id, Status: code, Took: time.Duration(max(0, ended-began)), Ended: ended, head: head}
 	return Complete
 }
 
