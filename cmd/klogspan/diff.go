@@ -134,7 +134,7 @@ func (d *diffRun) comparePeriods(paths []string, at settings.Time) (*compare.Res
 	if err != nil {
 		return nil, err
 	}
-	first, last := set.timeRange()
+	first, last := set.summary.RangeOfLogs()
 	if first.IsZero() {
 		return nil, errors.New("the logs have no line with a time, so there is nothing to cut in two")
 	}

@@ -36,23 +36,3 @@ func (s *logSet) side(start, end time.Time) compare.Side {
 	}
 	return compare.NewSide(s.store, q, s.explained)
 }
-
-// timeRange returns the times of the first and last lines, in the logs' own zone.
-func (s *logSet) timeRange() (first, last time.Time) {
-	zone := time.UTC
-	for _, log := range s.summary.Logs {
-		if log.First.IsZero() {
-			continue
-		}
-		if first.IsZero() || log.First.Before(first) {
-			first = log.First
-		}
-		if log.Last.After(last) {
-			last = log.Last
-		}
-		if log.Last.Location() != time.UTC {
-			zone = log.Last.Location()
-		}
-	}
-	return first.In(zone), last.In(zone)
-}

@@ -29,7 +29,8 @@ func (r *Result) compareTraffic(before, after Side) {
 	}
 	// Kinds that fail a few times each show only in the total.
 	all := Pair{Before: r.Before.Row, After: r.After.Row}
-	if r.Count(Regression) == 0 {
+	isOfErrors := func(c Change) bool { return c.Measure == FailedShare || c.Measure == DeniedShare }
+	if !slices.ContainsFunc(r.Changes, isOfErrors) {
 		r.compareErrors(OfAll, all)
 	}
 	r.compareRate(OfAll, all)

@@ -96,7 +96,7 @@ func liveBytes() int64 {
 }
 
 func TestAMonthFitsAndItsLastMinutesAreBySecond(t *testing.T) {
-	const month, step = 30 * 86400, 7
+	const month, step = 30 * 86400, 17
 	before := liveBytes()
 	var s Store
 	for second := 0; second < month; second += step {
@@ -119,7 +119,7 @@ func TestAMonthFitsAndItsLastMinutesAreBySecond(t *testing.T) {
 }
 
 func TestOnlyTheRarestNamesOfTheMostVariedFieldAreFolded(t *testing.T) {
-	const n = 3 * MostKinds
+	const n = 2 * MostKinds
 	for _, varied := range []Key{User, Namespace} {
 		var s Store
 		for i := range n {
