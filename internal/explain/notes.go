@@ -44,5 +44,6 @@ func separateClusters(s *rules.Scene) int {
 	times := list.Map(s.APIServers, func(server facts.Program) period.Period {
 		return period.Hull(list.Map(s.LogsOf(server), func(p *facts.Process) period.Period { return p.Covered }))
 	})
+	times = list.Where(times, func(at period.Period) bool { return !at.IsZero() })
 	return len(period.Runs(times, limit.SeparateClusters))
 }

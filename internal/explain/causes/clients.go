@@ -58,7 +58,8 @@ func isSideEffectOfLoad(f *finding) bool {
 	case rules.SlowResponse, rules.SlowUpload, rules.SlowEncryption:
 		return true
 	case rules.SlowWebhook, rules.SlowConversion:
-		return len(f.Waits) <= limit.Few || list.Quantile(f.Waits, 0.5, rules.Lost) < limit.Noticeable
+		typical := rules.UsualLength(f.Calls)
+		return typical < limit.Noticeable || len(f.Calls) < limit.Crowd && typical < 2*limit.Noticeable
 	}
 	return f.Rule == rules.OtherBlock && !isBystander(f)
 }
@@ -70,8 +71,8 @@ func (q *inquiry) describeQueue(d *draft) {
 		return
 	}
 	waits := list.Gather(queueing, waitsOf)
-	d.quotes(queueing[0], rules.SumQueueing(waits, "")+": they share its priority level.")
+	d.quotes(queueing[0], rules.SumQueueing(waits, "")+", probably because they share its priority level.")
 	if !slices.ContainsFunc(d.Findings, isStall) && q.HasStoreLog {
-		d.RuledOut = []RuledOut{{k8s.Storage, "requests at other priority levels stayed quick, and so did " + q.StoreName()}}
+		d.RuledOut = []RuledOut{{k8s.Storage, q.StoreName() + " logged no stall, and no request was timed waiting for it"}}
 	}
 }

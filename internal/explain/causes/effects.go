@@ -23,7 +23,7 @@ func sentence(chain []string) string {
 	switch n := len(effects); {
 	case n == 0:
 		return text + "."
-	case strings.HasSuffix(text, "”") || strings.Contains(text, ", and "):
+	case strings.HasSuffix(text, "”") || strings.Contains(text, ", and ") || strings.Contains(text, ", so "):
 		text += ". As a result, "
 	default:
 		text += ", so "
@@ -40,31 +40,34 @@ func (q *inquiry) effectsOf(findings []*finding, cause k8s.RootCause) []string {
 		return f.Severity > k8s.Harmless && !isBystander(f) || len(f.Waits) > 0 && f.Cause != rules.CauseBenign
 	})
 	effects := slices.Concat(
-		[]string{q.effectOnRequests(findings), effectOnRefused(findings), say.If(cause != k8s.EtcdElection, effectOnLeader(findings))},
+		[]string{q.effectOnRequests(findings, cause), effectOnRefused(findings), say.If(cause != k8s.EtcdElection, effectOnLeader(findings))},
 		q.effectsOnPrograms(findings),
 		[]string{effectOnReadiness(findings)},
 	)
+	if slices.ContainsFunc(findings, func(f *finding) bool { return f.Sign.ID == k8s.SignLeaseTimeout }) && !slices.ContainsFunc(findings, ofRule(rules.LostElection)) {
+		effects = append(effects, say.If(cause == k8s.APIServerStarved, "calls for leases timed out"))
+	}
 	return list.Where(effects, func(clause string) bool { return clause != "" })
 }
 
-func (q *inquiry) effectOnRequests(findings []*finding) string {
+func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) string {
 	victims := victimsOf(findings)
 	if len(victims) == 0 {
 		return ""
 	}
-	noun := say.Plural(len(victims), "request", "requests")
+	noun := say.If(cause == k8s.NoisyClient, "other ") + "request"
 	if !victims[0].Op.IsRequest() {
-		noun = say.Plural(len(victims), "call", "calls")
+		noun = "call"
 	}
-	where := q.onServers(list.Distinct(victims, func(w rules.Wait) facts.Program { return w.Op.Program() }))
+	servers := list.Distinct(victims, func(w rules.Wait) facts.Program { return w.Op.Program() })
+	where := say.If(cause != k8s.APIServerStarved || len(servers) > 1, q.onServers(servers))
 	slow := list.Where(victims, isSlow)
 	failed := list.Count(victims, rules.Wait.Failed)
 	if len(slow) == 0 {
-		return fmt.Sprintf("%s %s%s failed", term.Number(len(victims)), noun, where)
+		return term.Count(len(victims), noun) + where + " failed"
 	}
 	longest := period.Longest(list.Map(slow, func(w rules.Wait) period.Period { return w.Op.Period })).Length()
-	text := fmt.Sprintf("%s %s%s took %s%s", term.Number(len(slow)), say.Plural(len(slow), strings.TrimSuffix(noun, "s"), noun), where,
-		say.Plural(len(slow), "", "up to "), term.Duration(longest))
+	text := fmt.Sprintf("%s%s took %s%s", term.Count(len(slow), noun), where, say.Plural(len(slow), "", "up to "), term.Duration(longest))
 	switch {
 	case failed == 0:
 		return text
@@ -151,7 +154,7 @@ func (q *inquiry) furtherReasons(d *Diagnosis) []Reason {
 		}
 	}
 	for _, same := range list.First(list.GroupBy(list.Where(counts, exits), programOf), limit.Crowd) {
-		if !slices.ContainsFunc(same, shown) && !strings.Contains(d.Chain[0], say.Quote(same[0].Events[0].Error)) {
+		if same[0].Rule != rules.LostElection && !slices.ContainsFunc(same, shown) && !strings.Contains(d.Chain[0], say.Quote(same[0].Events[0].Error)) {
 			more.quotes(same[0], q.SumErrors(period.Sorted(list.Gather(same, eventsOf))))
 		}
 	}

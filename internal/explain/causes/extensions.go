@@ -16,8 +16,11 @@ import (
 
 // slowExtensions blames the webhooks and aggregated APIs that the log times.
 func slowExtensions(q *inquiry) {
+	// A server on which everything is slow times its calls as slow too. Those are left to the stall.
+	general := period.NewIndex(list.Where(period.Merge(q.find(isStall), limit.SameSpell), q.wasGeneral))
+	isBusy := func(f *finding) bool { return len(f.Calls) > 0 && isSideEffectOfLoad(f) && general.Any(f.Period) }
 	byCulprit := func(test func(*finding) bool) [][]*finding {
-		return list.GroupBy(q.find(test), func(f *finding) string { return f.Culprit })
+		return list.GroupBy(q.find(func(f *finding) bool { return test(f) && !isBusy(f) }), func(f *finding) string { return f.Culprit })
 	}
 	for _, same := range byCulprit(ofRule(rules.SlowWebhook)) {
 		q.slowWebhook(same)
@@ -28,6 +31,12 @@ func slowExtensions(q *inquiry) {
 	for _, same := range byCulprit(func(f *finding) bool { return f.Cause == rules.CauseAggregated }) {
 		q.failingAggregated(same)
 	}
+}
+
+// wasGeneral reports whether many requests for unrelated resources waited for storage.
+func (q *inquiry) wasGeneral(at period.Period) bool {
+	waits := list.Gather(q.find(func(f *finding) bool { return isStall(f) && f.Touches(at) }), waitsOf)
+	return len(waits) >= limit.Many && len(list.Distinct(waits, rules.Resource)) >= limit.Unrelated
 }
 
 // extension starts a diagnosis from one extension's slow calls, and takes the

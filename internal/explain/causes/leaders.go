@@ -3,6 +3,7 @@ package causes
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
@@ -75,7 +76,11 @@ func (q *inquiry) electedWithout(without []facts.Program, at period.Period) bool
 
 func (q *inquiry) noQuorum(run []*finding, at period.Period) {
 	d := q.open(k8s.EtcdNoQuorum, "", run...)
-	d.told = run
+	// The members that were lost are part of the story, however they ended.
+	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+		return f.Topic == rules.TopicKilled && rules.IsStore(programOf(f)) && f.Touches(at.Around(limit.Aftermath))
+	})...)
+	d.told = d.Findings
 	d.says("etcd without a quorum", "etcd had no quorum, and so no leader, for %s", term.Duration(at.Length()))
 	d.quotes(run[0], run[0].Summary)
 	down := q.signed(at.Around(limit.Aftermath), k8s.SignPeerDown)
@@ -132,7 +137,9 @@ func elections(q *inquiry) {
 		case len(q.signed(f.Widen(limit.ClockSkew, 0), k8s.SignLeaderTransfer)) > 0:
 			d.RootCause, d.Findings = k8s.Restart, nil
 			d.says("a planned change of etcd's leader", "etcd's leader handed over on purpose")
-			d.excuse(k8s.Harmless, []*finding{f})
+			d.excuse(k8s.Harmless, append(q.take(func(other *finding) bool {
+				return other.Severity == k8s.Minor && len(other.Events) > 0 && slowMember.has(other.Sign.Shows) && f.Around(limit.StoreTimeout).Contains(other.Period)
+			}), f))
 			continue
 		case name == "":
 			d.says("an election in etcd", "etcd lost its leader and held an election")
@@ -140,8 +147,8 @@ func elections(q *inquiry) {
 			d.says("the loss of etcd's leader "+name, "etcd's leader %s %s", name, fate)
 		}
 		if won := winnerOf(f); won != nil {
-			d.because(evidenceOf(won), "%s was elected after %s. Writes that were lost in the election wait up to %s to time out.",
-				cmp.Or(q.members.names[won.Election.Leader], "Member "+q.members.name(won.Election.Leader)), term.Duration(won.Length()), term.Duration(limit.StoreTimeout))
+			d.because(evidenceOf(won), "The new leader was %s. Writes that are lost in an election wait up to %ds to time out.",
+				q.members.name(won.Election.Leader), limit.StoreTimeout/time.Second)
 		} else {
 			d.quotes(f, f.Summary)
 		}

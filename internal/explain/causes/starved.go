@@ -89,7 +89,7 @@ type starvation struct {
 	period.Period
 	server facts.Program
 	slow   []*rules.Op
-	// inStep: its requests end in step with the period of a CPU limit.
+	// inStep: its times bunch at multiples of the period of a CPU limit.
 	// slowCPU: those in which a step that only computes was slow.
 	inStep  bool
 	slowCPU []*rules.Op
@@ -150,17 +150,27 @@ func (s starvation) isStarved() bool {
 	return s.inStep && (s.alone || computedSlowly) || s.alone && computedSlowly || unaccounted
 }
 
-// inStepScore is Rayleigh's test of whether operations end at one point of the
-// scheduler's period. Those that end together, as after a stall, count once.
+// inStepScore is Rayleigh's test of whether lengths bunch at whole numbers of the
+// scheduler's period. A timeout or a fixed delay gives one length again and
+// again, so each number of periods counts only a few times.
 func inStepScore(ops []*rules.Op) float64 {
-	ends := list.Map(ops, func(op *rules.Op) period.Period { return period.At(op.To) })
-	moments := period.Merge(ends, limit.SchedulerPeriod/2)
-	var sum complex128
-	for _, moment := range moments {
-		turn := float64(moment.From%limit.SchedulerPeriod) / float64(limit.SchedulerPeriod)
-		sum += cmplx.Rect(1, 2*math.Pi*turn)
+	var lengths []time.Duration
+	for _, op := range ops {
+		for _, stretch := range op.Timeline {
+			if stretch.Length() > limit.SchedulerPeriod/2 && !stretch.Inferred {
+				lengths = append(lengths, stretch.Length())
+			}
+		}
 	}
-	return cmplx.Abs(sum) * cmplx.Abs(sum) / float64(len(moments))
+	var sum complex128
+	var n float64
+	for _, same := range list.GroupBy(lengths, func(d time.Duration) time.Duration { return d.Round(limit.SchedulerPeriod) }) {
+		for _, length := range list.First(same, limit.Few) {
+			sum += cmplx.Rect(1, 2*math.Pi*float64(length)/float64(limit.SchedulerPeriod))
+			n++
+		}
+	}
+	return max(0, real(sum)) * real(sum) / max(1, n)
 }
 
 func (q *inquiry) starved(s starvation) {
@@ -171,7 +181,7 @@ func (q *inquiry) starved(s starvation) {
 	d.because(rules.EvidenceOf(&worst.Source, rules.Described(worst.Describe(), worst.Period)), "Requests for %s were slow on it%s.",
 		term.Count(len(list.Distinct(s.slow, func(op *rules.Op) string { return op.Resource })), "unrelated resource"), say.If(s.alone, ", and not on the other servers"))
 	if s.inStep {
-		d.because(nowhere, "They ended in step with a beat of 100ms, the period in which the kernel hands out a limited share of CPU.")
+		d.because(nowhere, "Their times bunch at multiples of 100ms, the period in which the kernel hands out a limited share of CPU.")
 	}
 	if len(s.slowCPU) > 0 {
 		op := list.Greatest(s.slowCPU, func(op *rules.Op) time.Duration { return op.CPU })

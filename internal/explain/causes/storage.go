@@ -156,6 +156,8 @@ func stalls(q *inquiry) {
 	d.quotes(&finding{}, worst.Details...)
 	q.suspectSender(d, victimsOf([]*finding{worst}))
 	q.adviseOnStorage(d, len(own) > 0)
+	spells := period.NewIndex(period.Merge(episodes, limit.SameSpell))
+	d.Findings = append(d.Findings, q.take(func(f *finding) bool { return len(f.Calls) > 0 && isSideEffectOfLoad(f) && spells.Any(f.Period) })...)
 	q.spread(d, list.Map(period.Merge(episodes, limit.SameStall), func(at period.Period) reach { return reach{Period: at, troubles: slowStore} })...)
 }
 

@@ -135,7 +135,7 @@ func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
 	if span.Kind == spans.KindStep && op.To-at.To < limit.PastDeadline {
 		op.Answered = span.Error == ""
 	}
-	if span.Kind == spans.KindStep && span.Class == spans.ClassSerialization && op.Verb != "LIST" {
+	if span.Kind == spans.KindStep && span.Class == spans.ClassSerialization && op.Verb != "LIST" && op.Verb != "PATCH" {
 		op.CPU = max(op.CPU, at.Length())
 	}
 	op.Items = max(op.Items, span.Value(model.KeyItems).AsInt64())

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
@@ -40,6 +41,19 @@ func reportWarmUps(ops []*Op) []*Finding {
 	return perProgram(WarmUp, "Warm-up", ops, func(waits []Wait) string {
 		n := len(waits)
 		return fmt.Sprintf("While a server was starting, %s or health %s took %s.", term.Count(n, "cache load"), say.Plural(n, "check", "checks"), UpTo(waits))
+	})
+}
+
+// isFirstCreate knows the pause that the apiserver makes on purpose before it creates the first objects of a new CRD.
+func isFirstCreate(op *Op) bool {
+	pause := op.Wait(CauseUnknown).Lost - limit.NewCRDDelay
+	isPause := pause > -limit.PrintSlack && op.Length() < limit.NewCRDDelay+limit.SameStall
+	return op.Verb == "POST" && op.Subresource == "" && strings.Contains(op.Group, ".") && isPause && !op.Failed
+}
+
+func reportFirstCreates(ops []*Op) []*Finding {
+	return perProgram(WarmUp, "New CRD", ops, func(waits []Wait) string {
+		return fmt.Sprintf("%s waited 2s, probably the apiserver's own pause for a CRD that is new.", CountVictims(waits))
 	})
 }
 

@@ -111,7 +111,7 @@ func (s *Scene) CountErrors(events []*facts.Event) string {
 	first := events[0]
 	who := say.Some(list.Distinct(events, s.WhoLogged), 2)
 	lines := list.Total(events, func(e *facts.Event) int { return e.Lines })
-	did := "logged " + term.Count(lines, "error") + say.Plural(lines, "", " of one kind")
+	did := "logged this " + say.Times(lines)
 	if first.Exits {
 		did = "exited" + say.Plural(len(events), "", " "+say.Times(len(events)))
 	}

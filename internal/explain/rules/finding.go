@@ -58,6 +58,8 @@ type Finding struct {
 	// Sign is what its errors mean, and Culprit what they blame. Sign is never nil.
 	Sign    *k8s.Sign
 	Culprit string
+	// Calls holds the length of each call to a webhook.
+	Calls []time.Duration
 	// Outage is the part of a downtime in which no other apiserver was ready.
 	Outage period.Period
 }

@@ -77,6 +77,7 @@ func (op *Op) merge(guest *Op) {
 	}
 	op.Parts = append(append(op.Parts, guest.Key), guest.Parts...)
 	op.Calls = append(op.Calls, guest.Calls...)
+	op.conversions = append(op.conversions, guest.conversionCalls()...)
 
 	// The fact is shared with other calls of Explain, so a copy takes the changes.
 	whole, labels := *op.Operation, *op.Labels

@@ -18,6 +18,8 @@ type Op struct {
 	Timeline []Stretch
 	// Calls are the operation's own webhook calls, and those that were worked out.
 	Calls []facts.Call
+	// conversions holds the length of each call to a conversion webhook that was part of it.
+	conversions []time.Duration
 	// Parts are the other traces that the engine says belong to it.
 	Parts []facts.Key
 	// rank numbers the scene's operations, each sort of them in order of time.

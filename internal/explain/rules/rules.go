@@ -58,7 +58,9 @@ func Find(s *Scene) []*Finding {
 // setAside reports the operations that are nobody's victims, and returns the others.
 func setAside(s *Scene) (findings []*Finding, rest []*Op) {
 	warmUps, rest := list.Split(s.Ops, s.isWarmUp)
+	firsts, rest := list.Split(rest, isFirstCreate)
 	blips, rest := s.splitBlips(rest)
 	own, rest := list.Split(rest, s.isFlooding)
-	return slices.Concat(reportStreams(s.Streams), reportWarmUps(warmUps), reportBlips(blips), reportFloods(s, own, rest)), rest
+	return slices.Concat(reportStreams(s.Streams), reportWarmUps(warmUps), reportFirstCreates(firsts),
+		reportBlips(blips), reportFloods(s, own, rest)), rest
 }

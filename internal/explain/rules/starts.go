@@ -65,8 +65,13 @@ func (s *Scene) loops() [][]*Life {
 	var out [][]*Life
 	for _, same := range byProgram(s.Lives) {
 		for _, run := range period.Runs(list.Where(same, isShort), limit.LoopGap) {
+			// A stop before the first fault is the restart that brought it on, such as an upgrade.
+			isFault := func(l *Life) bool { return l.Told == nil || l.NeverReady() }
+			if first := slices.IndexFunc(run, isFault); first > 0 && first < limit.Loop {
+				run = run[first:]
+			}
 			// Someone may well restart a server twice. Nobody wants it to die twice.
-			faults := list.Count(run, func(l *Life) bool { return l.Told == nil || l.NeverReady() })
+			faults := list.Count(run, isFault)
 			if len(run) >= limit.Loop || faults == limit.Loop-1 && run[len(run)-1].Next != nil {
 				out = append(out, run)
 			}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
@@ -40,7 +42,7 @@ func findSlowWebhooks(s *Scene, ops []*Op) []*Finding {
 func (s *Scene) slowWebhook(run []webhookWait) *Finding {
 	name := run[0].webhook
 	f := ofWaits(SlowWebhook, CauseWebhook, "Slow webhook", list.Map(run, func(w webhookWait) Wait { return w.Wait }))
-	f.Webhook, f.Culprit = name, name
+	f.Webhook, f.Culprit, f.Calls = name, name, list.Map(f.Waits, Lost)
 	subject := "Webhook " + name
 	if name == "" {
 		subject = "An admission webhook"
@@ -90,10 +92,18 @@ func findSlowConversions(_ *Scene, ops []*Op) []*Finding {
 		f := ofWaits(SlowConversion, CauseConversion, "Slow conversion webhook", waits)
 		f.Culprit = waits[0].Op.crd()
 		f.Summary = f.delayed("The conversion webhook of " + f.Culprit)
-		calls := list.Where(waits, func(w Wait) bool { return w.Op.Role == k8s.RoleConversion })
-		if len(calls) > 0 {
-			f.say("%s to it took %s. A request can make several, and its own block shows them as storage.", term.Count(len(calls), "call"), UpTo(calls))
+		f.Calls = list.Gather(waits, func(w Wait) []time.Duration { return w.Op.conversionCalls() })
+		if n := len(f.Calls); n > 0 {
+			f.say("%s to it took %s%s. A request can make several, and its own block shows them as storage.",
+				term.Count(n, "call"), say.Plural(n, "", "up to "), term.Duration(slices.Max(f.Calls)))
 		}
 		return f
 	})
+}
+
+func (op *Op) conversionCalls() []time.Duration {
+	if op.Role == k8s.RoleConversion {
+		return []time.Duration{op.Length()}
+	}
+	return op.conversions
 }

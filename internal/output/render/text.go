@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -161,7 +162,7 @@ func (p *page) full(n int, d *explain.Diagnosis) {
 		p.wrap(indent, indent, "", d.Summary)
 	}
 	for _, reason := range d.Reasons[:min(len(d.Reasons), p.reasons)] {
-		p.wrap(indent+"- ", indent+"  ", "", reason.Text+bracketed(place(reason.Evidence)))
+		p.wrap(indent+"- ", indent+"  ", "", reason.Text+bracketed(podUID.ReplaceAllString(place(reason.Evidence), "_*/")))
 	}
 	p.labelled(indent, "Ruled out:", "", ruledOut(d))
 	p.labelled(indent, "Could be:", "", alternatives(d))
@@ -177,6 +178,9 @@ func (p *page) full(n int, d *explain.Diagnosis) {
 		p.findings(indent, d)
 	}
 }
+
+// podUID is the long part of a path under /var/log/pods. A shell finds the file without it.
+var podUID = regexp.MustCompile(`_[0-9a-f-]{32,36}/`)
 
 func bracketed(text string) string {
 	if text == "" {

@@ -86,6 +86,9 @@ const (
 	BlipEvery = 10 * time.Minute
 	// FewStoreDelays is how many operations of 100 ms to a second a healthy etcd may log in an hour.
 	FewStoreDelays = 50
+	// NewCRDDelay is how long upstream holds the first creates of a resource whose
+	// CRD is under 5 s old, so that the other apiservers learn of it.
+	NewCRDDelay = 2 * time.Second
 	// WarmUp is how long a starting server's own cache loads may take.
 	WarmUp = 5 * time.Second
 	// Errors that a start brings begin within SettleLead of it, and end within Settle.
@@ -161,10 +164,10 @@ const (
 	Unlikely = 0.01
 	Unheard  = 1e-7
 	// SchedulerPeriod is the kernel's default period for a CPU limit. A throttled
-	// process runs at the start of each, so its requests end in step with it.
+	// process runs at the start of each, so what it times takes whole periods.
 	SchedulerPeriod = 100 * time.Millisecond
-	// InStepScore is Rayleigh's statistic for ends that are in step. Physical:
-	// chance reaches it once in 3,000 times.
+	// InStepScore is Rayleigh's statistic for times that are in step. Physical:
+	// chance reaches it less than once in 10,000 times.
 	InStepScore = 8
 	// SlowCPUStep is a long time to decode or encode one object, which takes about 1 ms.
 	SlowCPUStep = 50 * time.Millisecond
