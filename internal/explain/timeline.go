@@ -120,7 +120,10 @@ func momentOf(s *rules.Scene, d *Diagnosis, run []*Finding) Moment {
 	m := Moment{Time: f.Start, Kind: MomentFinding, What: s.SumRun(run), FindingID: f.ID, DiagnosisID: d.ID}
 	programs := list.Gather(run, func(f *Finding) []facts.Program { return f.Programs })
 	if places := list.Distinct(programs, func(p facts.Program) string { return p.Place }); len(places) == 1 {
-		m.Server, m.Process = places[0], s.LogsOf(programs[0])[0].Number
+		m.Server = places[0]
+		for _, log := range list.First(s.LogsOf(programs[0]), 1) {
+			m.Process = log.Number
+		}
 	}
 	if len(f.Evidence) > 0 {
 		m.Span = f.Evidence[0].Key

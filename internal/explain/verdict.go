@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
@@ -62,6 +63,8 @@ func calmVerdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []st
 		sentence = "No failure shows here, but this log cannot show slow requests."
 	case slices.ContainsFunc(scenes, endsWhileStarting):
 		sentence = "No failure shows here, but the log ends before the server is ready."
+	case slices.ContainsFunc(r.Findings, isAboutWorkloads):
+		status, sentence = StatusOK, "Nothing is wrong with the control plane. Some pods had errors of their own."
 	case len(scenes) == 1 && len(list.Distinct(scenes[0].Processes, func(p *facts.Process) string { return p.File })) < 2:
 		status, sentence = StatusOK, "Nothing is wrong in this log."
 	default:
@@ -74,6 +77,11 @@ func calmVerdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []st
 		}
 	}
 	return status, sentences
+}
+
+// isAboutWorkloads is true of the errors that the table of signs exports but holds no fault of the control plane's.
+func isAboutWorkloads(f *Finding) bool {
+	return f.Sign.Role == k8s.Symptom && f.Sign.Harm == k8s.Harmless && f.Sign.Shows == k8s.OtherTrouble && f.Lines > limit.Few
 }
 
 func hasSomethingToJudge(s *rules.Scene) bool {
@@ -89,7 +97,7 @@ func endsWhileStarting(s *rules.Scene) bool {
 
 // hidesSlowness reports whether no log of a cluster would have shown a slow request.
 func hidesSlowness(s *rules.Scene) bool {
-	return hidesBlocks(s) && len(s.Ops) == 0 && !countsRequests(s)
+	return hidesBlocks(s) && len(s.Ops) == 0 && !countsRequests(s) && !s.HasStoreLog
 }
 
 // hidesBlocks reports whether a cluster's apiserver is of a version that prints no blocks by default, and printed none.

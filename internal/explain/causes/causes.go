@@ -118,9 +118,7 @@ func programOf(f *finding) facts.Program {
 // isBystander reports whether a finding is about something outside the control
 // plane, such as CoreDNS or an operator.
 func isBystander(f *finding) bool {
-	aboutControlPlane := len(f.Events) > 0 && k8s.IsControlPlane(f.Events[0].Fields.Get("container"))
-	inside := slices.ContainsFunc(f.Programs, func(p facts.Program) bool { return !k8s.IsBystander(p.Service) })
-	return !aboutControlPlane && !inside
+	return !slices.ContainsFunc(f.Programs, func(p facts.Program) bool { return !k8s.IsBystander(p.Service) })
 }
 
 func exits(f *finding) bool { return len(f.Events) > 0 && f.Events[0].Exits }

@@ -128,11 +128,13 @@ func (q *inquiry) downfall(f *finding) []reach {
 	return []reach{r}
 }
 
-// comeback returns when a program was started or ready again after a life, or the end of the logs.
+// comeback returns when a program was back after a life, as far as the logs show.
 func (q *inquiry) comeback(l *rules.Life) time.Duration {
 	switch {
+	case l.Back() > 0:
+		return l.Back()
 	case l.Next != nil:
-		return max(l.Next.From, l.Next.ReadyAt())
+		return min(l.Next.From, l.To+limit.LoopGap)
 	case l.Told != nil || l.Exit != nil || l.NeverReady():
 		return q.Covered.To
 	}

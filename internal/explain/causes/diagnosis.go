@@ -138,6 +138,13 @@ func (d *draft) excuse(most k8s.Harm, findings []*finding) {
 	}
 }
 
+// lower excuses the findings that it already has.
+func (d *draft) lower(most k8s.Harm) {
+	all := d.Findings
+	d.Findings = nil
+	d.excuse(most, all)
+}
+
 func (d *draft) When() period.Period { return d.at.Join(period.Hull(d.Findings)) }
 
 // finish makes one diagnosis of all the episodes of one cause. The worst gives the words.
@@ -158,8 +165,11 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 	d.ID = rules.Hash(append(list.Map(d.Findings, func(f *finding) string { return f.ID }), d.Key)...)
 	d.Impact = q.impactOf(d.Findings, period.Merge(episodes, limit.SameSpell))
 
-	isTold := among(list.Gather(episodes, func(d *draft) []*finding { return d.told })...)
-	effects := q.effectsOf(list.Where(d.Findings, func(f *finding) bool { return !isTold(f) }), d.RootCause)
+	told := map[string]bool{}
+	for _, f := range list.Gather(episodes, func(d *draft) []*finding { return d.told }) {
+		told[f.ID] = true
+	}
+	effects := q.effectsOf(list.Where(d.Findings, func(f *finding) bool { return !told[f.ID] }), d.RootCause)
 	d.Chain = append([]string{worst.cause}, effects...)
 	d.Summary = sentence(d.Chain)
 	d.Reasons = slices.Concat(worst.Reasons, q.furtherReasons(&d))

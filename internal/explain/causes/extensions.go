@@ -46,6 +46,12 @@ func (q *inquiry) extension(cause k8s.RootCause, findings []*finding, isTarget f
 	d.Basis = findings[0].Basis
 	d.quotes(findings[0], append([]string{findings[0].Summary}, findings[0].Details...)...)
 	times := period.NewIndex(findings)
+	// Its errors were too brief to prove a fault by themselves.
+	errors := q.take(func(f *finding) bool {
+		return f.Sign.Cause == cause && f.Culprit == d.Culprit && times.Any(f.Around(limit.SameSpell))
+	})
+	d.Findings = append(d.Findings, errors...)
+	q.quoteErrors(d, errors)
 	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
 		sameRequests := len(f.Waits) > 0 && !slices.ContainsFunc(f.Waits, func(w rules.Wait) bool { return !isTarget(w.Op) })
 		return sameRequests && times.Any(f.Period) && ofRule(rules.Unexplained, rules.Stall, rules.FailedRequests)(f)

@@ -39,6 +39,11 @@ func isLeaderless(f *finding) bool {
 func lostQuorum(q *inquiry) {
 	for _, run := range period.Runs(q.find(isLeaderless), limit.SameOutage) {
 		at := period.Hull(run)
+		// A member says that it cannot publish only after it has waited.
+		waited := slices.ContainsFunc(run, func(f *finding) bool { return f.Sign.ID == k8s.SignCannotPublish })
+		if at.Length() <= limit.StoreTimeout && !waited {
+			continue // an election's moment without a leader
+		}
 		without := list.Distinct(list.Gather(run, membersWithoutLeader), func(p facts.Program) facts.Program { return p })
 		led := list.Where(q.members.logged, func(p facts.Program) bool { return !slices.Contains(without, p) && q.ranThrough(p, at) })
 		switch {
@@ -81,7 +86,7 @@ func (q *inquiry) noQuorum(run []*finding, at period.Period) {
 		return f.Topic == rules.TopicKilled && rules.IsStore(programOf(f)) && f.Touches(at.Around(limit.Aftermath))
 	})...)
 	d.told = d.Findings
-	d.says("etcd without a quorum", "etcd had no quorum, and so no leader, for %s", term.Duration(at.Length()))
+	d.says("etcd without a quorum", "etcd had no quorum%s", say.If(at.Length() > limit.StoreTimeout, " for "+term.Duration(at.Length())))
 	d.quotes(run[0], run[0].Summary)
 	down := q.signed(at.Around(limit.Aftermath), k8s.SignPeerDown)
 	if peers := list.Distinct(down, q.peerOf); len(peers) > 0 {
@@ -154,6 +159,10 @@ func elections(q *inquiry) {
 		}
 		q.explainFate(d, lost, gone)
 		q.spread(d, reach{Period: f.Widen(limit.RenewRetry, limit.StoreTimeout).Join(gone), troubles: lostMember, program: q.members.byID[lost]})
+		// etcd is built to lose a leader. If no request shows harm, that is all that happened.
+		if len(victimsOf(d.Findings)) == 0 && !slices.ContainsFunc(d.Findings, exits) && gone.Length() <= limit.LoopGap {
+			d.lower(k8s.Minor)
+		}
 	}
 }
 
@@ -163,22 +172,27 @@ func (q *inquiry) fateOf(id string, election period.Period) (fate string, gone p
 	if !logged {
 		return "was lost", gone
 	}
+	logs := q.LogsOf(member)
+	if !slices.ContainsFunc(logs, func(log *facts.Process) bool { return log.Covered.From < election.From }) {
+		return "was restarted, and its log from before that is missing", period.Of(election.From, max(election.To, logs[0].Covered.From))
+	}
 	for _, l := range q.Lives {
 		replaced := l.Program == member && l.From < election.From && l.Next != nil && l.Next.From > election.From-limit.ClockSkew
 		if replaced && l.Next.From < election.To+limit.LoopGap {
 			return "died", period.Of(election.From, l.Next.From)
 		}
 	}
-	if slices.ContainsFunc(q.LogsOf(member), func(log *facts.Process) bool { return log.Covered.To > election.To+limit.ClockSkew }) {
+	if slices.ContainsFunc(logs, func(log *facts.Process) bool { return log.Covered.Contains(election.Around(limit.ClockSkew)) }) {
 		return "was cut off or paused", gone
 	}
 	return "fell silent", gone
 }
 
 func (q *inquiry) explainFate(d *draft, id string, gone period.Period) {
-	_, logged := q.members.byID[id]
+	member, logged := q.members.byID[id]
+	logged = logged && q.covers(member, period.At(d.Findings[0].From))
 	switch {
-	case !gone.IsZero():
+	case logged && !gone.IsZero():
 		d.because(nowhere, "Its log stops with no shutdown, and it started again %s later.", term.Duration(gone.Length()))
 		q.adviseOnKill(d, k8s.ServiceEtcd, "Find what ended etcd on that node: an OOM kill, a failed probe or a reboot.")
 	case logged:

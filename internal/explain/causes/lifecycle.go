@@ -116,43 +116,56 @@ func nodeRestarts(q *inquiry) {
 // settlingErrors excuses the errors that begin with a start which succeeded, and
 // end with it. Components start in any order, and wait for each other by retrying.
 func settlingErrors(q *inquiry) {
-	for _, l := range q.Lives {
-		if l.ReadyAt() == 0 || k8s.IsBystander(l.Program.Service) {
-			continue
+	starts := list.Where(q.Lives, func(l *rules.Life) bool {
+		return l.ReadyAt() > 0 && l.ReadyAt()-l.From < limit.LongStart && !k8s.IsBystander(l.Program.Service)
+	})
+	noise := q.take(func(f *finding) bool {
+		isError := len(f.Events) > 0 && !isProof(f) || ofRule(rules.FailedRequests, rules.OtherBlock, rules.NotReady)(f)
+		if !isError || f.Severity == k8s.Harmless || exits(f) && !isBystander(f) {
+			return false
 		}
-		start := period.Of(l.From, l.ReadyAt())
-		noise := q.take(func(f *finding) bool { return q.isSettling(l, start, f) })
-		if len(noise) == 0 {
-			continue
-		}
-		d := q.open(None, "")
-		d.kind = "start"
-		d.says("errors during a start", "the errors during a start ended with it")
-		d.excuse(k8s.Harmless, noise)
-		d.told = d.Findings
-		d.quotes(noise[0], noise[0].Summary)
+		return q.racedTheService(f) || slices.ContainsFunc(starts, func(l *rules.Life) bool { return q.isSettling(l, f) })
+	})
+	if len(noise) == 0 {
+		return
+	}
+	d := q.open(None, "")
+	d.kind = "start"
+	d.says("errors during a start", "some errors came with a start, and ended with it")
+	d.excuse(k8s.Harmless, noise)
+	d.told = d.Findings
+	for _, f := range list.First(noise, limit.Few) {
+		d.quotes(f, "During a start, and not after: "+say.Lower(f.Summary))
 	}
 }
 
-func (q *inquiry) isSettling(l *rules.Life, start period.Period, f *finding) bool {
-	isError := len(f.Events) > 0 && !isProof(f) || f.Rule == rules.FailedRequests || f.Rule == rules.OtherBlock || f.Rule == rules.NotReady
-	if !isError || exits(f) && !isBystander(f) {
-		return false
-	}
-	// A server's start says nothing about another server's errors.
+func (q *inquiry) isSettling(l *rules.Life, f *finding) bool {
+	// One server's errors are excused only by its own start.
 	program := programOf(f)
 	isServer := q.IsAPIServer(program) || rules.IsStore(program)
-	if program != l.Program && (isServer || !q.IsAPIServer(l.Program)) {
+	if isServer && program != l.Program {
 		return false
 	}
 	// Trouble with the store that begins once a server is ready is new.
 	lead := limit.SettleLead
-	if isServer && lostMember.has(f.Sign.Shows) {
+	if lostMember.has(f.Sign.Shows) && f.Sign.Shows != k8s.StartFailed && (isServer || !slowAPI.has(f.Sign.Shows)) {
 		lead = 0
 	}
+	start := period.Of(l.From, l.ReadyAt())
 	began := start.Widen(limit.SettleLead, lead).Contains(period.At(f.From))
-	ended := f.To <= start.To+limit.Settle && (f.To <= start.To+limit.SameSpell || f.To < q.Covered.To-limit.SameSpell || f.Lines <= limit.Few)
-	return began && ended && start.Length() < limit.LongStart
+	seenToEnd := f.To <= start.To+limit.SameSpell || f.To < q.Covered.To-limit.SameSpell || f.Lines <= limit.Few
+	return began && seenToEnd && f.To <= start.To+limit.Settle
+}
+
+// racedTheService is true of a pod that could not reach the apiserver in the
+// first moments of its log, as before kube-proxy has written its rules.
+func (q *inquiry) racedTheService(f *finding) bool {
+	if !q.HasControlPlane || !isBystander(f) || !missingAPI.has(q.troubleOf(f)) {
+		return false
+	}
+	return slices.ContainsFunc(q.LogsOf(programOf(f)), func(log *facts.Process) bool {
+		return period.At(log.Covered.From).Around(limit.Settle).Contains(f.Period)
+	})
 }
 
 // deadStores puts the death of etcd before the errors of its clients.

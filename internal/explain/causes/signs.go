@@ -153,9 +153,21 @@ func otherErrors(q *inquiry) {
 			d.told = d.Findings
 		}
 		q.spreadFromSigns(d, leadsTo[lead.Sign.Shows])
+		q.doubtClients(d)
 	}
 	for _, same := range list.GroupBy(unknown, func(f *finding) string { return programOf(f).Service }) {
 		q.unknownErrors(same)
+	}
+}
+
+// doubtClients lowers the errors that only clients logged, if they ended and the servers' own logs show no fault.
+func (q *inquiry) doubtClients(d *draft) {
+	counts := func(f *finding) bool {
+		goesOn := f.To > q.Covered.To-limit.Aftermath
+		return goesOn || exits(f) && !isBystander(f) || q.IsAPIServer(programOf(f)) || rules.IsStore(programOf(f))
+	}
+	if q.HasServerLog && !slices.ContainsFunc(d.Findings, counts) {
+		d.lower(k8s.Minor)
 	}
 }
 

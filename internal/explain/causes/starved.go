@@ -59,16 +59,16 @@ func starvedHosts(q *inquiry) {
 		local := f.Topic == string(k8s.RoleIPTables) || f.Topic == string(k8s.RoleInformerHandler) || f.Topic == string(k8s.RoleVolumeStats)
 		return f.Rule == rules.OtherBlock && local && f.Severity >= k8s.Degraded
 	}
-	if len(q.APIServers) > 1 {
+	storeTrouble := period.NewIndex(q.find(func(f *finding) bool { return q.troubleOf(f) == k8s.StoreSlow && f.Severity >= k8s.Degraded }))
+	local := q.find(func(f *finding) bool {
+		// With more nodes, a slow one may be a worker that has nothing to do with storage.
+		onControlPlane := len(list.Distinct(q.Processes, func(p *facts.Process) string { return p.Node })) < 2
+		return isLocalWork(f) && onControlPlane && storeTrouble.Any(f.Around(limit.SameSpell))
+	})
+	slow := list.Count(list.Gather(local, waitsOf), func(w rules.Wait) bool { return w.Lost >= limit.Noticeable })
+	if slow < limit.Few || len(q.APIServers) > 1 {
 		return
 	}
-	local := q.find(isLocalWork)
-	stalled := func(w rules.Wait) bool { return w.Lost >= limit.Noticeable && q.Stalls.Any(w.Period) }
-	together := list.Where(list.Gather(local, waitsOf), stalled)
-	if len(period.Runs(together, 0)) < limit.Crowd {
-		return
-	}
-	local = list.Where(local, func(f *finding) bool { return slices.ContainsFunc(f.Waits, stalled) })
 	d := q.open(k8s.APIServerStarved, q.LogsOf(programOf(local[0]))[0].Node, local...)
 	d.Basis, d.Alternatives, d.kind = rules.Inferred, []k8s.RootCause{k8s.EtcdDisk}, "host"
 	d.says("probably a starved host", "the whole host was probably starved of CPU, memory or disk")
@@ -78,8 +78,8 @@ func starvedHosts(q *inquiry) {
 	d.because(nowhere, "That work does not use %s, and was slow while %[1]s was.", q.StoreName())
 	q.onOwnHosts(d, "Check the host's load, free memory and swapping, and what else runs on it. A VM or a container may need more CPUs or memory.", showLoad)
 	for _, at := range period.Merge(local, limit.SameOutage) {
-		at = at.Around(limit.SameOutage)
-		d.Findings = append(d.Findings, q.take(func(f *finding) bool { return f.Touches(at) && f.Cause != rules.CauseBenign && isSideEffectOfLoad(f) })...)
+		at = at.Around(limit.Usual)
+		d.Findings = append(d.Findings, q.take(func(f *finding) bool { return f.Touches(at) && (f.Rule == rules.OtherBlock || isSideEffectOfLoad(f)) })...)
 		q.spread(d, reach{Period: at, troubles: slowMember})
 	}
 }

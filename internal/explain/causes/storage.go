@@ -103,12 +103,20 @@ func storeErrors(q *inquiry) {
 	}
 }
 
-// storeCause claims a lost quorum only from etcd's own log: a client of one member cannot tell.
+// storeCause claims a lost quorum only where the member's own process gave up
+// over it. A client of one member cannot tell, and a moment without a leader is an election.
 func (q *inquiry) storeCause(f *finding) k8s.RootCause {
-	if f.Sign.Cause == k8s.EtcdNoQuorum && !rules.IsStore(programOf(f)) && !k8s.IsShared(programOf(f).Service) {
-		return k8s.Storage
+	program := programOf(f)
+	isMember := rules.IsStore(program) || k8s.IsShared(program.Service)
+	switch {
+	case f.Sign.Cause == "" && f.Sign.Shows == k8s.PeerTrouble && isMember:
+		return k8s.EtcdMembership
+	case f.Sign.Cause != k8s.EtcdNoQuorum:
+		return cmp.Or(f.Sign.Cause, k8s.Storage)
+	case isMember && (exits(f) || f.Length() > limit.StoreTimeout):
+		return k8s.EtcdNoQuorum
 	}
-	return cmp.Or(f.Sign.Cause, k8s.Storage)
+	return k8s.Storage
 }
 
 func (q *inquiry) storeError(findings []*finding, brings troubles) {

@@ -18,6 +18,8 @@ type Cluster struct {
 	Processes []*Process
 	// Covered runs from the first line of any log to the last.
 	Covered period.Period
+	// Live is as in Set.
+	Live bool
 
 	// Slow holds the slow requests and every block, Streams the long-running
 	// requests, and Failures the requests that failed quickly.
@@ -38,7 +40,7 @@ func (s *Set) Clusters() []*Cluster {
 	for _, same := range list.GroupBy(processes, func(p *Process) string { return p.Program.Cluster }) {
 		name := same[0].Program.Cluster
 		c := &Cluster{
-			Name: name, Processes: same, Traffic: s.Traffic,
+			Name: name, Live: s.Live, Processes: same, Traffic: s.Traffic,
 			Slow: s.slow.in(name), Streams: s.streams.in(name), Failures: s.failures.in(name),
 			Store: s.store.in(name), Events: s.events.in(name), Startups: s.startups.in(name),
 		}

@@ -220,6 +220,8 @@ func (l *Labels) What() string {
 	switch {
 	case l.IsRequest() && l.Probe:
 		return "health check"
+	case l.IsRequest() && l.Verb == "":
+		return "request whose first line is lost"
 	case l.IsRequest():
 		return strings.TrimSpace(l.Verb + " " + strings.TrimSuffix(cmp.Or(l.Resource, l.Group)+"/"+l.Subresource, "/"))
 	}

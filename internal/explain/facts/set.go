@@ -24,6 +24,8 @@ import (
 type Set struct {
 	// Slow, if under 500 ms and above zero, makes shorter requests count as slow.
 	Slow time.Duration
+	// Live says that the logs are still being written, so that their end is not known.
+	Live bool
 	// Most is how many facts of each kind are kept. Zero means 250,000.
 	Most int
 	// Traffic counts all requests, the quick ones too. It may be nil.

@@ -84,10 +84,18 @@ func (s *Scene) errorFinding(run []*facts.Event) *Finding {
 	f.Summary = say.Capital(s.SumErrors(run))
 	if first.Name == model.WebhookFailed {
 		f.Webhook = webhookOf(first)
+	}
+	if failsOpen(first) || failsClosed(first) {
 		f.say("It failed %s.", policy(failsOpen(first)))
 	}
 	for _, e := range list.First(run, limit.MostEvidence) {
 		f.cite(&e.Source, Described(e.Name, e.Period))
+	}
+	// What systemd or the kubelet says of another program is about that program.
+	if service := serviceNamedBy(first); k8s.IsControlPlane(service) {
+		about := first.Program()
+		about.Service = service
+		f.Programs = list.First(append(s.subjectsOf(first), about), 1)
 	}
 	return f
 }
@@ -151,13 +159,26 @@ func ruleOf(e *facts.Event) (Rule, Cause) {
 	return Errors, CauseUnknown
 }
 
+// withinGrace clears a brief run, unless it was still going on when its log ended.
+func (s *Scene) withinGrace(f *Finding) k8s.Harm {
+	log := f.Events[0].Process
+	cutOff := !s.Live && f.To >= log.Covered.To-limit.Noticeable && f.Lines > limit.Few && f.Length() >= limit.Silence
+	switch {
+	case !cutOff:
+		return k8s.Harmless
+	case s.Unsettled(log.Program, f.Widen(limit.Settle, 0)):
+		return min(f.Sign.Harm, k8s.Minor)
+	}
+	return min(f.Sign.Harm, k8s.Degraded)
+}
+
 func (s *Scene) severityOf(f *Finding) k8s.Harm {
 	first, sign := f.Events[0], f.Sign
 	switch {
 	case first.Exits:
 		return k8s.Failing
 	case sign.Grace > 0 && f.Length() <= sign.Grace:
-		return k8s.Harmless
+		return s.withinGrace(f)
 	case failsOpen(first) && f.Lines <= limit.Few && first.ErrorType != k8s.ErrorTimeout:
 		return k8s.Minor
 	case failsOpen(first):

@@ -47,6 +47,9 @@ func (s *Scene) failedRequests(waits []Wait) *Finding {
 	switch {
 	case op.Sign != nil:
 		f.Sign, f.Culprit = op.Sign, op.Culprit
+		if len(waits) >= limit.Crowd {
+			f.atLeast(min(op.Sign.Harm, k8s.Degraded))
+		}
 	case s.IsAggregated(op.Group):
 		f.Cause, f.Culprit = CauseAggregated, cmp.Or(s.Aggregated[op.Group], op.Group)
 	}
@@ -57,7 +60,7 @@ func (s *Scene) failedRequests(waits []Wait) *Finding {
 		f.say("The first error was %s.", say.Quote(op.Error))
 	}
 	if len(waits) > limit.Few {
-		f.Severity = k8s.Degraded
+		f.atLeast(k8s.Degraded)
 		all := s.Count(f.Widen(0, limit.Noticeable), op.Program()).Requests
 		if f.Webhook != "" || all > 0 && float64(len(waits)) >= limit.MostShare*float64(all) {
 			f.Severity = k8s.Failing

@@ -66,7 +66,7 @@ func (op *Op) inferSilentRead() {
 	}
 	silent := op.unexplainedInHandler().Lost
 	minor := k8s.MinorVersion(op.Process.Version)
-	mayBeRecent := minor >= k8s.SilentListsFrom || minor == 0 && op.HasAuditID
+	mayBeRecent := minor >= limit.HiddenResponseFrom || minor == 0 && op.HasAuditID
 	mayHideResponse := mayBeRecent && silent < limit.HiddenResponse+limit.Slow
 	answeredList := op.Verb == "LIST" && !op.Failed
 	switch {

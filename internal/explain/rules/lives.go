@@ -33,6 +33,17 @@ func (l *Life) Died() bool {
 	return l.Told == nil && (l.Exit != nil || l.Startup != nil && l.Startup.Outcome == facts.Died)
 }
 
+func (l *Life) ended() bool { return l.Told != nil || l.Exit != nil }
+
+// Back returns when the next life could serve, or began if it never could. It
+// returns 0 if the logs do not show its start.
+func (l *Life) Back() time.Duration {
+	if l.Next == nil || l.Next.Began == nil {
+		return 0
+	}
+	return max(l.Next.From, l.Next.ReadyAt())
+}
+
 // Vanished reports whether it was replaced with no word of its end.
 func (l *Life) Vanished() bool {
 	return l.Told == nil && !l.Died() && l.Next != nil && l.Next.Began != nil
@@ -79,7 +90,8 @@ func (s *Scene) findLives() []*Life {
 
 	var lives []*Life
 	for _, same := range list.GroupBy(milestones, func(m milestone) facts.Program { return m.program }) {
-		lives = append(lives, livesOf(same, period.Hull(list.Map(s.LogsOf(same[0].program), coverage)))...)
+		logs := list.Where(list.Map(s.LogsOf(same[0].program), coverage), func(at period.Period) bool { return !at.IsZero() })
+		lives = append(lives, livesOf(same, logs)...)
 	}
 	return lives
 }
@@ -88,10 +100,14 @@ func coverage(p *facts.Process) period.Period { return p.Covered }
 
 func isStop(e *facts.Event) bool { return e.Name == model.Shutdown || e.Sign.Role == k8s.Stopping }
 
+func serviceNamedBy(e *facts.Event) string {
+	return k8s.ServiceOfUnit(cmp.Or(e.Fields.Get("unit"), e.Fields.Get("container")))
+}
+
 // subjectsOf returns the programs that an event is about. Most are about their
 // own, but systemd and the kubelet tell of others on their node.
 func (s *Scene) subjectsOf(e *facts.Event) []facts.Program {
-	named := k8s.ServiceOfUnit(cmp.Or(e.Fields.Get("unit"), e.Fields.Get("container")))
+	named := serviceNamedBy(e)
 	if named == "" && e.Sign.ID != k8s.SignReboot {
 		return []facts.Program{e.Program()}
 	}
@@ -107,7 +123,7 @@ func (s *Scene) subjectsOf(e *facts.Event) []facts.Program {
 }
 
 // livesOf cuts one program's milestones into lives.
-func livesOf(milestones []milestone, covered period.Period) []*Life {
+func livesOf(milestones []milestone, logs []period.Period) []*Life {
 	var lives []*Life
 	var now *Life
 	begin := func(at time.Duration) {
@@ -119,14 +135,29 @@ func livesOf(milestones []milestone, covered period.Period) []*Life {
 	}
 	// Lines from well before the first start are an earlier process's.
 	first := milestones[0]
-	if !first.isStart() || first.From-covered.From > limit.Aftermath && !k8s.IsShared(first.program.Service) {
-		begin(min(covered.From, first.From))
+	logBegan := period.Hull(logs).Join(first.Period).From
+	if !first.isStart() || first.From-logBegan > limit.Aftermath && !k8s.IsShared(first.program.Service) {
+		begin(logBegan)
+	}
+	// A container's log is often cut to its last lines, so one that begins after an end is a new life's.
+	resume := func(before time.Duration) {
+		for _, log := range period.Sorted(logs) {
+			if now != nil && now.ended() && log.From > now.To && log.From < before {
+				begin(log.From)
+			}
+		}
 	}
 	for _, m := range milestones {
+		resume(m.From - limit.Aftermath)
 		if now == nil || now.isOverBy(m) {
 			begin(m.From)
 		}
 		now.add(m)
+	}
+	resume(period.Hull(logs).To + 1)
+	// Lines that go on long after an end are a new life's too.
+	if lastLine := period.Hull(logs).To; now.ended() && lastLine > now.To+limit.UsualRestart {
+		begin(lastLine)
 	}
 	return lives
 }
@@ -135,12 +166,11 @@ func (m milestone) isStart() bool { return m.startup != nil || m.event.Sign.Role
 
 // isOverBy reports whether a milestone belongs to the next life.
 func (l *Life) isOverBy(m milestone) bool {
-	ended := l.Exit != nil || l.Told != nil
 	switch {
 	case !m.isStart():
 		// One process can print several fatal lines, and be slow to stop.
 		return l.Exit != nil && m.From > l.Exit.To+limit.Noticeable || l.Told != nil && m.From > l.To+limit.UsualRestart
-	case ended || l.Began == nil:
+	case l.ended() || l.Began == nil:
 		return true
 	case m.startup != nil:
 		return l.Startup != nil

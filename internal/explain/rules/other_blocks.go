@@ -47,6 +47,12 @@ func otherBlockFinding(waits []Wait) *Finding {
 	f := ofWaits(OtherBlock, CauseUnknown, kind.title, waits)
 	f.Summary, f.Next = say.Capital(SumOtherBlocks(waits))+".", kind.next
 	op := f.worst().Op
+	switch {
+	case f.worst().Lost < limit.Noticeable:
+		f.Severity = k8s.Harmless // these print from 100 ms
+	case op.Role == k8s.RoleInformerLoad && op.Error == "":
+		f.Severity = k8s.Minor // a large cluster's objects take long to list
+	}
 	if op.Error != "" {
 		f.say("It ended in %s.", say.Quote(op.Error))
 	}

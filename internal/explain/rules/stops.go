@@ -32,7 +32,7 @@ func findKills(s *Scene) []*Finding {
 }
 
 // findStops reports each other request to stop a part of the control plane. It
-// lasts until that part is back, or the logs end.
+// lasts until that part is back, or for as long as a restart may take.
 func findStops(s *Scene) []*Finding {
 	var out []*Finding
 	for _, l := range s.Lives {
@@ -40,12 +40,15 @@ func findStops(s *Scene) []*Finding {
 			continue
 		}
 		f := ofLives(Stop, "Requested stop", k8s.Harmless, l)
-		f.Cause, f.Period = CauseBenign, period.Of(l.Told.From, s.Covered.To)
-		f.Summary = say.Capital(s.NameOf(l.Program)) + " was told to stop, and its log ends there."
-		if l.Next != nil {
-			f.To = max(l.Next.From, l.Next.ReadyAt())
-			f.Summary = fmt.Sprintf("%s was told to stop, and started again %s later.", say.Capital(s.NameOf(l.Program)), term.Duration(l.Next.From-f.From))
+		f.Cause, f.Period = CauseBenign, period.Of(l.Told.From, min(s.Covered.To, l.To+limit.UsualRestart))
+		then := "its log ends there"
+		switch {
+		case l.Back() > 0:
+			f.To, then = l.Back(), "started again "+term.Duration(l.Next.From-f.From)+" later"
+		case l.Next != nil:
+			then = "was running again by " + period.Clock(l.Next.From).Format(time.TimeOnly)
 		}
+		f.Summary = fmt.Sprintf("%s was told to stop, and %s.", say.Capital(s.NameOf(l.Program)), then)
 		out = append(out, f)
 	}
 	return out
@@ -69,6 +72,11 @@ func (s *Scene) downtimes(lives []*Life) []downtime {
 			out, now = append(out, now), downtime{}
 		}
 		end, ended := s.endOfService(l)
+		// The log does not show when this life began, so the downtime is what is certain of it.
+		if len(now.lives) > 0 && l.Began == nil && (!ended || end > l.From+limit.LongStart) {
+			now.To = period.Hull(now.lives).To
+			out, now = append(out, now), downtime{}
+		}
 		if !ended {
 			continue
 		}

@@ -21,6 +21,9 @@ var timeLimits = map[time.Duration]string{
 
 // noteFailures says how many victims failed, and names round durations as timeouts.
 func noteFailures(s *Scene, f *Finding) {
+	if f.Rule == OtherBlock {
+		return
+	}
 	noteTimeouts(f)
 	counted := Counted(f.Waits)
 	f.Failed = list.Count(counted, func(w Wait) bool {
@@ -28,7 +31,7 @@ func noteFailures(s *Scene, f *Finding) {
 		expected := w.Op.Probe && (f.Cause == CauseUnknown || s.Unsettled(w.Op.Program(), w.Op.Period))
 		return w.Failed() && !expected
 	})
-	if f.Failed == 0 || f.Cause == CauseQueue || !f.worst().Op.servesRequest() {
+	if f.Failed == 0 || f.Cause == CauseQueue {
 		return
 	}
 	f.atLeast(k8s.Failing)

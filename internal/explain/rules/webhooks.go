@@ -55,7 +55,7 @@ func (s *Scene) slowWebhook(run []webhookWait) *Finding {
 	})
 	open := slices.ContainsFunc(failures, failsOpen) ||
 		slices.ContainsFunc(f.Waits, func(w Wait) bool { return slices.Contains(w.Op.FailedOpen, name) })
-	closed := len(failures) > list.Count(failures, failsOpen) ||
+	closed := slices.ContainsFunc(failures, failsClosed) ||
 		slices.ContainsFunc(f.Waits, func(w Wait) bool { return name != "" && w.Op.refusedBy() == name })
 	if !open && !closed {
 		return f
@@ -75,6 +75,8 @@ func (s *Scene) slowWebhook(run []webhookWait) *Finding {
 func webhookOf(e *facts.Event) string { return cmp.Or(e.Fields.Get("webhook"), e.Culprit) }
 
 func failsOpen(e *facts.Event) bool { return e.Fields.Get("policy") == "open" }
+
+func failsClosed(e *facts.Event) bool { return e.Fields.Get("policy") == "closed" }
 
 // policy finishes "it failed …" with what that did to the requests.
 func policy(open bool) string {

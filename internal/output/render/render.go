@@ -13,6 +13,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/explain/causes"
 	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/output/diagnosis"
 	"github.com/klogspan/klogspan/internal/output/jaeger"
 	"github.com/klogspan/klogspan/internal/term"
 )
@@ -45,7 +46,13 @@ func (o Options) link(id trace.TraceID) string {
 }
 
 // diagnosisLink returns the address of a diagnosis's own trace, or "".
-func (o Options) diagnosisLink(*explain.Diagnosis) string { return "" }
+func (o Options) diagnosisLink(d *explain.Diagnosis) string {
+	if o.UI.String() == "" {
+		return ""
+	}
+	id, _ := diagnosis.TraceID(d)
+	return o.link(id)
+}
 
 // blame returns "etcd-disk: cp-2", in the spelling of JSON and of the metrics.
 func blame(d *explain.Diagnosis) string {

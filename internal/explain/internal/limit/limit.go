@@ -19,7 +19,8 @@ const (
 	LeastLatency = 20 * time.Millisecond
 	// HiddenResponse is how long the writing of a response must take to be printed,
 	// from 1.32: the threshold of upstream's SerializeObject trace.
-	HiddenResponse = 5 * time.Second
+	HiddenResponse     = 5 * time.Second
+	HiddenResponseFrom = 32
 	// LargeItems and LargeBytes make a response large. Choice: twice client-go's
 	// page of 500, and what takes some 100 ms to encode.
 	LargeItems = 1000

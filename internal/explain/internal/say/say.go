@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -53,7 +54,7 @@ func If(condition bool, text string) string {
 func Capital(text string) string {
 	word, _, _ := strings.Cut(text, " ")
 	program := strings.TrimSuffix(word, "'s")
-	if word == "" || program == "etcd" || program == "kine" || strings.ContainsAny(word, "-./:0123456789") {
+	if word == "" || k8s.ComponentNamed(program).Name != "" || strings.ContainsAny(word, "-_./:0123456789") {
 		return text
 	}
 	first, size := utf8.DecodeRuneInString(text)
