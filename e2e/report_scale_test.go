@@ -53,6 +53,7 @@ func BenchmarkReportPage(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			tab := measuredTab(b, page)
+			reportValue[bool](tab, painted)
 			var main, all float64
 			for b.Loop() {
 				var before map[string]float64

@@ -11,16 +11,17 @@ import (
 	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
+	"github.com/klogspan/klogspan/internal/output/jaeger"
 	"github.com/klogspan/klogspan/internal/output/outfile"
 	"github.com/klogspan/klogspan/internal/output/report"
 	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/internal/term"
-	"github.com/klogspan/klogspan/spans"
 )
 
 type reportFlags struct {
 	output string
 	open   bool
+	ui     *jaeger.UI
 	logs   *logFlags
 }
 
@@ -29,9 +30,10 @@ func newReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report PATH...",
 		Short: "Write the whole incident as one HTML page that works offline",
-		Long: `Report writes one HTML file with the findings of explain, a timeline of all
-servers, and a waterfall for each slow request. The page makes no network
-request. It holds the worst ` + term.Number(report.MaxRequests) + ` requests, with their log lines.
+		Long: `Report writes one HTML file with the diagnoses of explain, a timeline of all
+servers and their traffic, the tables of top, and a waterfall for each slow
+request. The page makes no network request. It holds the worst ` + term.Number(report.MaxRequests) + `
+requests, with their log lines.
 
 ` + pathsHelp,
 		Example: `  klogspan report apiserver.log audit.log --open
@@ -41,6 +43,7 @@ request. It holds the worst ` + term.Number(report.MaxRequests) + ` requests, wi
 	}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "report.html", "write the page to this `file`; - is standard output")
 	cmd.Flags().BoolVar(&f.open, "open", false, "open the page in the default browser")
+	f.ui = addUIFlag(cmd)
 	f.logs = addLogFlags(cmd)
 	return cmd
 }
@@ -50,28 +53,22 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	stderr := cmd.ErrOrStderr()
-	builder := report.NewBuilder(f.logs.slow)
-	summary, err := f.logs.read(cmd, paths, func(t *spans.Trace) error {
-		builder.Add(t)
-		return nil
-	})
+	builder := report.NewBuilder()
+	set, summary, err := f.logs.readFacts(cmd, paths, builder.Add)
 	if err != nil {
 		return err
 	}
 	summary.Print(stderr)
-	if summary.Err() != nil && summary.Traces == 0 {
+	if summary.Err() != nil && summary.Files == 0 {
 		return summary.Err()
 	}
 
 	path := f.output
-	if earlier, err := os.Stat(path); summary.Err() != nil && err == nil && earlier.Size() > 0 && !outfile.IsStream(path) {
+	if summary.Err() != nil && holdsEarlierOutput(path) {
 		fmt.Fprintf(stderr, "Kept the earlier %s, since this run is incomplete.\n", term.Safe(path))
 		path = partialName(path)
 	}
-	page := builder.Page(report.Input{
-		Files: summary.Files, Failed: summary.Failed, EtcdLog: summary.Stats.EtcdLines > 0,
-		Notes: summary.Notes, WhyEmpty: summary.WhyEmpty(),
-	})
+	page := builder.Page(report.Input{Facts: set, Files: summary.Files, Notes: summary.Notes, UI: *f.ui})
 	if err := savePage(cmd, page, path); err != nil {
 		return err
 	}
@@ -90,12 +87,14 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 // check finds what is wrong with the output before any time goes into reading.
 func (f *reportFlags) check(cmd *cobra.Command, paths []string) error {
 	stream := f.output == "-" || outfile.IsStream(f.output)
-	switch _, err := os.Stat(f.output); {
+	_, err := os.Stat(f.output)
+	existsUnasked := err == nil && !cmd.Flags().Changed("output")
+	switch {
 	case f.output == "":
 		return usageErrorf("--output needs a file name")
 	case f.open && stream:
 		return usageErrorf("--open needs a file, and --output %s is not one", f.output)
-	case err == nil && !cmd.Flags().Changed("output") && !report.IsPage(f.output):
+	case existsUnasked && !report.IsPage(f.output):
 		return usageErrorf("%s exists and is not a klogspan report: say where to write with --output", f.output)
 	}
 	job := batch.Job{Paths: paths, Stdin: cmd.InOrStdin()}
@@ -115,6 +114,11 @@ func (f *reportFlags) check(cmd *cobra.Command, paths []string) error {
 		trial.Discard()
 	}
 	return err
+}
+
+func holdsEarlierOutput(path string) bool {
+	earlier, err := os.Stat(path)
+	return err == nil && earlier.Size() > 0 && !outfile.IsStream(path)
 }
 
 // partialName keeps the extension last, where a browser needs it.

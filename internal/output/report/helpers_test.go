@@ -14,8 +14,10 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
+	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -47,23 +49,54 @@ func request(n int, start, length time.Duration, steps ...*spans.Span) *spans.Tr
 
 // written is a page, and what a browser would unpack from it.
 type written struct {
-	html string
+	html  string
+	facts *facts.Set
 	index
 	waterfalls []waterfall
 }
 
 var dataElement = regexp.MustCompile(`(?m)^<script type="application/gzip" class="(\w+)">(.*)</script>$`)
 
-func write(t *testing.T, b *Builder, traces ...*spans.Trace) written {
+// read gives logs to a Builder, as the command does.
+func read(t *testing.T, job batch.Job) written {
 	t.Helper()
-	for _, trace := range traces {
-		b.Add(trace)
-	}
-	var out bytes.Buffer
-	if err := b.Page(Input{Files: 1}).Write(t.Context(), &out); err != nil {
+	b, set := NewBuilder(), &facts.Set{}
+	job.Options.Traffic = set.AddTally
+	summary, err := batch.Read(t.Context(), job, func(trace *spans.Trace) error {
+		set.Add(trace)
+		return b.Add(trace)
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
-	page := written{html: out.String()}
+	set.SetLogs(summary.Logs)
+	return unpackPage(t, b, set)
+}
+
+func write(t *testing.T, b *Builder, traces ...*spans.Trace) written {
+	t.Helper()
+	return unpackPage(t, b, add(t, b, traces...))
+}
+
+func add(t *testing.T, b *Builder, traces ...*spans.Trace) *facts.Set {
+	t.Helper()
+	set := &facts.Set{}
+	for _, trace := range traces {
+		set.Add(trace)
+		if err := b.Add(trace); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return set
+}
+
+func unpackPage(t *testing.T, b *Builder, set *facts.Set) written {
+	t.Helper()
+	var out bytes.Buffer
+	if err := b.Page(Input{Facts: set, Files: 1}).Write(t.Context(), &out); err != nil {
+		t.Fatal(err)
+	}
+	page := written{html: out.String(), facts: set}
 	for _, m := range dataElement.FindAllStringSubmatch(page.html, -1) {
 		var chunk []waterfall
 		var into any = &chunk

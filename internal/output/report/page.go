@@ -2,7 +2,7 @@ package report
 
 import (
 	"bufio"
-	"compress/gzip"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -13,6 +13,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // The bundle that web/build.js makes.
@@ -68,35 +70,45 @@ func IsPage(path string) bool {
 func (p *Page) Write(ctx context.Context, w io.Writer) error {
 	out := bufio.NewWriter(w) // keeps the first error for Flush
 	fmt.Fprintf(out, pageTop, hashSource(script), hashSource(style), style, script)
-	packer := gzip.NewWriter(nil)
-	if err := writeData(out, packer, "index", p.data); err != nil {
+	zipper := gzip.NewWriter(nil)
+	if err := writeData(out, zipper, "index", p.writeIndex); err != nil {
 		return err
 	}
-	for chunk := range slices.Chunk(p.traces, chunkSize) {
+	for chunk := range slices.Chunk(p.waterfalls, chunkSize) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		waterfalls := make([]*waterfall, len(chunk))
-		for i, t := range chunk {
-			waterfalls[i] = newWaterfall(t)
-		}
-		if err := writeData(out, packer, "waterfalls", waterfalls); err != nil {
+		if err := writeData(out, zipper, "waterfalls", func(w io.Writer) error { return writeList(w, chunk) }); err != nil {
 			return err
 		}
 	}
-	fmt.Fprint(out, "</body>\n</html>\n")
+	// The page knows by this element that its file is whole.
+	fmt.Fprint(out, "<template id=\"end\"></template>\n</body>\n</html>\n")
 	return out.Flush()
 }
 
-// writeData writes value as JSON, gzipped, in base64, in an element that is never run.
-func writeData(w io.Writer, packer *gzip.Writer, class string, value any) error {
+func (p *Page) writeIndex(w io.Writer) error { return json.NewEncoder(w).Encode(p.data) }
+
+// writeList writes waterfalls as one JSON array.
+func writeList(w io.Writer, waterfalls []packed) error {
+	texts := make([][]byte, len(waterfalls))
+	for i, waterfall := range waterfalls {
+		text, err := waterfall.unpack()
+		if err != nil {
+			return err
+		}
+		texts[i] = text
+	}
+	_, err := fmt.Fprintf(w, "[%s]", bytes.Join(texts, []byte(",")))
+	return err
+}
+
+// writeData puts what write writes, gzipped and in base64, in an element that is never run.
+func writeData(w io.Writer, zipper *gzip.Writer, class string, write func(io.Writer) error) error {
 	fmt.Fprintf(w, `<script type="application/gzip" class="%s">`, class)
 	text := base64.NewEncoder(base64.StdEncoding, w)
-	packer.Reset(text)
-	if err := json.NewEncoder(packer).Encode(value); err != nil {
-		return err
-	}
-	err := errors.Join(packer.Close(), text.Close())
+	zipper.Reset(text)
+	err := errors.Join(write(zipper), zipper.Close(), text.Close())
 	fmt.Fprint(w, "</script>\n")
 	return err
 }

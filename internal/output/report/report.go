@@ -3,13 +3,13 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/output/jaeger"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -27,88 +27,118 @@ const (
 
 // A Builder collects the traces of one page. It is not safe for concurrent use.
 type Builder struct {
-	explainer explain.Collector
 	// Each sort has its own limit, so that a flood of one cannot push out the rest.
-	requests, lifecycles, incidents, others worst
+	requests, lifecycles, incidents, others *keeper
 }
 
-// NewBuilder returns an empty Builder. Slow is as in explain.Collector.
-func NewBuilder(slow time.Duration) *Builder {
+// NewBuilder returns an empty Builder.
+func NewBuilder() *Builder {
 	return &Builder{
-		explainer:  explain.Collector{Slow: slow},
-		requests:   worst{limit: MaxRequests, plural: "requests"},
-		lifecycles: worst{limit: maxOthers, plural: "startups and shutdowns"},
-		incidents:  worst{limit: maxOthers, plural: "incidents"},
-		others:     worst{limit: maxOthers, plural: "etcd operations and other blocks"},
+		requests:   newKeeper(MaxRequests, "requests"),
+		lifecycles: newKeeper(maxOthers, "startups and shutdowns"),
+		incidents:  newKeeper(maxOthers, "incidents"),
+		others:     newKeeper(maxOthers, "etcd operations and other blocks"),
 	}
 }
 
-// Add takes the next trace, and may keep it. Traces may come in any order.
-func (b *Builder) Add(t *spans.Trace) {
-	b.explainer.Add(t)
-	switch kind := t.Root.Kind; {
+// Add takes the next trace, and does not keep it. Traces may come in any order.
+func (b *Builder) Add(t *spans.Trace) error {
+	switch sort := model.SortOf(t.Root); {
 	case model.IsRequest(t.Root):
-		b.requests.add(t)
-	case kind == spans.KindStartup || kind == spans.KindShutdown:
-		b.lifecycles.add(t)
-	case kind == spans.KindIncident:
-		b.incidents.add(t)
-	default:
-		b.others.add(t)
+		return b.requests.add(t)
+	case sort == model.SortLifecycle:
+		return b.lifecycles.add(t)
+	case sort == model.SortIncidents:
+		return b.incidents.add(t)
 	}
+	return b.others.add(t)
 }
 
 // Input describes what was read.
 type Input struct {
-	// Files counts the logs, and Failed the inputs that could not be read in full.
-	Files, Failed int
-	// EtcdLog says that etcd's own log was among them.
-	EtcdLog bool
+	// Facts must have been given every trace that the Builder was.
+	Facts *facts.Set
+	// Files counts the logs.
+	Files int
 	// Notes are the guesses and warnings that came up in reading.
 	Notes []string
-	// WhyEmpty explains an input with no traces.
-	WhyEmpty string
+	// UI is where the diagnoses link to, if it has an address.
+	UI jaeger.UI
 }
 
 // A Page is a report that is ready to be written.
 type Page struct {
 	data *index
-	// traces holds the trace behind each of data's rows.
-	traces []*spans.Trace
+	// waterfalls holds that of each of data's rows.
+	waterfalls []packed
+	leftOut    []string
 }
 
 // LeftOut returns the sentences in which the page says what did not fit.
-func (p *Page) LeftOut() []string { return p.data.LeftOut }
+func (p *Page) LeftOut() []string { return p.leftOut }
 
-// Page explains the traces and lays them out. Call it once, after the last Add.
+// Page explains the facts and lays them out. Call it once, after the last Add.
 func (b *Builder) Page(in Input) *Page {
-	b.explainer.EtcdLog, b.explainer.Unread = in.EtcdLog, in.Failed
-	result := b.explainer.Result()
+	result := explain.Explain(in.Facts)
 	data := &index{
-		Verdict: result.Verdict,
-
-		Notes:     slices.Concat(result.Notes, in.Notes),
 		Files:     in.Files,
-		Failed:    in.Failed,
-		WhyEmpty:  in.WhyEmpty,
+		WhyEmpty:  in.Facts.WhyEmpty,
 		ChunkSize: chunkSize,
 	}
-	var traces []*spans.Trace
-	for _, sort := range []*worst{&b.requests, &b.lifecycles, &b.incidents, &b.others} {
-		traces = append(traces, sort.traces()...)
-		if sort.dropped > 0 {
-			data.LeftOut = append(data.LeftOut, sort.apology())
+	page := &Page{data: data}
+
+	var traces []*keptTrace
+	for _, k := range []*keeper{b.requests, b.lifecycles, b.incidents, b.others} {
+		traces = append(traces, k.Items()...)
+		if k.Dropped > 0 {
+			page.leftOut = append(page.leftOut, k.leftOut())
 		}
 	}
-	slices.SortFunc(traces, func(a, b *spans.Trace) int {
-		return cmp.Or(a.Root.Start.Compare(b.Root.Start), compareIDs(a, b))
-	})
-	rows := data.addRows(traces, result)
-	data.addFindings(result, rows)
-	data.addStartups(result.Startups, rows)
-	if all := len(result.Findings); all > len(data.Findings) {
-		data.LeftOut = append(data.LeftOut, fmt.Sprintf("This page holds the worst %s of %s findings. klogspan explain --format json lists them all.",
-			term.Number(len(data.Findings)), term.Number(all)))
+	slices.SortFunc(traces, inOrderOfStart)
+	for _, t := range traces {
+		page.waterfalls = append(page.waterfalls, t.waterfall)
 	}
-	return &Page{data, traces}
+
+	// Each of these refers to the places that those before it gave out.
+	lanes := data.addServers(in.Facts, traces)
+	rows := data.addRows(traces, in.Facts, lanes, result)
+	findings := data.addFindings(result, rows)
+	data.addDiagnoses(result, findings, rows, &in.UI)
+	data.addMoments(result, findings, rows)
+
+	data.addVerdict(result)
+	data.addTime(result.Time)
+	data.addStartups(result.Startups, rows)
+	if isBroken(result) {
+		data.Broken = newBroken(result, rows)
+	}
+	if !in.Facts.Traffic.Empty() {
+		data.Traffic = newTraffic(in.Facts.Traffic, lanes.byNumber(in.Facts))
+	}
+
+	page.noteCut("worst", len(data.Findings), len(result.Findings), "findings")
+	page.noteCut("first", len(data.Moments), len(result.Timeline), "entries of the timeline")
+	data.addNotes(result, in)
+	data.Warnings = append(data.Warnings, page.leftOut...)
+	return page
+}
+
+// addNotes puts at the top of the page what the verdict cannot be trusted without, and the rest at its end.
+func (data *index) addNotes(result *explain.Result, in Input) {
+	if result.Status == explain.StatusUnknown {
+		data.Warnings, data.Notes = slices.Clone(result.Notes), in.Notes
+		return
+	}
+	data.Notes = slices.Concat(result.Notes, in.Notes)
+	if unseen := len(in.Facts.Unseen); unseen > 0 {
+		data.Warnings = []string{term.Count(unseen, "log") + " could not be read in full, so this page may be missing something. The notes at its end say which."}
+	}
+}
+
+// noteCut says so if the page has only some of one of explain's lists.
+func (p *Page) noteCut(which string, kept, all int, plural string) {
+	if kept < all {
+		p.leftOut = append(p.leftOut, fmt.Sprintf("This page holds the %s %s of %s %s. klogspan explain --format json lists them all.",
+			which, term.Number(kept), term.Number(all), plural))
+	}
 }

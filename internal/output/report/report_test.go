@@ -14,15 +14,13 @@ import (
 	"unicode/utf8"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
-	"go.opentelemetry.io/otel/trace"
 
-	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
 func TestPolicyAllowsOnlyThePagesOwnScriptAndStyle(t *testing.T) {
-	html := write(t, NewBuilder(0)).html
+	html := write(t, NewBuilder()).html
 	hashOf := func(pattern string) string {
 		sum := sha256.Sum256([]byte(regexp.MustCompile(pattern).FindStringSubmatch(html)[1]))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
@@ -39,11 +37,11 @@ func TestLogTextIsNeverMarkup(t *testing.T) {
 	r := request(0, 0, time.Second)
 	r.Root.Attributes = append(r.Root.Attributes, semconv.UserAgentOriginal(agent))
 	r.Root.Origin = &spans.Origin{File: agent, Line: 7, Text: []string{agent}}
-	page := write(t, NewBuilder(0), r)
+	page := write(t, NewBuilder(), r)
 	if strings.Contains(page.html, "alert(1)") {
 		t.Error("the user agent is in the page as text")
 	}
-	if page.Rows[0].Client != agent || page.waterfalls[0].Spans[0].Origin.Text[0] != agent {
+	if page.Rows[0].Agent != agent || page.waterfalls[0].Spans[0].Origin.Text[0] != agent {
 		t.Errorf("the user agent was changed: %+v", page.Rows[0])
 	}
 }
@@ -57,8 +55,8 @@ func TestKeepsTheWorstInAnyOrder(t *testing.T) {
 
 	var pages []string
 	for range 2 {
-		b := NewBuilder(0)
-		b.requests.limit = 3
+		b := NewBuilder()
+		b.requests.Limit = 3
 		page := write(t, b, traces...)
 		var lengths []float64
 		for _, r := range page.Rows {
@@ -67,7 +65,7 @@ func TestKeepsTheWorstInAnyOrder(t *testing.T) {
 		if want := []float64{3, 0, 5000, 700}; !slices.Equal(lengths, want) {
 			t.Errorf("kept the lengths %v, want %v", lengths, want)
 		}
-		if said := strings.Join(page.LeftOut, "\n"); !strings.Contains(said, "3 of 5 requests") || !strings.Contains(said, "600ms or less") {
+		if said := strings.Join(page.Warnings, "\n"); !strings.Contains(said, "3 of 5 requests") || !strings.Contains(said, "600ms or less") {
 			t.Errorf("the page says %q", said)
 		}
 		pages = append(pages, page.html)
@@ -85,7 +83,7 @@ func TestEachRowHasItsOwnIDAndWaterfall(t *testing.T) {
 		r.ID[7] |= 1 // pairs share an audit ID
 		traces = append(traces, r)
 	}
-	page := write(t, NewBuilder(0), traces...)
+	page := write(t, NewBuilder(), traces...)
 	if len(page.Rows) != len(traces) || len(page.waterfalls) != len(traces) {
 		t.Fatalf("%d rows and %d waterfalls for %d traces", len(page.Rows), len(page.waterfalls), len(traces))
 	}
@@ -101,23 +99,19 @@ func TestEachRowHasItsOwnIDAndWaterfall(t *testing.T) {
 func TestBar(t *testing.T) {
 	stepped := request(0, 0, 1000*ms,
 		step("Writing http response done", spans.ClassResponse, 100*ms, 200*ms),
-		step("Txn call completed", spans.ClassStorage, 300*ms, 700*ms)).Root
-	annotated := func(queue, etcd time.Duration) *spans.Span {
-		root := request(0, 0, 1000*ms).Root
-		root.Kind = spans.KindRequest
-		root.Attributes = append(root.Attributes, model.LatencyAttribute("etcd", etcd), model.LatencyAttribute(model.LayerQueue, queue))
-		return root
-	}
+		step("Txn call completed", spans.ClassStorage, 300*ms, 700*ms))
+	annotated := request(0, 0, 1000*ms)
+	annotated.Root.Kind = spans.KindRequest
+	annotated.Root.Attributes = append(annotated.Root.Attributes, model.LatencyAttribute("etcd", 400*ms), model.LatencyAttribute(model.LayerQueue, 600*ms))
 	for name, c := range map[string]struct {
-		root *spans.Span
-		want []part
+		trace *spans.Trace
+		want  []part
 	}{
-		"steps stay where they were":    {stepped, []part{{"", 100}, {"response", 200}, {"storage", 700}}},
-		"no steps":                      {request(0, 0, 600*ms).Root, []part{{"", 600}}},
-		"annotations are stacked":       {annotated(600*ms, 300*ms), []part{{"queue", 600}, {"storage", 300}, {"", 100}}},
-		"overlapping layers are fitted": {annotated(1500*ms, 500*ms), []part{{"queue", 750}, {"storage", 250}}},
+		"steps stay where they were":                        {stepped, []part{{"", 100, false}, {"response", 200, false}, {"storage", 700, false}}},
+		"a silent read is inferred":                         {request(0, 0, 600*ms), []part{{"storage", 600, true}}},
+		"annotations lie in the order that a request meets": {annotated, []part{{"queue", 600, false}, {"storage", 400, false}}},
 	} {
-		if got := bar(c.root); !slices.Equal(got, c.want) {
+		if got := write(t, NewBuilder(), c.trace).Rows[0].Bar; !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}
@@ -152,20 +146,16 @@ func TestWaterfallCountsWhatDoesNotFit(t *testing.T) {
 }
 
 func TestFindingsCountVictimsThatWereLeftOut(t *testing.T) {
-	kept, dropped := request(0, 0, time.Second), request(1, 0, time.Second)
-	result := &explain.Result{Groups: []explain.Group{{}}}
-	for range maxFindings + 1 {
-		result.Findings = append(result.Findings, &explain.Finding{Victims: []trace.TraceID{dropped.ID, kept.ID}})
+	var stalled []*spans.Trace
+	for n := range 9 {
+		start := time.Duration(n) * 10 * ms
+		stalled = append(stalled, request(n, start, 3*time.Second-start, step("About to write a response", spans.ClassStorage, start, 3*time.Second-start)))
 	}
-	result.Groups[0].Findings = result.Findings
-
-	var data index
-	data.addFindings(result, data.addRows([]*spans.Trace{kept}, result))
-	if f := data.Findings[0]; f.Held != 2 || !slices.Equal(f.Victims, []int{0}) {
+	b := NewBuilder()
+	b.requests.Limit = 7
+	page := write(t, b, stalled...)
+	if f := page.Findings[0]; f.Held != 9 || len(f.Rows) != 7 || f.LeftOut != 2 {
 		t.Errorf("the finding is %+v", f)
-	}
-	if len(data.Findings) != maxFindings || len(data.Groups[0].Findings) != maxFindings {
-		t.Errorf("%d findings, and %d in their group", len(data.Findings), len(data.Groups[0].Findings))
 	}
 }
 
@@ -174,9 +164,8 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 
 func TestWriteFails(t *testing.T) {
-	b := NewBuilder(0)
-	b.Add(request(0, 0, time.Second))
-	page := b.Page(Input{})
+	b := NewBuilder()
+	page := b.Page(Input{Facts: add(t, b, request(0, 0, time.Second))})
 	if err := page.Write(t.Context(), fullDisk{}); !errors.Is(err, io.ErrShortWrite) {
 		t.Errorf("on a full disk: %v", err)
 	}

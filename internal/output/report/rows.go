@@ -2,101 +2,145 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
-	"time"
+	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
-// rowsByTrace finds the places in index.Rows that have a trace ID.
-type rowsByTrace map[trace.TraceID][]int
-
-func (r rowsByTrace) of(ids ...trace.TraceID) []int {
-	var rows []int
-	for _, id := range ids {
-		rows = append(rows, r[id]...)
-	}
-	return rows
+// rowPlaces finds traces in index.Rows.
+type rowPlaces struct {
+	traces  []*keptTrace
+	byTrace map[trace.TraceID][]int
 }
 
-// addRows adds a row for each trace, and the servers in the order in which they first appear.
-func (data *index) addRows(traces []*spans.Trace, result *explain.Result) rowsByTrace {
-	data.Rows, data.Servers = make([]row, len(traces)), []server{}
-	byTrace := make(rowsByTrace, len(traces))
-	lanes := map[server]int{}
-	for i, t := range traces {
-		r := newRow(t)
-		r.Cause = result.CauseOf(t.ID, t.Root.ID)
-		if len(byTrace[t.ID]) > 0 {
-			r.ID += "-" + t.Root.ID.String()
+// of returns the place of a trace's row, or nil if the page has none.
+func (r rowPlaces) of(key facts.Key) *int {
+	for _, place := range r.byTrace[key.Trace] {
+		if r.traces[place].Key == key {
+			return &place
 		}
-		byTrace[t.ID] = append(byTrace[t.ID], i)
+	}
+	return nil
+}
 
-		s := serverOf(t)
-		if _, seen := lanes[s]; !seen {
-			lanes[s] = len(data.Servers)
-			data.Servers = append(data.Servers, s)
+// ofTraces returns the places of all the rows that have one of some IDs.
+func (r rowPlaces) ofTraces(ids ...trace.TraceID) []int {
+	var places []int
+	for _, id := range ids {
+		places = append(places, r.byTrace[id]...)
+	}
+	return places
+}
+
+// addRows adds a row for each trace, with what explain worked out about it.
+func (data *index) addRows(traces []*keptTrace, set *facts.Set, lanes lanes, result *explain.Result) rowPlaces {
+	data.Rows = make([]*row, len(traces))
+	byTrace := make(map[trace.TraceID][]int, len(traces))
+	for i, t := range traces {
+		r := &t.row
+		r.ID = t.Trace.String()
+		if len(byTrace[t.Trace]) > 0 {
+			r.ID += "-" + t.Span.String()
 		}
-		r.Server = lanes[s]
+		r.Server = lanes[set.Process(t.writer.number, t.writer.resource).Program]
+		// A trace that is only a part of an operation is not counted a second time.
+		op := result.Operation(t.Trace, t.Span)
+		if op != nil && op.Key == t.Key && !r.Stream {
+			r.Cause, r.Bar = op.MainCause().String(), explainedBar(op)
+		}
+		byTrace[t.Trace] = append(byTrace[t.Trace], i)
 		data.Rows[i] = r
 	}
-	return byTrace
+	return rowPlaces{traces, byTrace}
 }
 
-func serverOf(t *spans.Trace) server {
-	text := func(key attribute.Key) string {
-		value, _ := t.Resource.Value(key)
-		return clip(value.AsString(), maxCell)
-	}
-	service := text(semconv.ServiceNameKey)
-	return server{
-		Name:    cmp.Or(text(semconv.ServiceInstanceIDKey), service),
-		Service: service,
-		Cluster: text(semconv.K8SClusterNameKey),
-	}
-}
+// cellText returns a copy of text that fits a cell. The text itself may be a
+// part of a long line, which it would keep in memory.
+func cellText(text string) string { return strings.Clone(clip(text, maxCell)) }
 
-func newRow(t *spans.Trace) row {
-	root := t.Root
-	text := func(key attribute.Key) string { return clip(first(root, key).AsString(), maxCell) }
+// newRow fills in what a row can know from its trace alone.
+func newRow(root *spans.Span) row {
+	text := func(key attribute.Key) string { return cellText(first(root, key).AsString()) }
 	r := row{
-		ID:      t.ID.String(),
-		Kind:    root.Kind,
-		Start:   instant(root.Start),
-		Length:  millis(root.Duration()),
-		Name:    clip(root.Name, maxCell),
-		Client:  text(semconv.UserAgentOriginalKey),
-		Address: text(semconv.ClientAddressKey),
-		User:    text(semconv.UserNameKey),
-		Block:   text(spans.KeyBlockID),
-		Status:  first(root, semconv.HTTPResponseStatusCodeKey).AsInt64(),
-		Error:   clip(root.Error, maxCell),
-		Stream:  root.Value(model.KeyLongRunning).AsBool(),
+		Kind:     root.Kind,
+		Start:    instant(root.Start),
+		Length:   millis(root.Duration()),
+		Name:     cellText(root.Name),
+		Agent:    text(semconv.UserAgentOriginalKey),
+		Address:  text(semconv.ClientAddressKey),
+		User:     text(semconv.UserNameKey),
+		Block:    text(spans.KeyBlockID),
+		Webhooks: cellText(webhooksOf(root)),
+		Status:   first(root, semconv.HTTPResponseStatusCodeKey).AsInt64(),
+		Error:    cellText(root.Error),
+		Stream:   root.Value(model.KeyLongRunning).AsBool(),
+		Mark:     markOf(root),
 	}
+	r.Client = model.Client{User: r.User, Agent: r.Agent, Address: r.Address}.Name()
 	if model.IsRequest(root) {
 		r.Kind = spans.KindRequest
 		r.Object = path.Join(text(model.KeyNamespace), text(model.KeyObjectName))
 		// A block prints "Update" where an audit event has PUT: one spelling sorts and searches better.
-		if verb, resource := text(model.KeyVerb), text(model.KeyResource); verb != "" && resource != "" {
+		verb, resource := text(model.KeyVerb), text(model.KeyResource)
+		if verb != "" && resource != "" {
 			r.Name = verb + " " + path.Join(resource, text(model.KeySubresource))
 		} else if r.Object == "" {
 			r.Object = text(semconv.URLPathKey)
 		}
 	} else {
-		r.Object = cmp.Or(text(model.KeyWebhook), text(model.KeyStorageKey), text(model.KeyLease))
+		r.Object = cmp.Or(text(model.KeyWebhook), text(model.KeyStorageKey), text(model.KeyLease), text(model.KeyCulprit))
 	}
-	if r.Kind == spans.KindRequest || r.Kind == spans.KindBlock || r.Kind == spans.KindEtcd {
-		r.Bar = bar(root)
+	hasBar := r.Kind == spans.KindRequest || r.Kind == spans.KindBlock || r.Kind == spans.KindEtcd
+	if hasBar && r.Mark == "" {
+		r.Bar = printedBar(root)
 	}
 	return r
+}
+
+// webhooksOf names the webhooks that a trace called or is about.
+func webhooksOf(root *spans.Span) string {
+	names := root.Value(model.KeyWebhooks).AsStringSlice()
+	for s := range root.All() {
+		if name := s.Value(model.KeyWebhook).AsString(); name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " ")
+}
+
+// markOf returns the word for a turning point of a process, or "" for any other trace.
+func markOf(root *spans.Span) string {
+	if root.Name == model.EtcdElection && !root.Value(model.KeyAtStart).AsBool() {
+		return "election"
+	}
+	if root.Kind != spans.KindIncident {
+		return ""
+	}
+	if root.Value(model.KeyExits).AsBool() || root.Name == model.Fatal || root.Name == model.LeaderElectionLost {
+		return "died"
+	}
+	sign := k8s.SignByID(root.Value(model.KeySign).AsString())
+	switch {
+	case sign == nil:
+		return ""
+	case sign.Role == k8s.Started:
+		return "started"
+	case sign.Role == k8s.Stopping:
+		return "stopped"
+	}
+	return ""
 }
 
 // first returns key's value on root, or else on the first block under it that has one.
@@ -110,53 +154,30 @@ func first(root *spans.Span, key attribute.Key) attribute.Value {
 	return value
 }
 
-// passage lists classes in the order in which a request meets them.
-var passage = []spans.Class{
-	spans.ClassAuth, spans.ClassQueue, spans.ClassUpload, spans.ClassAdmission, spans.ClassMixed, spans.ClassEncryption,
-	spans.ClassStorage, spans.ClassCache, spans.ClassCall, spans.ClassOther, spans.ClassSerialization, spans.ClassResponse,
-}
-
-// bar says where a span's time went, in the order in which it was spent.
-// Latency annotations have no start: if they add much to what the blocks show,
-// the bar has the totals instead, in the order of passage.
-func bar(root *spans.Span) []part {
-	placed := map[spans.Class]time.Duration{}
+// printedBar says where a span's time went, as far as its own steps show.
+func printedBar(root *spans.Span) []part {
 	var parts []part
 	for _, slice := range model.Breakdown(root) {
-		d := slice.End.Sub(slice.Start)
-		placed[slice.Class] += d
-		if last := len(parts) - 1; last >= 0 && parts[last].Class == slice.Class {
-			parts[last].Length += millis(d)
-		} else {
-			parts = append(parts, part{slice.Class, millis(d)})
-		}
-	}
-	totals := model.TimeByClass(root)
-	for class, d := range totals {
-		if d-placed[class] > root.Duration()/20 {
-			return stack(totals, root.Duration())
-		}
+		parts = extend(parts, part{Class: slice.Class, Length: millis(slice.End.Sub(slice.Start))})
 	}
 	return parts
 }
 
-// stack lays totals end to end. Layers can overlap, so they are scaled to fit.
-func stack(totals map[spans.Class]time.Duration, length time.Duration) []part {
-	var sum time.Duration
-	for _, d := range totals {
-		sum += d
-	}
-	scale := min(1, float64(length)/float64(sum))
+// explainedBar says where an operation's time went, as explain counts it.
+func explainedBar(op *rules.Op) []part {
 	var parts []part
-	for _, class := range slices.SortedFunc(maps.Keys(totals), func(a, b spans.Class) int {
-		return cmp.Or(slices.Index(passage, a)-slices.Index(passage, b), cmp.Compare(a, b))
-	}) {
-		if d := time.Duration(float64(totals[class]) * scale); d > 0 {
-			parts = append(parts, part{class, millis(d)})
-		}
+	for _, stretch := range op.Timeline {
+		parts = extend(parts, part{Class: stretch.Class, Length: millis(stretch.Length()), Inferred: stretch.Inferred})
 	}
-	if sum < length {
-		parts = append(parts, part{"", millis(length - sum)})
+	return parts
+}
+
+// extend appends a part to a bar, or lengthens the last if that is of its kind.
+func extend(parts []part, next part) []part {
+	last := len(parts) - 1
+	if last < 0 || parts[last].Class != next.Class || parts[last].Inferred != next.Inferred {
+		return append(parts, next)
 	}
+	parts[last].Length += next.Length
 	return parts
 }

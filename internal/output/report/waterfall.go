@@ -2,6 +2,8 @@ package report
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -33,6 +35,7 @@ func (w *waterfall) add(parent, s *spans.Span, depth int, zero time.Time) {
 		Name:       clip(s.Name, maxCell),
 		Class:      s.Class,
 		Spent:      model.Of(parent, s).Spent,
+		Webhook:    clip(s.Value(model.KeyWebhook).AsString(), maxCell),
 		Offset:     millis(s.Start.Sub(zero)),
 		Length:     millis(s.Duration()),
 		Inferred:   s.Inferred.Names(),
@@ -40,7 +43,8 @@ func (w *waterfall) add(parent, s *spans.Span, depth int, zero time.Time) {
 		Error:      clip(s.Error, maxText),
 		Attributes: pairs(s.Attributes),
 	}
-	if s.Kind == spans.KindStep {
+	if s.Kind == spans.KindStep && parent != nil {
+		out.Webhook = clip(parent.Value(model.KeyWebhook).AsString(), maxCell)
 		// The class that leads a step's name is shown as its colour and its meaning.
 		out.Name = clip(cmp.Or(model.Printed(s), s.Name), maxCell)
 	}
@@ -55,6 +59,8 @@ func (w *waterfall) add(parent, s *spans.Span, depth int, zero time.Time) {
 	}
 	if s.Origin != nil {
 		out.Origin = &origin{File: s.Origin.File, Line: s.Origin.Line}
+		// An audit event is kept as JSON, of only the fields that are read.
+		out.Origin.Abridged = s.Kind == spans.KindRequest && slices.ContainsFunc(s.Origin.Text, isJSON)
 		for _, line := range head(s.Origin.Text, &w.LeftOut) {
 			out.Origin.Text = append(out.Origin.Text, clip(line, maxText))
 		}
@@ -64,6 +70,8 @@ func (w *waterfall) add(parent, s *spans.Span, depth int, zero time.Time) {
 		w.add(s, child, depth+1, zero)
 	}
 }
+
+func isJSON(line string) bool { return strings.HasPrefix(line, "{") }
 
 func newEvent(e spans.Event, zero time.Time) event {
 	text := valueIn(e.Attributes, model.KeyMessage).AsString()

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/klogspan/klogspan/internal/run/batch"
-	"github.com/klogspan/klogspan/spans"
 )
 
 func TestHoldsNothingThatTheExporterWithholds(t *testing.T) {
@@ -14,15 +13,7 @@ func TestHoldsNothingThatTheExporterWithholds(t *testing.T) {
 		`"stage":"ResponseComplete","requestURI":"/api/v1/namespaces/shop/secrets?limit=5&continue=hush-token","verb":"list",` +
 		`"user":{"username":"alice","groups":["hush-group"]},"requestObject":{"data":"hush-body"},"responseStatus":{"code":200},` +
 		`"requestReceivedTimestamp":"2025-03-14T09:26:53.000000Z","stageTimestamp":"2025-03-14T09:26:55.000000Z"}` + "\n"
-	b := NewBuilder(0)
-	_, err := batch.Read(t.Context(), batch.Job{Paths: []string{"-"}, Stdin: strings.NewReader(event)}, func(trace *spans.Trace) error {
-		b.Add(trace)
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	page := write(t, b)
+	page := read(t, batch.Job{Paths: []string{"-"}, Stdin: strings.NewReader(event)})
 	all, err := json.Marshal([]any{page.index, page.waterfalls})
 	if err != nil {
 		t.Fatal(err)

@@ -1,29 +1,38 @@
 // The page's data, as ../data.go writes it. Times are milliseconds since 1970, and lengths are milliseconds.
 
 interface Index {
+  status: "failing" | "degraded" | "minor" | "ok" | "unknown";
   verdict?: string[];
-
+  warnings?: string[];
   notes?: string[];
-  leftOut?: string[];
   whyEmpty: string;
   files: number;
-  failed: number;
+  /** In order of node. */
   servers: Server[];
   /** In order of start. */
   rows: Row[];
+  diagnoses: Diagnosis[];
   findings: Finding[];
-  groups: Group[];
+  moments?: Moment[];
+  outages?: Period[];
+  time: { parts?: Part[]; inferred: number };
   startups: { phases?: string[]; rows?: Startup[] };
+  broken?: { attempts?: Attempt[]; lines?: TellingLine[] };
+  traffic?: Traffic;
   chunkSize: number;
 }
 
 interface Server {
-  name: string;
+  place: string;
+  instance?: string;
   service: string;
   cluster?: string;
+  counted?: boolean;
 }
 
 interface Row {
+  /** In Index.rows. The page adds it. */
+  place: number;
   id: string;
   kind: "request" | "block" | "etcd" | "startup" | "shutdown" | "incident";
   server: number;
@@ -32,42 +41,121 @@ interface Row {
   name: string;
   object?: string;
   client?: string;
+  agent?: string;
   address?: string;
   user?: string;
   block?: string;
+  webhooks?: string;
   cause?: string;
   status?: number;
   error?: string;
   stream?: boolean;
+  severity?: Severity;
+  mark?: string;
   bar?: Part[];
 }
 
 interface Part {
   class: string;
   length: number;
+  inferred?: boolean;
 }
 
-interface Finding {
+type Severity = "harmless" | "minor" | "degraded" | "failing";
+type Basis = "measured" | "inferred";
+
+interface Diagnosis extends Period {
   cause: string;
-  basis: "measured" | "inferred";
-  severity: "harmless" | "minor" | "degraded" | "failing";
+  culprit?: string;
+  cluster?: string;
+  alternatives?: string[];
+  episodes: number;
+  victims?: number;
+  requests?: number;
+  severity: Severity;
+  basis: Basis;
+  title: string;
+  summary: string;
+  chain?: string[];
+  evidence?: Evidence[];
+  ruledOut?: { cause: string; why: string }[];
+  next?: string;
+  command?: string;
+  link?: string;
+  findings: number[];
+}
+
+interface Finding extends Period {
+  cause: string;
+  basis: Basis;
+  severity: Severity;
   title: string;
   summary: string;
   details?: string[];
   next?: string;
-  start: number;
-  end: number;
   held: number;
-  victims?: number[];
+  rows: number[];
+  leftOut?: number;
   suspects?: number[];
-  evidence?: { what: string; file: string; line: number; rows?: number[] }[];
+  evidence?: Evidence[];
 }
 
-interface Group {
-  summary: string;
-  details?: string[];
-  findings: number[];
+interface Evidence {
+  what: string;
+  file?: string;
+  line?: number;
+  row?: number;
 }
+
+interface Moment {
+  time: number;
+  server?: string;
+  what: string;
+  finding?: number;
+  row?: number;
+}
+
+interface Attempt {
+  name: string;
+  start: number;
+  length: number;
+  outcome: string;
+  stoppedIn?: string;
+  error?: string;
+  row?: number;
+}
+
+interface TellingLine extends Evidence {
+  row: number;
+  count: number;
+}
+
+interface Traffic {
+  covers: string;
+  latencies: number[];
+  servers: Tally;
+  users: Tally;
+  kinds: Tally;
+  lists: Tally;
+}
+
+interface Tally {
+  step: number;
+  buckets: Period[];
+  series: Series[];
+}
+
+interface Series {
+  name: string;
+  detail?: string;
+  server?: number;
+  objective?: number;
+  rest?: boolean;
+  counts: Counts[];
+}
+
+/** Read by src/traffic/figures.js. */
+type Counts = number[];
 
 interface Startup {
   row: number;
@@ -97,6 +185,7 @@ interface Span {
   name: string;
   class?: string;
   spent?: string;
+  webhook?: string;
   offset: number;
   length: number;
   unattributed?: number;
@@ -106,7 +195,14 @@ interface Span {
   attributes?: Pair[];
   events?: { offset: number; text: string; count?: number }[];
   links?: { trace: string; relation: string }[];
-  origin?: { file: string; line: number; text?: string[] };
+  origin?: Origin;
+}
+
+interface Origin {
+  file: string;
+  line: number;
+  text?: string[];
+  abridged?: boolean;
 }
 
 type Pair = [key: string, value: string];

@@ -1,42 +1,31 @@
 import { h } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
+import { Attempts, TellingLines } from "./broken.js";
+import { Diagnoses } from "./diagnoses.js";
 import { Findings } from "./findings.js";
-import { Masthead, Notes, Nothing, Verdict } from "./header.js";
+import { Masthead, Notes, Nothing } from "./header.js";
+import { useKeptFocus, useShortcuts } from "./keys.js";
+import { Moments } from "./moments.js";
 import { Panel } from "./panel/panel.js";
+import { useMedia } from "./parts.js";
 import { Requests } from "./requests.js";
-import { selectRows } from "./select.js";
+import { prepareSearch, useSearch } from "./search.js";
+import { select } from "./select.js";
 import { Startups } from "./startups.js";
 import { Timeline } from "./timeline/timeline.js";
-import { NO_FILTERS, useView } from "./view.js";
+import { Top } from "./traffic/top.js";
+import { useView } from "./view.js";
+
+/** Below this width the panel covers the page, as in styles/panel.css. */
+const PANEL_COVERS = "(width < 1280px)";
 
 /** Returns the theme in force, and sets it on the document. @param {string} chosen */
 function useTheme(chosen) {
-  const system = useMemo(() => matchMedia("(prefers-color-scheme: dark)"), []);
-  const [dark, setDark] = useState(system.matches);
-  useEffect(() => {
-    system.onchange = () => setDark(system.matches);
-  }, [system]);
-  const theme = chosen === "light" || chosen === "dark" ? chosen : dark ? "dark" : "light";
-  // Now, and not in an effect: the timeline reads its colours in one of its own, which runs first.
+  const system = useMedia("(prefers-color-scheme: dark)") ? "dark" : "light";
+  const theme = chosen === "light" || chosen === "dark" ? chosen : system;
+  // Now, and not in an effect: the timeline reads its colours as it renders.
   document.documentElement.dataset.theme = theme;
   return theme;
-}
-
-/** The keys that work anywhere on the page. @param {import("./view.js").Page} page */
-function useShortcuts({ view, update }) {
-  useLayoutEffect(() => {
-    /** @param {KeyboardEvent} event */
-    const onKey = (event) => {
-      if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey) return;
-      if (event.key === "Escape") update(view.trace ? { trace: "" } : NO_FILTERS);
-      if (event.key === "/") {
-        event.preventDefault();
-        document.getElementById("search")?.focus();
-      }
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, [view.trace, update]);
 }
 
 /** @param {{index: Index}} props */
@@ -45,30 +34,32 @@ export function App({ index }) {
   const page = { index, view, update };
   const theme = useTheme(view.theme);
   useShortcuts(page);
+  useKeptFocus();
+  useEffect(() => prepareSearch(index), [index]);
 
-  const filters = [view.range, view.finding, view.group, view.server, view.search];
-  const anyCause = useMemo(() => selectRows(index, view), filters);
-  const selected = useMemo(
-    () => (view.cause ? anyCause.filter((row) => row.cause === view.cause) : anyCause),
-    [anyCause, view.cause],
-  );
+  const matches = useSearch(index, view.search);
+  const filters = [view.range, view.diagnosis, view.finding, view.server, view.cause, matches.mask];
+  const selection = useMemo(() => select(index, view, matches.mask), filters);
   const open = useMemo(() => index.rows.find((row) => row.id === view.trace), [index, view.trace]);
+  const covers = useMedia(PANEL_COVERS);
 
+  const hasRows = index.rows.length > 0;
+  const story = [
+    h(Diagnoses, page),
+    index.broken && [h(Attempts, page), h(TellingLines, page)],
+    h("div", { class: "story" }, h(Timeline, { ...page, selection, open, theme }), h(Findings, page)),
+    index.traffic && h(Top, { ...page, traffic: index.traffic }),
+    hasRows && h(Requests, { ...page, selection, matches, open }),
+    h(Moments, page),
+    !index.broken && h(Startups, page),
+  ];
   return [
-    h(Masthead, { ...page, theme }),
     h(
-      "main",
-      null,
-      index.rows.length === 0
-        ? h(Nothing, page)
-        : [
-            h(Verdict, page),
-            h("div", { class: "story" }, h(Findings, page), h(Timeline, { ...page, selected, open, theme })),
-            h(Requests, { ...page, selected, anyCause, open }),
-            h(Startups, page),
-          ],
-      h(Notes, page),
+      "div",
+      { inert: covers && open !== undefined },
+      h(Masthead, { ...page, theme }),
+      h("main", null, hasRows || index.traffic ? story : h(Nothing, page), h(Notes, page)),
     ),
-    open && h(Panel, { ...page, row: open }),
+    open && h(Panel, { ...page, row: open, covers }),
   ];
 }

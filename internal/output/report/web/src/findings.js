@@ -1,149 +1,85 @@
+// The list of findings, under their diagnoses. Choosing one filters the page.
+
 import { h } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { clock, count, day, duration, number } from "./format.js";
+import { count, number } from "./format.js";
 import { hueOfCause } from "./hues.js";
-import { prose, swatch } from "./parts.js";
-import { overlaps, rangeOf, rowsOf } from "./select.js";
-import { NO_FILTERS } from "./view.js";
+import { cardHeader, prose, sourceLink, swatch, when } from "./parts.js";
+import { overlaps, toggle } from "./select.js";
 
 /** @typedef {import("./view.js").Page} Page */
 
-/** How many episodes a group lists until it is chosen. */
-const PREVIEW = 3;
-
-/** Selects a finding and zooms to it, or undoes that. @param {Page} page @param {number} place */
-export function toggleFinding({ index, view, update }, place) {
-  const finding = String(place + 1);
-  const chosen = view.finding === finding ? {} : { finding, range: rangeOf(index, index.findings[place]) };
-  update({ ...NO_FILTERS, trace: "", ...chosen });
-}
+/** How many findings a diagnosis lists until it is chosen. */
+const PREVIEW = 4;
 
 /** The places of the findings that the view leaves. @param {Page} page @param {number[]} places */
 function inView({ index, view }, places) {
   // A chosen finding sets the range. The others stay, as the way to the next one.
-  if (view.finding) return places;
+  if (view.finding || view.diagnosis) return places;
+  const server = Number(view.server) - 1;
   return places.filter((place) => {
     const finding = index.findings[place];
-    const onServer = () => rowsOf(index, finding).some((row) => String(row.server + 1) === view.server);
+    const onServer = () => finding.rows.some((row) => index.rows[row].server === server);
     return overlaps(finding, view.range) && (!view.server || onServer());
   });
+}
+
+/** Scrolls the list, and not the page, to what is chosen. @param {HTMLElement | null} list */
+function revealChosen(list) {
+  const chosen = list?.querySelector(".chosen");
+  if (!list || !(chosen instanceof HTMLElement)) return;
+  const isAbove = chosen.offsetTop < list.scrollTop;
+  const isBelow = chosen.offsetTop + chosen.offsetHeight > list.scrollTop + list.clientHeight;
+  if (isAbove || isBelow) list.scrollTop = chosen.offsetTop;
 }
 
 /** @param {Page} page */
 export function Findings(page) {
   const { index, view } = page;
   const list = useRef(/** @type {HTMLUListElement | null} */ (null));
-  useLayoutEffect(() => {
-    const chosen = list.current?.querySelector(".chosen");
-    if (list.current && chosen instanceof HTMLElement) {
-      const { scrollTop, clientHeight } = list.current;
-      const hidden = chosen.offsetTop < scrollTop || chosen.offsetTop + chosen.offsetHeight > scrollTop + clientHeight;
-      if (hidden) list.current.scrollTop = chosen.offsetTop;
-    }
-  }, [view.finding, view.group]);
-
-  const groups = index.groups
-    .map((group, place) => ({ group, place, episodes: inView(page, group.findings) }))
-    .filter(({ episodes }) => episodes.length > 0);
-  const shown = groups.reduce((sum, { episodes }) => sum + episodes.length, 0);
+  useLayoutEffect(() => revealChosen(list.current), [view.finding, view.diagnosis]);
   const all = index.findings.length;
+  if (all === 0) return null;
+
+  const groups = index.diagnoses
+    .map((diagnosis, place) => ({ place, findings: inView(page, diagnosis.findings) }))
+    .filter(({ findings }) => findings.length > 0);
+  const shown = groups.reduce((sum, { findings }) => sum + findings.length, 0);
   return h(
     "section",
     { class: "card findings" },
-    h(
-      "header",
-      null,
-      h("h2", null, "Findings"),
-      h(
-        "span",
-        { class: "quiet" },
-        shown < all ? `${number(shown)} of ${number(all)}` : all > 1 && `${number(all)}, worst first`,
-      ),
-    ),
+    cardHeader("Findings", shown < all ? `${number(shown)} of ${number(all)}` : `${number(all)}, by cause`),
     h(
       "ul",
       { ref: list },
-      groups.map((g) => h(g.group.findings.length > 1 ? Recurring : Single, { key: g.place, ...page, ...g })),
-      groups.length === 0 &&
-        h("li", { class: "empty" }, all > 0 ? "No finding in this selection." : "Nothing stands out."),
+      groups.map(({ place, findings }) => group(page, place, findings)),
+      groups.length === 0 && h("li", { class: "empty" }, "No finding in this selection."),
     ),
   );
 }
 
-/** @param {Finding} finding @param {string} aside @param {string} summary */
-function heading(finding, aside, summary) {
-  return [
-    h(
-      "span",
-      { class: "title" },
-      swatch(hueOfCause(finding.cause)),
-      h("b", null, finding.title, " ", finding.severity === "failing" && h("em", { class: "tag failed" }, "failing")),
-      h("small", null, aside),
-    ),
-    h("span", { class: "summary" }, summary),
-  ];
-}
-
-/** @param {Page} page @param {Finding} finding */
-const when = ({ view }, finding) => `${day(finding.start, view.zone)} ${clock(finding.start, view.zone, 8)}`;
-
-/** @param {Page & {episodes: number[]}} props */
-function Single({ episodes: [place], ...page }) {
-  const finding = page.index.findings[place];
-  const chosen = page.view.finding === String(place + 1);
+/** @param {Page} page @param {number} place of the diagnosis @param {number[]} findings */
+function group(page, place, findings) {
+  const { index, view } = page;
+  const chosen = view.diagnosis === String(place + 1);
+  const hidesChosen = findings.indexOf(Number(view.finding) - 1) >= PREVIEW;
+  const unfolded = chosen || hidesChosen || findings.length <= PREVIEW + 1;
+  const choose = () => toggle(page, "diagnosis", place);
   return h(
     "li",
-    { class: chosen ? "chosen" : "" },
-    h(
-      "button",
-      { class: "problem", "aria-pressed": chosen, onClick: () => toggleFinding(page, place) },
-      heading(finding, when(page, finding), finding.summary),
-    ),
-    chosen && reasons(page, finding),
-  );
-}
-
-/** @param {Page & {group: Group, place: number, episodes: number[]}} props */
-function Recurring({ group, place, episodes, ...page }) {
-  const { index, view, update } = page;
-  const id = String(place + 1);
-  const chosen = view.group === id;
-  const unfolded = chosen || episodes.indexOf(Number(view.finding) - 1) >= PREVIEW || episodes.length === PREVIEW + 1;
-  const listed = unfolded ? episodes : episodes.slice(0, PREVIEW);
-  const toggle = () => update({ ...NO_FILTERS, range: view.finding ? null : view.range, group: chosen ? "" : id });
-  const all = group.findings.length;
-  return h(
-    "li",
-    { class: chosen ? "chosen" : "" },
-    h(
-      "button",
-      { class: "problem", "aria-pressed": chosen, onClick: toggle },
-      heading(
-        index.findings[episodes[0]],
-        `${episodes.length < all ? `${episodes.length} of ` : ""}${count(all, "time")}`,
-        group.summary,
-      ),
-    ),
-    chosen &&
-      group.details &&
-      h(
-        "div",
-        { class: "reasons" },
-        group.details.map((text) => h("p", null, prose(text))),
-      ),
+    { key: place, class: chosen ? "chosen" : "" },
+    h("button", { class: "problem", "aria-pressed": chosen, onClick: choose }, index.diagnoses[place].title),
     h(
       "ul",
-      { class: "episodes" },
-      listed.map((episode) => episodeItem(page, episode)),
-      !unfolded &&
-        episodes.length > PREVIEW &&
-        h("li", null, h("button", { class: "more", onClick: toggle }, `${number(episodes.length - PREVIEW)} more`)),
+      null,
+      (unfolded ? findings : findings.slice(0, PREVIEW)).map((finding) => item(page, finding)),
     ),
+    !unfolded && h("button", { class: "link more", onClick: choose }, `${number(findings.length - PREVIEW)} more`),
   );
 }
 
 /** @param {Page} page @param {number} place */
-function episodeItem(page, place) {
+function item(page, place) {
   const finding = page.index.findings[place];
   const chosen = page.view.finding === String(place + 1);
   return h(
@@ -151,35 +87,28 @@ function episodeItem(page, place) {
     { key: place, class: chosen ? "chosen" : "" },
     h(
       "button",
-      { class: "episode", "aria-pressed": chosen, onClick: () => toggleFinding(page, place) },
-      h("span", null, when(page, finding)),
-      h("span", null, duration(finding.end - finding.start)),
-      h("span", null, finding.held > 0 && count(finding.held, "request")),
+      { class: "episode", value: place + 1, "aria-pressed": chosen, onClick: () => toggle(page, "finding", place) },
+      swatch(hueOfCause(finding.cause)),
+      h("span", { title: finding.summary }, finding.title),
+      " ",
+      finding.held > 0 && h("small", null, count(finding.held, "request")),
+      " ",
+      h("time", null, when(finding.start, page.view.zone)),
     ),
-    chosen && reasons(page, finding, finding.summary),
+    chosen && reasons(page, finding),
   );
 }
 
-const BASES = { measured: "The log times this cause.", inferred: "The cause is inferred: the log does not time it." };
-
-/** @param {Page} page @param {Finding} finding @param {string} [summary] */
-function reasons({ index, update }, finding, summary) {
-  const evidence = finding.evidence?.map(({ what, file, line, rows }) =>
-    h(
-      "p",
-      { class: "evidence" },
-      rows ? h("button", { class: "link", onClick: () => update({ trace: index.rows[rows[0]].id }) }, what) : what,
-      file && h("small", { title: file }, `${file.replace(/.*[/\\]/, "")}:${line}`),
-    ),
-  );
+/** @param {Page} page @param {Finding} finding */
+function reasons(page, { summary, details = [], next, basis, evidence = [], rows, leftOut = 0 }) {
+  const kept = `The table has ${number(rows.length)} of its ${number(rows.length + leftOut)} traces.`;
   return h(
     "div",
     { class: "reasons" },
-    summary && h("p", null, summary),
-    finding.details?.map((text) => h("p", null, prose(text))),
-    finding.next && [h("h3", null, "Check next"), h("p", null, prose(finding.next))],
-    h("h3", null, "Evidence"),
-    h("p", { class: "quiet" }, BASES[finding.basis]),
-    evidence,
+    [summary, ...details].map((text) => h("p", null, prose(text))),
+    leftOut > 0 && h("p", { class: "quiet" }, kept),
+    next && [h("h3", null, "Next step"), h("p", null, prose(next))],
+    evidence.length > 0 && h("h3", null, "Evidence ", h("small", null, basis)),
+    evidence.map((one) => h("p", null, one.what, " ", sourceLink(page, one))),
   );
 }

@@ -50,14 +50,68 @@ export function between({ start, end }, zone) {
   return `${from}, ${clock(start, zone, length)} – ${from === to ? "" : `${to}, `}${clock(end, zone, length)}`;
 }
 
-/** Returns the program in a user agent, or else the client's address. @param {Row} row */
-export const clientName = (row) => row.client?.replace(/\/v?\d.*/s, "") || row.client || row.address || "";
+/** Names the zone, as "UTC" or "UTC+05:30", at a time. @param {number} time @param {Zone} zone */
+export function zoneName(time, zone) {
+  const offset = zoneOffset(time, zone);
+  if (offset === 0) return "UTC";
+  return `UTC${offset < 0 ? "−" : "+"}${clock(Math.abs(offset), "utc", 5)}`;
+}
 
-/** Drops the prefix that all service accounts share. @param {Row} row */
-export const userName = (row) => row.user?.replace(/^system:serviceaccount/, "…");
+/** Returns a number of requests a second, to two or three figures. @param {number} perSecond */
+export function rate(perSecond) {
+  if (perSecond >= 99.5) return number(Math.round(perSecond));
+  if (perSecond >= 0.995) return perSecond.toFixed(1);
+  return perSecond > 0 && perSecond < 0.005 ? "<0.01" : perSecond.toFixed(2);
+}
+
+/** Drops the prefix that all service accounts share, for where room is short. @param {string} name */
+export const shortClient = (name) => name.replace(/^system:serviceaccount/, "…");
 
 /** @param {Row} row */
-export const status = (row) => (row.status ? String(row.status) : row.error ? "failed" : "");
+export const clientName = (row) => shortClient(row.client ?? "");
+
+/** @param {Row} row */
+export const status = (row) => String(row.status ?? (row.error ? "failed" : ""));
+
+/** The status and the error, which often repeats it. @param {Row} row */
+export function statusInFull({ status, error }) {
+  if (!status || error?.startsWith(String(status))) return error ?? "";
+  return error ? `${status} ${error}` : String(status);
+}
+
+/** Drops the prefix that the control plane's programs share. @param {Server} server */
+export const programName = (server) => server.service.replace(/^kube-/, "");
+
+/** Names the machine, or else the process. @param {Server} server */
+export const placeName = ({ cluster, place }) => (cluster ? `${cluster}/${place}` : place);
 
 /** @param {Server} server */
-export const serverName = (server) => (server.cluster ? `${server.cluster}/${server.name}` : server.name);
+export const serverName = (server) =>
+  placeName(server) === server.service ? server.service : `${server.service} on ${placeName(server)}`;
+
+/** A name this long is whole in a column of the table. */
+const FITS = 15;
+
+/**
+ * Shortens long names to the words in which they differ: "…7f9c…" of "kube-apiserver-7f9c.example.com".
+ * @param {string[]} names @returns {Map<string, string>}
+ */
+export function distinctParts(names) {
+  const unique = [...new Set(names)];
+  const long = unique.filter((name) => name.length > FITS).map((name) => name.split(/(?<=[-./_:])/));
+  /** How many words from one end all of the names share. @param {(n: number) => number} place */
+  const shared = (place) => {
+    let n = 0;
+    const sameAt = () => long.every((words) => words.at(place(n)) === long[0].at(place(n)));
+    while (long.length > 1 && sameAt()) n++;
+    return n;
+  };
+  const [first, last] = [shared((n) => n), shared((n) => -1 - n)];
+
+  const short = new Map(unique.map((name) => [name, name]));
+  for (const words of long) {
+    const middle = words.slice(first, words.length - last).join("");
+    if (middle) short.set(words.join(""), `${first > 0 ? "…" : ""}${middle}${last > 0 ? "…" : ""}`);
+  }
+  return short;
+}

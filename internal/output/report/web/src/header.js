@@ -1,28 +1,37 @@
 import { h } from "preact";
 import { useMemo } from "preact/hooks";
-import { between, count } from "./format.js";
+import { between, count, zoneName } from "./format.js";
 import { choice, prose } from "./parts.js";
 import { extent } from "./timeline/scale.js";
+import { stretchesWithTraffic } from "./traffic/columns.js";
+import { isWhole } from "./unpack.js";
 
 /** @typedef {import("./view.js").Page} Page */
 
-const QUIET_RELEASES = "From 1.31, kube-apiserver logs slow requests only with `-v=2` or `--vmodule=trace=2`.";
+const QUIET_RELEASES = "From 1.31, kube-apiserver logs slow requests only with `-v=2` or more.";
+
+/** The time that the report covers, or null if it is empty. @param {Index} index */
+function periodOf(index) {
+  const periods = stretchesWithTraffic(index.traffic);
+  if (index.rows.length > 0) periods.push(extent(index.rows));
+  if (periods.length === 0) return null;
+  return { start: Math.min(...periods.map((p) => p.start)), end: Math.max(...periods.map((p) => p.end)) };
+}
 
 /** @param {Page & {theme: string}} props */
 export function Masthead({ index, view, update, theme }) {
-  const whole = useMemo(() => extent(index.rows), [index]);
-  const facts = [count(index.files, "log")];
-  if (index.rows.length > 0) facts.push(count(index.servers.length, "server"), between(whole, view.zone));
+  const whole = useMemo(() => periodOf(index), [index]);
+  const facts = [count(index.files, "log"), whole && between(whole, view.zone)];
   return h(
     "header",
     { class: "masthead" },
     h("b", null, "klogspan"),
-    h("span", { class: "facts" }, facts.join(" · ")),
+    h("span", { class: "facts" }, facts.filter(Boolean).join(" · ")),
     choice(
       "Time zone",
       [
         ["utc", "UTC"],
-        ["local", "Local"],
+        ["local", `Local (${zoneName(whole?.start ?? Date.now(), "local")})`],
       ],
       view.zone,
       (zone) => update({ zone }),
@@ -39,27 +48,11 @@ export function Masthead({ index, view, update, theme }) {
   );
 }
 
-/** @param {Page} props */
-export function Verdict({ index }) {
-  const [first, ...rest] = index.verdict ?? [];
-  const warnings = [...(index.leftOut ?? [])];
-  if (index.failed > 0) {
-    warnings.unshift(
-      `${count(index.failed, "input")} could not be read in full, so this page may be missing something.`,
-    );
-  }
-  if (!index.rows.some((row) => row.kind === "request") && index.servers.some((s) => s.service === "kube-apiserver")) {
-    warnings.push(
-      `These logs show no slow request, which need not mean that there was none. ${QUIET_RELEASES} An audit log will also do.`,
-    );
-  }
-  return h(
-    "section",
-    { class: "verdict", "aria-label": "Verdict" },
-    h("h1", null, first),
-    rest.length > 0 && h("p", null, prose(rest.join(" "))),
-    warnings.map((text) => h("p", { class: "warning", role: "note" }, prose(text))),
-  );
+/** What the reader must know before trusting the page. @param {Page} props */
+export function Warnings({ index }) {
+  const warnings = [...(index.warnings ?? [])];
+  if (!isWhole()) warnings.unshift("This file was cut short, so some traces will not open. Get a whole copy.");
+  return warnings.map((text) => h("p", { class: "warning", role: "note" }, prose(text)));
 }
 
 const SOURCES = [
@@ -68,13 +61,15 @@ const SOURCES = [
   ["etcd's log", "Slow disks, large reads and elections."],
 ];
 
-/** Stands in for the whole page when there are no traces. @param {Page} props */
-export function Nothing({ index }) {
+/** Stands in for the whole page when there are no traces. @param {Page} page */
+export function Nothing(page) {
+  const { index } = page;
   return h(
     "section",
     { class: "verdict nothing" },
     h("h1", null, "These logs hold nothing to trace."),
     h("p", null, prose(index.whyEmpty)),
+    h(Warnings, page),
     h("h2", null, "What a report can be made from"),
     h(
       "dl",

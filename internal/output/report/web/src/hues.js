@@ -1,37 +1,24 @@
 // Twelve classes of time are too many to tell apart, so they share a few hues,
 // which are custom properties in styles/base.css.
 
-/** The hues in the legend's order, with what each stands for. @type {Record<string, string>} */
-export const HUES = {
-  storage: "Storage",
-  admission: "Admission",
-  mixed: "Admission or storage",
-  response: "Response",
-  queue: "Queue",
-  auth: "Auth",
-  other: "Other",
-  unattributed: "Unattributed",
-};
+/** The hues. A class of time that has none of its own takes "other". */
+export const HUES = ["storage", "admission", "mixed", "response", "queue", "auth", "other", "unattributed"];
+
+const NAMED = new Set(HUES);
+
+/** Names a class of time as explain does. @param {string} name */
+export const labelOfClass = (name) => (name === "mixed" ? "admission or storage" : name || "unexplained");
 
 /** @param {string | undefined} name a class of time */
-export const hueOfClass = (name) => (!name ? "unattributed" : Object.hasOwn(HUES, name) ? name : "other");
+export function hueOfClass(name) {
+  if (!name) return "unattributed";
+  return NAMED.has(name) ? name : "other";
+}
 
 /** @param {string} cause */
 export function hueOfCause(cause) {
-  if (cause === "webhook") return "admission";
+  if (cause === "webhook" || cause === "conversion") return "admission";
   if (cause === "startup") return "lifecycle";
-  return cause === "benign" ? "unattributed" : hueOfClass(cause);
-}
-
-/** Adds up the rows' time by hue. @param {Row[]} rows */
-export function timeByHue(rows) {
-  /** @type {Map<string, number>} */
-  const totals = new Map();
-  for (const row of rows) {
-    for (const part of row.bar ?? []) {
-      const hue = hueOfClass(part.class);
-      totals.set(hue, (totals.get(hue) ?? 0) + part.length);
-    }
-  }
-  return totals;
+  if (cause === "client") return "user-1";
+  return cause === "benign" || cause === "unknown" ? "unattributed" : hueOfClass(cause);
 }

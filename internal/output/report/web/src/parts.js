@@ -1,8 +1,10 @@
 // Small pieces that several parts of the page use.
 
 import { h } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { clock, day } from "./format.js";
 import { hueOfCause, hueOfClass } from "./hues.js";
+import { parseSort } from "./select.js";
 
 /** @param {number} share from 0 to 1 */
 export const percent = (share) => `${(Math.min(1, share || 0) * 100).toFixed(2)}%`;
@@ -35,6 +37,57 @@ export function choice(label, options, value, choose) {
       h("button", { value: key, "aria-pressed": key === value, onClick: () => choose(key) }, text),
     ),
   );
+}
+
+/** A day and a time. @param {number} time @param {import("./format.js").Zone} zone */
+export const when = (time, zone, length = 8) => [h("small", null, day(time, zone)), " ", clock(time, zone, length)];
+
+/**
+ * A card's title, and a remark beside it.
+ * @param {string} title @param {import("preact").ComponentChildren} [remark]
+ */
+export const cardHeader = (title, remark) =>
+  h("header", null, h("h2", null, title), h("span", { class: "quiet" }, remark));
+
+/**
+ * A plain table. A heading is its text, or a whole cell.
+ * @param {(string | import("preact").VNode<any>)[]} headings @param {import("preact").ComponentChildren} lines
+ */
+export function plainTable(headings, lines) {
+  const cells = headings.map((text) => (typeof text === "string" ? h("th", { scope: "col" }, text) : text));
+  const table = h("table", null, h("thead", null, h("tr", null, cells)), h("tbody", null, lines));
+  return h("div", { class: "scroller" }, table);
+}
+
+/**
+ * What a column's heading needs in order to sort by it: its aria-sort, and the sort that a click asks for.
+ * @param {string} sort @param {string} column @param {boolean} largestFirst
+ */
+export function sorting(sort, column, largestFirst) {
+  const now = parseSort(sort);
+  if (now.column !== column) return { order: undefined, next: largestFirst ? `-${column}` : column };
+  return now.descending
+    ? { order: /** @type {const} */ ("descending"), next: column }
+    : { order: /** @type {const} */ ("ascending"), next: `-${column}` };
+}
+
+/** A place in the logs, which opens its trace. @param {import("./view.js").Page} page @param {Evidence} evidence */
+export function sourceLink({ index, update }, { file, line, row }) {
+  if (!file) return null;
+  // Logs of several nodes often differ only in their folder.
+  const text = `${file.split(/[/\\]/).slice(-2).join("/")}:${line}`;
+  if (row === undefined) return h("span", { class: "source", title: file }, text);
+  return h("button", { class: "link source", title: file, onClick: () => update({ trace: index.rows[row].id }) }, text);
+}
+
+/** Follows a media query. @param {string} query */
+export function useMedia(query) {
+  const media = useMemo(() => matchMedia(query), [query]);
+  const [matches, setMatches] = useState(media.matches);
+  useLayoutEffect(() => {
+    media.onchange = () => setMatches(media.matches);
+  }, [media]);
+  return matches;
 }
 
 /** Follows the inner size of the element that is given the ref. */

@@ -1,14 +1,16 @@
 // The table's card: its search box and filters.
 
 import { h } from "preact";
-import { useMemo } from "preact/hooks";
-import { between, number, serverName } from "./format.js";
+import { useMemo, useRef } from "preact/hooks";
+import { between, count, number, serverName } from "./format.js";
 import { causeLabel, choice } from "./parts.js";
-import { chosenFindings, sortRows } from "./select.js";
+import { sortRows } from "./select.js";
 import { Table } from "./table.js";
 import { NO_FILTERS } from "./view.js";
 
 /** @typedef {import("./view.js").Page} Page */
+/** @typedef {import("./search.js").Matches} Matches */
+/** @typedef {import("./select.js").Selection} Selection */
 
 /** @param {Row} row */
 const isRequest = (row) => row.kind === "request";
@@ -30,26 +32,66 @@ function activeFilters({ index, view, update }) {
       h("span", null, text),
       "×",
     );
-  const [finding] = chosenFindings(index, view);
+  const chosen = index.findings[Number(view.finding) - 1] ?? index.diagnoses[Number(view.diagnosis) - 1];
   const server = index.servers[Number(view.server) - 1];
   return [
-    finding && chip(finding.title, { finding: "", group: "" }),
+    chosen && chip(chosen.title, { finding: "", diagnosis: "" }),
     view.range && chip(between(view.range, view.zone), { range: null }),
     server && chip(serverName(server), { server: "" }),
   ];
 }
 
-/** @param {Page & {selected: Row[], anyCause: Row[], open: Row | undefined}} props */
-export function Requests({ selected, anyCause, open, ...page }) {
+/** @param {Page} page */
+function SearchBox({ view, update }) {
+  // All that is typed between entering the box and leaving it, or pressing Enter, is one search.
+  const gesture = useRef(Symbol());
+  const finish = () => {
+    gesture.current = Symbol();
+  };
+  return h("input", {
+    id: "search",
+    type: "search",
+    value: view.search,
+    placeholder: "Search, or paste from a log line",
+    "aria-label": "Search by request, client, user, webhook, cause, status, server, audit ID or text of a log line",
+    spellcheck: false,
+    autocomplete: "off",
+    onInput: (event) => update({ search: /** @type {HTMLInputElement} */ (event.target).value }, gesture.current),
+    onChange: finish,
+    onBlur: finish,
+  });
+}
+
+/** Says where a search looked, and what the other filters hide. @param {Page} page @param {Matches} matches @param {Selection} selection */
+function searchRemark({ view, update }, { source }, { rows, outside }) {
+  const filter = view.finding ? "finding" : view.diagnosis ? "diagnosis" : "filters";
+  const showAll = () => update({ ...NO_FILTERS, search: view.search });
+  return h(
+    "p",
+    { class: "remark", role: "status" },
+    source === "searching" && "Searching the log lines…",
+    source === "lines" && rows.length + outside > 0 && "Found in the log lines. ",
+    outside > 0 && [
+      `${count(outside, "matching trace")} outside the chosen ${filter}. `,
+      h("button", { class: "link", onClick: showAll }, "Search everything"),
+    ],
+  );
+}
+
+/** @param {Page & {selection: Selection, matches: Matches, open: Row | undefined}} props */
+export function Requests({ selection, matches, open, ...page }) {
   const { index, view, update } = page;
-  const requests = useMemo(() => selected.filter(isRequest).length, [selected]);
-  const others = selected.length - requests;
+  const requests = useMemo(() => selection.rows.filter(isRequest).length, [selection]);
+  const others = selection.rows.length - requests;
   const showRequests = view.list ? view.list !== "others" : requests > 0 || others === 0;
   /** @param {Row} row */
   const listed = (row) => isRequest(row) === showRequests;
-  const rows = useMemo(() => sortRows(index, selected.filter(listed), view.sort), [selected, showRequests, view.sort]);
-  const causes = useMemo(() => countCauses(anyCause.filter(listed), view.cause), [anyCause, showRequests, view.cause]);
-  const filtered = selected.length < index.rows.length;
+  // Sorted once, so that a change of filter has only to pick from the list.
+  const sorted = useMemo(() => sortRows(index, view.sort).filter(listed), [index, view.sort, showRequests]);
+  const places = useMemo(() => sorted.map((row) => row.place), [sorted]);
+  const rows = useMemo(() => sorted.filter((_, i) => selection.mask[places[i]]), [sorted, selection]);
+  const causes = useMemo(() => countCauses(selection.anyCause.filter(listed), view.cause), [selection, showRequests]);
+  const filtered = selection.rows.length < index.rows.length;
 
   return h(
     "section",
@@ -82,18 +124,9 @@ export function Requests({ selected, anyCause, open, ...page }) {
       ),
       activeFilters(page),
       filtered && h("button", { class: "link clear", onClick: () => update(NO_FILTERS) }, "Clear all"),
-      h("input", {
-        key: "search",
-        id: "search",
-        type: "search",
-        value: view.search,
-        placeholder: "Search: leases  user:admin  -kubelet",
-        "aria-label": "Search by request, client, user, cause, status, server or audit ID",
-        spellcheck: false,
-        autocomplete: "off",
-        onInput: (event) => update({ search: /** @type {HTMLInputElement} */ (event.target).value }, true),
-      }),
+      h(SearchBox, { key: "search", ...page }),
     ),
+    searchRemark(page, matches, selection),
     h(Table, { ...page, rows, open, showRequests }),
   );
 }

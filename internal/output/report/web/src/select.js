@@ -1,95 +1,88 @@
 // Works out which rows and findings a view selects.
 
-import { clientName, serverName, status } from "./format.js";
+import { clientName, status } from "./format.js";
+import { FIELDS } from "./search.js";
+import { NO_FILTERS } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
+/** @typedef {import("./view.js").Page} Page */
+/** @typedef {import("./search.js").Mask} Mask */
 
-/** @param {Row} row @param {Period | null} range */
+/** @param {{start: number, length: number}} row @param {Period | null} range */
 export const rowOverlaps = (row, range) => !range || (row.start <= range.end && row.start + row.length >= range.start);
 
 /** @param {Period} period @param {Period | null} range */
 export const overlaps = (period, range) => !range || (period.start <= range.end && period.end >= range.start);
 
-/** The findings that the view names, alone or as a group. @param {Index} index @param {View} view */
+/** The findings that the view names, alone or by their diagnosis. @param {Index} index @param {View} view */
 export function chosenFindings(index, view) {
   const one = index.findings[Number(view.finding) - 1];
   if (one) return [one];
-  return index.groups[Number(view.group) - 1]?.findings.map((place) => index.findings[place]) ?? [];
+  return index.diagnoses[Number(view.diagnosis) - 1]?.findings.map((place) => index.findings[place]) ?? [];
 }
 
-/** A finding's victims, suspects and evidence. @param {Index} index @param {Finding} finding */
-export function rowsOf(index, { victims = [], suspects = [], evidence = [] }) {
-  return victims.concat(suspects, ...evidence.map((e) => e.rows ?? [])).map((place) => index.rows[place]);
-}
-
-/** The range that shows a finding and its victims whole. @param {Index} index @param {Finding} finding */
-export function rangeOf(index, finding) {
-  let { start, end } = finding;
-  for (const place of finding.victims ?? []) {
-    const row = index.rows[place];
-    start = Math.min(start, row.start);
-    end = Math.max(end, row.start + row.length);
+/** The range that shows some findings and their victims whole. @param {Index} index @param {Finding[]} findings */
+function rangeOf(index, findings) {
+  let [start, end] = [Infinity, -Infinity];
+  for (const finding of findings) {
+    start = Math.min(start, finding.start);
+    end = Math.max(end, finding.end);
+    for (const place of finding.rows) {
+      const row = index.rows[place];
+      // A watch may have been open for an hour. It need only touch the range.
+      const [from, to] = row.stream ? [row.start + row.length, row.start] : [row.start, row.start + row.length];
+      start = Math.min(start, from);
+      end = Math.max(end, to);
+    }
   }
   const margin = Math.max(50, (end - start) * 0.12);
-  return { start: Math.floor(start - margin), end: Math.ceil(end + margin) };
-}
-
-/** What can stand before a colon in a search. @type {Record<string, (row: Row, index: Index) => string>} */
-const FIELDS = {
-  request: (row) => `${row.name} ${row.object ?? ""}`,
-  client: (row) => `${row.client ?? ""} ${row.address ?? ""}`,
-  user: (row) => row.user ?? "",
-  cause: (row) => row.cause ?? "",
-  status: (row) => `${status(row)} ${row.error ?? ""}`,
-  server: (row, index) => serverName(index.servers[row.server]),
-  id: (row) => `${row.id} ${row.block ?? ""}`,
-};
-
-/** @type {WeakMap<Row, string>} */
-const texts = new WeakMap();
-
-/** @param {Row} row @param {Index} index */
-function wholeText(row, index) {
-  let text = texts.get(row);
-  if (text === undefined) {
-    text = Object.entries(FIELDS)
-      .map(([name, read]) => (name === "id" ? "" : read(row, index)))
-      .join(" ")
-      .toLowerCase();
-    texts.set(row, text);
-  }
-  return text;
+  return start <= end ? { start: Math.floor(start - margin), end: Math.ceil(end + margin) } : null;
 }
 
 /**
- * Turns one word of a search into a test.
- * @param {string} word @param {Index} index @returns {(row: Row) => boolean}
+ * Selects a finding or a diagnosis and zooms to it, or undoes that.
+ * @param {Page} page @param {"finding" | "diagnosis"} sort @param {number} place
  */
-function wordTest(word, index) {
-  if (word.length > 1 && word.startsWith("-")) {
-    const test = wordTest(word.slice(1), index);
-    return (row) => !test(row);
+export function toggle({ index, view, update }, sort, place) {
+  const cleared = { ...view, ...NO_FILTERS, trace: "" };
+  const chosen = { ...cleared, [sort]: String(place + 1) };
+  if (view[sort] === chosen[sort]) {
+    update(cleared);
+  } else {
+    update({ ...chosen, range: rangeOf(index, chosenFindings(index, chosen)) });
   }
-  const [, field = "", value = ""] = /^(\w+):(.*)/.exec(word) ?? [];
-  if (Object.hasOwn(FIELDS, field)) return (row) => FIELDS[field](row, index).toLowerCase().includes(value);
-  // An audit ID is the trace ID with dashes. Short words would match IDs by chance.
-  const id = /^[0-9a-f-]{6,}$/.test(word) ? word.replaceAll("-", "") : "";
-  return (row) => wholeText(row, index).includes(word) || (id !== "" && (row.id.startsWith(id) || row.block === id));
 }
 
-/** The rows that pass all of the view's filters but the cause, in order of start. @param {Index} index @param {View} view */
-export function selectRows(index, view) {
+/**
+ * @typedef {object} Selection
+ * @property {Row[]} rows those that pass every filter, in order of start
+ * @property {Mask} mask the same rows
+ * @property {Row[]} anyCause those that pass every filter but the cause
+ * @property {number} outside how many rows match the search and fail another filter
+ */
+
+/** @param {Index} index @param {View} view @param {Mask | null} found the search's matches @returns {Selection} */
+export function select(index, view, found) {
   const findings = chosenFindings(index, view);
-  const named = findings.length > 0 ? new Set(findings.flatMap((f) => rowsOf(index, f))) : null;
-  const tests = (view.search.toLowerCase().match(/\S+/g) ?? []).map((word) => wordTest(word, index));
-  const server = index.servers[Number(view.server) - 1];
-  return index.rows.filter(
-    (row) =>
-      rowOverlaps(row, view.range) &&
-      (!named || named.has(row)) &&
-      (!server || index.servers[row.server] === server) &&
-      tests.every((test) => test(row)),
-  );
+  const named = new Uint8Array(index.rows.length).fill(findings.length > 0 ? 0 : 1);
+  for (const finding of findings) for (const place of finding.rows) named[place] = 1;
+  const server = index.servers[Number(view.server) - 1] ? Number(view.server) - 1 : null;
+
+  /** @type {Selection} */
+  const selection = { rows: [], mask: new Uint8Array(index.rows.length), anyCause: [], outside: 0 };
+  let matches = 0;
+  for (const row of index.rows) {
+    if (found && !found[row.place]) continue;
+    matches++;
+    const onServer = server === null || row.server === server;
+    if (!named[row.place] || !onServer || !rowOverlaps(row, view.range)) continue;
+    selection.anyCause.push(row);
+    if (view.cause && row.cause !== view.cause) continue;
+    selection.rows.push(row);
+    selection.mask[row.place] = 1;
+  }
+  if (found) selection.outside = matches - selection.rows.length;
+  return selection;
 }
 
 /** @type {Record<string, (row: Row, index: Index) => string | number>} */
@@ -99,19 +92,26 @@ const SORT_KEYS = {
   duration: (row) => (row.stream ? -1 / (1 + row.length) : row.length),
   request: FIELDS.request,
   client: clientName,
-  user: FIELDS.user,
   cause: FIELDS.cause,
   status,
   server: FIELDS.server,
 };
 
-/** @param {Index} index @param {Row[]} rows @param {string} sort */
-export function sortRows(index, rows, sort) {
-  const sign = sort.startsWith("-") ? -1 : 1;
-  const column = sort.replace("-", "");
+/** Splits a View's sort, such as "-duration". @param {string} sort */
+export const parseSort = (sort) => ({ column: sort.replace(/^-/, ""), descending: sort.startsWith("-") });
+
+/** @template T @param {T[]} items @param {(item: T) => string | number} keyOf @param {boolean} descending */
+export function sortBy(items, keyOf, descending) {
+  const sign = descending ? -1 : 1;
+  return items
+    .map((item) => ({ item, key: keyOf(item) }))
+    .sort((a, b) => sign * (Number(a.key > b.key) - Number(a.key < b.key)))
+    .map(({ item }) => item);
+}
+
+/** All of the report's rows, in the table's order. @param {Index} index @param {string} sort */
+export function sortRows(index, sort) {
+  const { column, descending } = parseSort(sort);
   const key = Object.hasOwn(SORT_KEYS, column) ? SORT_KEYS[column] : SORT_KEYS.start;
-  return rows
-    .map((row) => ({ row, key: key(row, index) }))
-    .sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0))
-    .map(({ row }) => row);
+  return sortBy(index.rows, (row) => key(row, index), descending);
 }

@@ -1,46 +1,47 @@
 // A table that draws only the rows in sight.
 
 import { h } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { clientName, clock, date, day, duration, serverName, status, userName } from "./format.js";
-import { bar, causeLabel, percent } from "./parts.js";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { clientName, date, distinctParts, duration, placeName, programName, serverName, status } from "./format.js";
+import { bar, causeLabel, percent, sorting, useSize, when } from "./parts.js";
 import { chosenFindings } from "./select.js";
 
 /** @typedef {import("./view.js").Page} Page */
 
-const ROW_HEIGHT = 30; // as in styles/table.css
+const LINE_HEIGHT = 30;
+/** In a table narrower than this, each row takes two lines, so that no column need be hidden. */
+const ONE_LINE_WIDTH = 1000;
+const TWO_LINES_HEIGHT = 48;
 const IN_SIGHT = 14;
 const SPARE = 10; // rows drawn beyond each edge, so that scrolling shows no blanks
 
-const COLUMNS = ["start", "duration", "request", "client", "user", "cause", "status", "server"];
+const COLUMNS = ["start", "duration", "request", "client", "cause", "status", "server"];
 
 /** @type {Record<string, number>} */
 const MOVES = { ArrowDown: 1, ArrowUp: -1, PageDown: IN_SIGHT, PageUp: -IN_SIGHT, End: Infinity, Home: -Infinity };
 
 /** @param {Page} page @param {string} column @param {string} label */
 function columnHeader({ view, update }, column, label) {
-  const order = view.sort === column ? "ascending" : view.sort === `-${column}` ? "descending" : undefined;
-  const descend = order ? order === "ascending" : column === "duration" || column === "status";
+  const { order, next } = sorting(view.sort, column, column === "duration" || column === "status");
   return h(
     "div",
     { role: "columnheader", class: column, "aria-sort": order },
-    h("button", { onClick: () => update({ sort: descend ? `-${column}` : column }) }, label),
+    h("button", { onClick: () => update({ sort: next }) }, label),
   );
 }
 
 /**
  * What each column shows of a row, and its tooltip.
  * @param {Page} page @param {Row} row @param {number} longest @param {boolean} suspect
+ * @param {Map<string, string>} shortNames
  * @returns {Record<string, [import("preact").ComponentChildren, string?]>}
  */
-function cells({ index, view }, row, longest, suspect) {
-  const server = serverName(index.servers[row.server]);
+function cells({ index, view }, row, longest, suspect, shortNames) {
+  const server = index.servers[row.server];
+  const detail = (row.kind === "request" ? row.object : (row.error ?? row.object)) ?? "";
   const tag = suspect ? "suspect" : row.stream && "stream";
   return {
-    start: [
-      [h("small", null, day(row.start, view.zone)), " ", clock(row.start, view.zone)],
-      date(row.start, view.zone),
-    ],
+    start: [when(row.start, view.zone, 12), date(row.start, view.zone)],
     duration: [
       [
         h("b", null, duration(row.length)),
@@ -48,47 +49,61 @@ function cells({ index, view }, row, longest, suspect) {
       ],
     ],
     request: [
-      [tag && h("em", { class: "tag" }, tag), row.name, " ", h("small", null, row.object)],
-      `${row.name} ${row.object ?? ""}`,
+      [tag && h("em", { class: "tag" }, tag), row.name, " ", h("small", null, detail)],
+      `${row.name} ${detail}`,
     ],
-    client: [clientName(row), [row.client, row.address].filter(Boolean).join("\n")],
-    user: [userName(row), row.user],
+    client: [clientName(row), [row.user, row.agent, row.address].filter(Boolean).join("\n")],
     cause: [causeLabel(row.cause)],
     status: [h("span", { class: row.error || (row.status ?? 0) >= 400 ? "failed" : "" }, status(row)), row.error],
-    server: [server, server],
+    server: [
+      [shortNames.get(placeName(server)), " ", row.kind !== "request" && h("small", null, programName(server))],
+      serverName(server),
+    ],
   };
+}
+
+/** Streams are left out, as they have no bar. @param {Row[]} rows */
+function longestOf(rows) {
+  let longest = 0;
+  for (const row of rows) if (!row.stream && row.length > longest) longest = row.length;
+  return longest;
 }
 
 /** @param {Page & {rows: Row[], open: Row | undefined, showRequests: boolean}} props */
 export function Table({ rows, open, showRequests, ...page }) {
   const { index, view, update } = page;
-  const grid = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const { ref: grid, width } = useSize();
+  const twoLines = width > 0 && width < ONE_LINE_WIDTH;
+  const rowHeight = twoLines ? TWO_LINES_HEIGHT : LINE_HEIGHT;
   const [top, setTop] = useState(0);
   const [cursor, setCursor] = useState(0);
 
   /** @param {number} place */
   const reveal = (place) => {
     const element = /** @type {HTMLDivElement} */ (grid.current);
-    const y = place * ROW_HEIGHT;
-    element.scrollTop = Math.min(y, Math.max(element.scrollTop, y + 2 * ROW_HEIGHT - element.clientHeight));
-    setTop(Math.floor(element.scrollTop / ROW_HEIGHT));
+    const y = place * rowHeight;
+    element.scrollTop = Math.min(y, Math.max(element.scrollTop, y + 2 * rowHeight - element.clientHeight));
+    setTop(Math.floor(element.scrollTop / rowHeight));
     setCursor(place);
   };
-  useLayoutEffect(() => reveal(0), [rows]);
+  useLayoutEffect(() => {
+    if (top > 0 || cursor > 0) reveal(0);
+  }, [rows]);
   useLayoutEffect(() => {
     const place = open ? rows.indexOf(open) : -1;
     if (place >= 0) reveal(place);
-  }, [rows, open]);
+  }, [rows, open, rowHeight]);
 
   /** @param {KeyboardEvent} event */
   const onKeyDown = (event) => {
-    if (event.target !== grid.current || rows.length === 0) return;
+    const scrollsPanel = open && event.key.startsWith("Page");
+    if (event.target !== grid.current || rows.length === 0 || scrollsPanel) return;
     if (event.key === "Enter" || event.key === " ") {
       update({ trace: rows[cursor].id });
     } else if (Object.hasOwn(MOVES, event.key)) {
       const place = Math.max(0, Math.min(rows.length - 1, cursor + MOVES[event.key]));
       reveal(place);
-      if (open) update({ trace: rows[place].id }, true);
+      if (open) update({ trace: rows[place].id }, "arrows");
     } else {
       return;
     }
@@ -101,25 +116,23 @@ export function Table({ rows, open, showRequests, ...page }) {
     /** @type {Record<string, boolean>} */
     const useless = {
       client: !listed.some(clientName),
-      user: !listed.some((row) => row.user),
+      cause: !listed.some((row) => row.cause),
       status: !listed.some(status),
       server: index.servers.length === 1,
     };
     return COLUMNS.filter((column) => !useless[column]);
   }, [index, showRequests]);
-  const longest = useMemo(
-    () => rows.reduce((most, row) => (row.stream ? most : Math.max(most, row.length)), 0),
-    [rows],
-  );
+  const longest = useMemo(() => longestOf(rows), [rows]);
   const suspects = useMemo(
-    () => new Set(chosenFindings(index, view).flatMap((f) => f.suspects?.map((place) => index.rows[place]) ?? [])),
-    [index, view.finding, view.group],
+    () => new Set(chosenFindings(index, view).flatMap((finding) => finding.suspects ?? [])),
+    [index, view.finding, view.diagnosis],
   );
+  const shortNames = useMemo(() => distinctParts(index.servers.map(placeName)), [index]);
 
   const first = Math.max(0, top - SPARE);
   const drawn = rows.slice(first, top + IN_SIGHT + SPARE).map((row, i) => {
     const place = first + i;
-    const content = cells(page, row, longest, suspects.has(row));
+    const content = cells(page, row, longest, suspects.has(row.place), shortNames);
     return h(
       "div",
       {
@@ -127,7 +140,7 @@ export function Table({ rows, open, showRequests, ...page }) {
         id: `row-${place}`,
         role: "row",
         class: place === cursor ? "cursor" : "",
-        style: { top: `${place * ROW_HEIGHT}px` },
+        style: { top: `${place * rowHeight}px` },
         "aria-rowindex": place + 2,
         "aria-selected": row === open,
         onClick: () => update({ trace: row.id }),
@@ -142,14 +155,14 @@ export function Table({ rows, open, showRequests, ...page }) {
     "div",
     {
       ref: grid,
-      class: "table",
+      class: twoLines ? "table two-lines" : "table",
       role: "grid",
       tabIndex: 0,
-      style: { maxHeight: `${(IN_SIGHT + 1) * ROW_HEIGHT}px` },
+      style: { "--row": `${rowHeight}px`, maxHeight: `${(IN_SIGHT + 1) * LINE_HEIGHT}px` },
       "aria-label": "Traces. Enter opens one.",
       "aria-rowcount": rows.length + 1,
       "aria-activedescendant": rows.length > 0 ? `row-${cursor}` : undefined,
-      onScroll: () => setTop(Math.floor((grid.current?.scrollTop ?? 0) / ROW_HEIGHT)),
+      onScroll: () => setTop(Math.floor((grid.current?.scrollTop ?? 0) / rowHeight)),
       onKeyDown,
     },
     h(
@@ -157,7 +170,7 @@ export function Table({ rows, open, showRequests, ...page }) {
       { role: "row", class: "head" },
       columns.map((column) => columnHeader(page, column, column === "request" && !showRequests ? "name" : column)),
     ),
-    h("div", { role: "rowgroup", style: { height: `${rows.length * ROW_HEIGHT}px` } }, drawn),
+    h("div", { role: "rowgroup", style: { height: `${rows.length * rowHeight}px` } }, drawn),
     rows.length === 0 && h("p", { class: "empty" }, "Nothing matches this selection."),
   );
 }

@@ -5,38 +5,41 @@ import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 /**
  * @typedef {object} View
  * @property {Period | null} range
+ * @property {string} diagnosis a place in Index.diagnoses, from 1
  * @property {string} finding a place in Index.findings, from 1
- * @property {string} group a place in Index.groups, from 1
  * @property {string} server a place in Index.servers, from 1
  * @property {string} cause
  * @property {string} search
  * @property {string} list "requests" or "others"; if empty, whichever has rows
- * @property {string} sort a column, after "-" for descending order
+ * @property {string} sort a column of the table, after "-" for descending order
+ * @property {string} startups the same for the table of startups
  * @property {string} trace the Row.id whose waterfall is open
  * @property {import("./format.js").Zone} zone
  * @property {string} theme "light" or "dark"; if empty, the system's
  */
 
 /**
- * Changes the view. A passing change, such as a keystroke, adds nothing to the history.
- * @typedef {(change: Partial<View>, passing?: boolean) => void} Update
+ * Changes the view, and adds a step to the browser's history. Changes that follow each other
+ * with the same gesture, such as the keystrokes of one search, share one step.
+ * @typedef {(change: Partial<View>, gesture?: unknown) => void} Update
  */
 
 /** What every part of the page is given. @typedef {{index: Index, view: View, update: Update}} Page */
 
-export const NO_FILTERS = { range: null, finding: "", group: "", server: "", cause: "", search: "", list: "" };
+export const NO_FILTERS = { range: null, diagnosis: "", finding: "", server: "", cause: "", search: "", list: "" };
 
 /** @type {View} */
-const DEFAULTS = { ...NO_FILTERS, sort: "-duration", trace: "", zone: "utc", theme: "" };
+const DEFAULTS = { ...NO_FILTERS, sort: "-duration", startups: "start", trace: "", zone: "utc", theme: "" };
 
 const WORDS = /** @type {const} */ ([
+  "diagnosis",
   "finding",
-  "group",
   "server",
   "cause",
   "search",
   "list",
   "sort",
+  "startups",
   "trace",
   "theme",
 ]);
@@ -65,37 +68,44 @@ export function formatView(view) {
   return `#${params.toString().replaceAll("%3A", ":")}`;
 }
 
-/** Browsers limit how often a page may change its address. */
+/** Browsers limit how often a page may change its address, so a gesture writes it when it pauses. */
 const SETTLE_MS = 200;
 
 /** @returns {[View, Update]} */
 export function useView() {
   const [view, setView] = useState(() => parseView(location.hash));
   const latest = useRef(view);
+  const openGesture = useRef(/** @type {unknown} */ (undefined));
   const timer = useRef(0);
 
   useEffect(() => {
     const follow = () => {
       clearTimeout(timer.current);
+      openGesture.current = undefined;
       latest.current = parseView(location.hash);
       setView(latest.current);
     };
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
+    addEventListener("popstate", follow);
+    return () => removeEventListener("popstate", follow);
   }, []);
 
   /** @type {Update} */
-  const update = useCallback((change, passing) => {
-    const before = formatView(latest.current);
-    latest.current = { ...latest.current, ...change };
-    setView(latest.current);
-    const hash = formatView(latest.current);
+  const update = useCallback((change, gesture) => {
+    const next = { ...latest.current, ...change };
+    const [before, after] = [formatView(latest.current), formatView(next)];
+    if (after === before) return;
+    latest.current = next;
+    setView(next);
+
     clearTimeout(timer.current);
-    if (passing || hash === before) {
-      timer.current = setTimeout(() => history.replaceState(null, "", hash), SETTLE_MS);
+    const continues = gesture !== undefined && gesture === openGesture.current;
+    openGesture.current = gesture;
+    if (continues) {
+      timer.current = setTimeout(() => history.replaceState(null, "", after), SETTLE_MS);
     } else {
-      history.replaceState(null, "", before);
-      history.pushState(null, "", hash);
+      const settled = formatView(parseView(location.hash)) === before;
+      if (!settled) history.replaceState(null, "", before);
+      history.pushState(null, "", after);
     }
   }, []);
 

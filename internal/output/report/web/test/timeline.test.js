@@ -10,6 +10,8 @@ const WIDTH = 900;
 
 const request = (start, length, server = 0) => ({ kind: "request", start: ZERO + start, length, server, bar: [] });
 const scaleOf = (rows) => makeScale(rows, extent(rows), WIDTH);
+const servers = (n) => Array.from({ length: n }, () => ({ place: "cp1", service: "kube-apiserver" }));
+const lanesOf = (rows, n = 1) => layOut(servers(n), rows, scaleOf(rows), { top: 0, height: 300 });
 const near = (got, want, slack) => assert.ok(Math.abs(got - want) <= slack, `got ${got}, want ${want}`);
 
 test("requests months apart are drawn wide, and at one speed", () => {
@@ -55,7 +57,7 @@ test("zooming keeps the time under the pointer, and zooming out ends at the whol
 
 test("requests that waited together are stacked, and others share a level", () => {
   const rows = [request(0, 1000), request(100, 900), request(200, 800), request(1500, 500), request(1500, 500, 1)];
-  const lanes = layOut(rows, scaleOf(rows), 300);
+  const lanes = lanesOf(rows, 2);
   assert.deepEqual(
     lanes.map((lane) => lane.bars.map((bar) => bar.level)),
     [[0, 1, 2, 0], [0]],
@@ -64,14 +66,14 @@ test("requests that waited together are stacked, and others share a level", () =
 
 test("quick failures in one pixel do not look like a stall", () => {
   const rows = [request(0, 60_000), ...Array.from({ length: 50 }, (_, i) => request(1000 + i * 10, 2))];
-  const [lane] = layOut(rows, scaleOf(rows), 300);
+  const [lane] = lanesOf(rows);
   assert.deepEqual([...new Set(lane.bars.map((bar) => bar.level))], [0, 1]);
 });
 
 test("a wall of 50,000 fits the room", () => {
   const rows = Array.from({ length: 50_000 }, (_, i) => request(i / 100, 1000));
-  const [lane] = layOut(rows, scaleOf(rows), 300);
-  assert.equal(lane.height, 300);
+  const [lane] = lanesOf(rows);
+  assert.equal(lane.top + lane.height, 300);
   assert.ok(lane.bars.every((bar) => bar.top + bar.height <= 300));
 });
 

@@ -2,10 +2,10 @@
 
 import { h } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { toggleFinding } from "../findings.js";
-import { clock, count, date, duration, serverName, status } from "../format.js";
-import { hueOfClass } from "../hues.js";
+import { clock, count, date, duration, serverName, statusInFull, zoneName } from "../format.js";
+import { hueOfClass, labelOfClass } from "../hues.js";
 import { causeLabel, percent } from "../parts.js";
+import { toggle } from "../select.js";
 import { loadWaterfall } from "../unpack.js";
 import { pairs, Spans } from "./waterfall.js";
 
@@ -18,29 +18,36 @@ function section(title, content, remark) {
   return h("section", null, h("h3", null, title, remark && h("small", null, remark)), content);
 }
 
+/** Says where explain puts a row's time, in order. It may know more than the row's own steps show. @param {Row} row */
+function timeSpent({ bar = [], length }) {
+  const notable = bar.filter((part) => part.length >= length / 50);
+  return notable
+    .map((part) => `${labelOfClass(part.class)} ${duration(part.length)}${part.inferred ? " (inferred)" : ""}`)
+    .join(", ");
+}
+
 /** @param {Page} page @param {Row} row */
 function facts(page, row) {
   const { index, view } = page;
-  const place = index.rows.indexOf(row);
-  const findings = index.findings.flatMap((finding, i) => {
-    const role = finding.victims?.includes(place) ? "Held by" : finding.suspects?.includes(place) && "Suspect in";
-    const show = () => (view.finding === String(i + 1) ? page.update({ trace: "" }) : toggleFinding(page, i));
-    return role
-      ? [/** @type {[string, Children]} */ ([role, h("button", { class: "link", onClick: show }, finding.summary)])]
-      : [];
+  /** @type {[string, Children][]} */
+  const findings = [];
+  index.findings.forEach((finding, place) => {
+    if (!finding.rows.includes(row.place)) return;
+    const role = finding.suspects?.includes(row.place) ? "Suspect in" : "Part of";
+    const show = () =>
+      view.finding === String(place + 1) ? page.update({ trace: "" }) : toggle(page, "finding", place);
+    findings.push([role, h("button", { class: "link", onClick: show }, finding.summary)]);
   });
   return pairs([
-    [
-      "Start",
-      `${date(row.start, view.zone)}, ${clock(row.start, view.zone)} ${view.zone === "utc" ? "UTC" : "local time"}`,
-    ],
+    ["Start", `${date(row.start, view.zone)}, ${clock(row.start, view.zone)} ${zoneName(row.start, view.zone)}`],
     ["Cause", causeLabel(row.cause)],
+    ["Time", row.cause && timeSpent(row)],
     ...findings,
     [
-      "Status",
-      row.error ? h("span", { class: "failed" }, [row.status, row.error].filter(Boolean).join(" ")) : status(row),
+      row.status ? "Status" : "Error",
+      row.error ? h("span", { class: "failed" }, statusInFull(row)) : statusInFull(row),
     ],
-    ["Client", [row.client, row.address].filter(Boolean).join(" at ")],
+    ["Agent", [row.agent, row.address].filter(Boolean).join(" at ")],
     ["User", row.user],
     ["Server", serverName(index.servers[row.server])],
     ["Trace ID", h("code", null, row.id.slice(0, 32))],
@@ -103,18 +110,27 @@ function links({ index, update }, trace) {
     });
 }
 
+/** Says what the text of an origin is, if it is not the lines as they were logged. @param {Origin} origin */
+function caveatOf({ text, abridged }) {
+  if (!text) return "Made of several lines, which start here. Their messages are under Events.";
+  return abridged ? "Abridged: of an audit event, only the fields that klogspan reads are kept." : "";
+}
+
 /** @param {Waterfall} trace */
 function logLines(trace) {
-  return trace.spans.flatMap(({ origin, depth }) =>
-    origin && (origin.text || depth === 0)
-      ? h(
-          "figure",
-          null,
-          h("figcaption", null, `${origin.file}:${origin.line}`),
-          origin.text && h("pre", null, origin.text.join("\n")),
-        )
-      : [],
-  );
+  return trace.spans.flatMap(({ origin, depth }) => {
+    if (!origin || (!origin.text && depth > 0)) return [];
+    const caption = h("figcaption", null, `${origin.file}:${origin.line} `, h("em", null, caveatOf(origin)));
+    return h("figure", null, caption, origin.text && h("pre", null, origin.text.join("\n")));
+  });
+}
+
+/** Gives the focus back when the panel has closed, unless the reader has moved it on. @param {Element | null} opener */
+function returnFocus(opener) {
+  if (document.activeElement !== document.body) return;
+  const openerRemains = opener?.isConnected && opener !== document.body;
+  const heir = openerRemains ? opener : document.querySelector(".table");
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }
 
 /** Unpacks the row's waterfall. It is an Error if the file is damaged. @param {Index} index @param {Row} row */
@@ -132,23 +148,23 @@ function useWaterfall(index, row) {
   return loaded?.row === row ? loaded.trace : null;
 }
 
-/** @param {Page & {row: Row}} props */
-export function Panel({ row, ...page }) {
+/** @param {Page & {row: Row, covers: boolean}} props covers is true if the panel hides the page */
+export function Panel({ row, covers, ...page }) {
   const trace = useWaterfall(page.index, row);
-  const panel = useRef(/** @type {HTMLElement | null} */ (null));
+  const scroller = useRef(/** @type {HTMLDivElement | null} */ (null));
+  // Read now: by the time of an effect, a covered page has lost the focus.
+  const [opener] = useState(document.activeElement);
   useLayoutEffect(() => {
-    const opener = document.activeElement;
-    // The table keeps the focus, so that its arrow keys go on to the next trace.
-    if (!opener?.matches(".table")) panel.current?.focus();
-    return () => {
-      // Later, because the opener may be hidden for as long as the panel is there.
-      if (opener instanceof HTMLElement) queueMicrotask(() => opener.focus({ preventScroll: true }));
-    };
-  }, []);
+    // Beside the panel the table keeps the focus, so that its arrow keys go on to the next trace.
+    const focusIsInTable = document.activeElement?.matches(".table");
+    if (covers || !focusIsInTable) scroller.current?.focus();
+    scroller.current?.scrollTo(0, 0);
+  }, [row, covers]);
+  useLayoutEffect(() => () => queueMicrotask(() => returnFocus(opener)), []);
 
   return h(
     "aside",
-    { ref: panel, class: "panel", tabIndex: -1, "aria-label": "Trace" },
+    { class: "panel", role: "dialog", "aria-modal": covers, "aria-label": "Trace" },
     h(
       "header",
       null,
@@ -162,7 +178,7 @@ export function Panel({ row, ...page }) {
     ),
     h(
       "div",
-      { key: row.id, class: "scroller" },
+      { ref: scroller, class: "scroller", tabIndex: 0 },
       facts(page, row),
       trace instanceof Error
         ? h("p", { class: "warning" }, trace.message)
@@ -173,7 +189,7 @@ export function Panel({ row, ...page }) {
                 { class: "warning" },
                 `This trace is too large to show whole: ${count(trace.leftOut, "span, event or line")} left out.`,
               ),
-            section("Waterfall", h(Spans, trace), "Select a span for its attributes."),
+            section("Waterfall", h(Spans, { key: row.id, spans: trace.spans }), "Select a span for its attributes."),
             section("Time in each layer", latencies(trace, row), "The log gives these a length but no start."),
             section("Events", events(trace)),
             section("Related", links(page, trace)),

@@ -30,7 +30,7 @@ function caveats(span, total) {
   const tags = [
     span.incomplete && "partly missing from the log",
     span.inferred && `inferred: ${span.inferred.join(", ")}`,
-    unattributed > total * NOTABLE_GAP && `${duration(unattributed)} unattributed`,
+    unattributed > total * NOTABLE_GAP && `${duration(unattributed)} in no step`,
   ];
   return tags.map((text) => text && h("em", { class: "tag" }, text));
 }
@@ -64,7 +64,7 @@ function spanLine(span, total) {
       h(
         "span",
         { class: "name", style: { paddingLeft: `${Math.min(span.depth, 8) * 14}px` } },
-        h("span", null, span.name, " ", caveats(span, total)),
+        h("span", null, span.name, " ", span.webhook && [h("code", null, span.webhook), " "], caveats(span, total)),
         span.spent && h("small", null, `Time went to ${span.spent}.`),
         span.error && h("small", { class: "failed" }, span.error),
       ),
@@ -83,7 +83,7 @@ function spanLine(span, total) {
         ["kind", span.kind],
         ["class", span.class],
         ["starts after", duration(span.offset)],
-        ["unattributed", span.unattributed ? duration(span.unattributed) : ""],
+        ["in no step", span.unattributed ? duration(span.unattributed) : ""],
         ...(span.attributes ?? []),
       ],
       "attributes",

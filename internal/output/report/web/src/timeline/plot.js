@@ -1,17 +1,24 @@
 // The lanes, and what the pointer and the keys do in them.
 
 import { h } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clientName, clock, duration } from "../format.js";
 import { causeLabel } from "../parts.js";
 import { gapMarks } from "./axis.js";
+import { describeCharts } from "./charts.js";
 import { draw } from "./draw.js";
 import { boxAt } from "./layout.js";
+import { readLook } from "./palette.js";
 
 /** @typedef {import("./layout.js").Box} Box */
 /** @typedef {{factor?: number, about?: number, pan?: number}} Move */
 
+/** What is under the pointer. @typedef {{box?: Box, text: import("preact").ComponentChildren, clientX: number, clientY: number}} Hover */
+
 const LEAST_DRAG = 5;
+
+/** Turns of the wheel that are no further apart than this are one gesture, and one step of history. */
+const WHEEL_PAUSE_MS = 1000;
 
 /** @type {Record<string, Move>} */
 const KEYS = {
@@ -34,37 +41,52 @@ function outline({ left, right, top, height }, name) {
   return h("div", { class: `outline ${name}`, style });
 }
 
-/** @param {{box: Box, clientX: number, clientY: number}} hover @param {import("../format.js").Zone} zone */
-function tooltip({ box: { row }, clientX, clientY }, zone) {
-  const side = clientX > innerWidth / 2 ? { right: `${innerWidth - clientX}px` } : { left: `${clientX + 12}px` };
-  return h(
-    "div",
-    { class: "tooltip", style: { top: `${clientY + 16}px`, ...side } },
+/** @param {Row} row @param {import("../format.js").Zone} zone */
+function describeRow(row, zone) {
+  const facts = [duration(row.length), `from ${clock(row.start, zone)}`, clientName(row)];
+  return [
     h("p", null, h("b", null, row.name), " ", row.object),
-    h(
-      "p",
-      { class: "quiet" },
-      [duration(row.length), `from ${clock(row.start, zone)}`, clientName(row)].filter(Boolean).join(" · "),
-    ),
+    h("p", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
     row.cause && h("p", null, causeLabel(row.cause)),
     row.error && h("p", { class: "failed" }, row.error),
-  );
+  ];
+}
+
+/** @param {Hover} hover */
+function tooltip({ text, clientX, clientY }) {
+  const side = clientX > innerWidth / 2 ? { right: `${innerWidth - clientX}px` } : { left: `${clientX + 12}px` };
+  const below = clientY < innerHeight - 160;
+  const level = below ? { top: `${clientY + 16}px` } : { bottom: `${innerHeight - clientY + 12}px` };
+  return h("div", { class: "tooltip", style: { ...side, ...level } }, text);
+}
+
+/** Shades the time with no ready apiserver. @param {Period[]} outages @param {import("./scale.js").Scale} scale */
+function outageMarks(outages, scale) {
+  return outages.map(({ start, end }) => {
+    const [left, right] = [Math.max(0, scale.x(start)), Math.min(scale.width, scale.x(end))];
+    const text = `No ready apiserver for ${duration(end - start)}`;
+    const style = { left: `${left}px`, width: `${right - left}px` };
+    return left < right && h("div", { class: "outage", style }, right - left > 190 && h("span", null, text));
+  });
 }
 
 /**
  * @param {import("../view.js").Page & {
- *   scene: Parameters<typeof draw>[1], open: Row | undefined, theme: string, move: (move: Move, passing?: boolean) => void
+ *   scene: Parameters<typeof draw>[1], open: Row | undefined, theme: string, move: (move: Move, gesture?: unknown) => void
  * }} props
  */
-export function Plot({ view, update, scene, open, theme, move }) {
+export function Plot({ index, view, update, scene, open, theme, move }) {
   const { scale, lanes, height } = scene;
   const canvas = useRef(/** @type {HTMLCanvasElement | null} */ (null));
-  const [hover, setHover] = useState(/** @type {{box: Box, clientX: number, clientY: number} | null} */ (null));
+  const [hover, setHover] = useState(/** @type {Hover | null} */ (null));
   const [drag, setDrag] = useState(/** @type {{from: number, to: number} | null} */ (null));
+  const look = useMemo(readLook, [theme]);
+  const wheel = useRef({ lastTurn: -Infinity, gesture: Symbol() });
+  const heldKey = useRef(Symbol());
   useLayoutEffect(() => {
-    if (canvas.current && height > 0) draw(canvas.current, scene);
+    if (canvas.current && height > 0) draw(canvas.current, scene, look);
     setHover(null);
-  }, [scene, theme]);
+  }, [scene, look]);
 
   /** @param {MouseEvent} event @returns {[number, number]} */
   const pointOf = (event) => {
@@ -83,9 +105,16 @@ export function Plot({ view, update, scene, open, theme, move }) {
     /** @param {PointerEvent} event */
     onPointerMove(event) {
       const [x, y] = pointOf(event);
-      const box = drag ? undefined : boxAt(lanes, x, y);
-      if (drag) setDrag({ from: drag.from, to: x });
-      setHover(box ? { box, clientX: event.clientX, clientY: event.clientY } : null);
+      if (drag) {
+        setDrag({ from: drag.from, to: x });
+        setHover(null);
+        return;
+      }
+      const box = boxAt(lanes, x, y);
+      const text = box
+        ? describeRow(box.row, view.zone)
+        : scene.charts && describeCharts(scene.charts, x, y, view.zone);
+      setHover(text ? { box, text, clientX: event.clientX, clientY: event.clientY } : null);
     },
     /** @param {PointerEvent} event */
     onPointerUp(event) {
@@ -103,12 +132,15 @@ export function Plot({ view, update, scene, open, theme, move }) {
     onPointerLeave: () => setHover(null),
     /** A plain wheel is left to scroll the page. A pinch arrives as a wheel with Ctrl. @param {WheelEvent} event */
     onWheel(event) {
+      const paused = event.timeStamp - wheel.current.lastTurn > WHEEL_PAUSE_MS;
+      const gesture = paused ? Symbol() : wheel.current.gesture;
+      wheel.current = { lastTurn: event.timeStamp, gesture };
       const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
       if (event.ctrlKey || event.metaKey) {
         const factor = Math.exp(Math.max(-0.4, Math.min(0.4, -event.deltaY / 100)));
-        move({ factor, about: scale.time(pointOf(event)[0]) }, true);
+        move({ factor, about: scale.time(pointOf(event)[0]) }, gesture);
       } else if (sideways && view.range) {
-        move({ pan: (event.deltaX || event.deltaY) / scale.width }, true);
+        move({ pan: (event.deltaX || event.deltaY) / scale.width }, gesture);
       } else {
         return;
       }
@@ -118,29 +150,30 @@ export function Plot({ view, update, scene, open, theme, move }) {
     onKeyDown(event) {
       if (!Object.hasOwn(KEYS, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
-      move(KEYS[event.key], event.repeat);
+      if (!event.repeat) heldKey.current = Symbol();
+      move(KEYS[event.key], heldKey.current);
     },
   };
 
-  const lane = lanes.find((l) => l.server === open?.server);
+  const lane = open && lanes[open.server];
   const opened = lane?.bars.find((box) => box.row === open) ?? lane?.marks.find((box) => box.row === open);
   return h(
     "div",
     { class: "plot" },
     gapMarks(scale),
+    outageMarks(index.outages ?? [], scale),
     h("canvas", {
       ref: canvas,
       tabIndex: 0,
       role: "application",
       "aria-label":
         "Timeline. Plus and minus zoom, the arrows pan, and 0 shows everything. The table lists the same requests.",
-      style: { width: `${scale.width}px`, height: `${height}px`, cursor: hover ? "pointer" : "crosshair" },
+      style: { width: `${scale.width}px`, height: `${height}px`, cursor: hover?.box ? "pointer" : "crosshair" },
       ...gestures,
     }),
-
-    lanes.length === 0 && h("p", { class: "empty" }, "Nothing was logged in this range."),
     opened && outline(opened, "opened"),
-    hover && [outline(hover.box, "hovered"), tooltip(hover, view.zone)],
+    hover?.box && outline(hover.box, "hovered"),
+    hover && tooltip(hover),
     drag &&
       drag.to !== drag.from &&
       h("div", {

@@ -1,8 +1,10 @@
-// Maps time to pixels. Long stretches with no slow request are squeezed, and the
+// Maps time to pixels. Long stretches with no slow request and no traffic are squeezed, and the
 // rest is drawn at one speed throughout, so that lengths can still be compared.
 
 /** A stretch of time, and its pixels. @typedef {Period & {left: number, right: number}} Stretch */
 /** A fixed point of the map, which is straight between one and the next. @typedef {{time: number, x: number}} Knot */
+
+/** What the scale needs to know of a row. @typedef {Pick<Row, "kind" | "start" | "length" | "bar">} Drawn */
 
 const MARGIN = 6; // pixels on each side of a stretch that is drawn to scale
 const LEAST_GAP = 14; // pixels of a squeezed stretch
@@ -11,31 +13,32 @@ const MOST_MARKS = 8;
 const PIXELS_PER_GAP = 55; // at least, so that the gaps do not take over
 const WORTH_SQUEEZING = 110; // pixels that a gap would take at the speed of the rest
 const LEAST_GAIN = 3; // if squeezing would enlarge the rest by less, an even scale is better
+const LEAST_QUIET = 1000;
 const LONG_LIFECYCLE = 15_000;
 
-/** The time from the first row's start to the last end. @param {Row[]} rows in order of start */
+/** The time from the first row's start to the last end. @param {Drawn[]} rows in order of start */
 export function extent(rows) {
   const start = rows[0]?.start ?? 0;
   return { start, end: rows.reduce((end, row) => Math.max(end, row.start + row.length), start + 1) };
 }
 
-/** An incident is drawn as a mark at its start, however long it goes on. @param {Row} row */
+/** An incident is drawn as a mark at its start, however long it goes on. @param {Drawn} row */
 const drawnEnd = (row) => row.start + (row.kind === "incident" ? 0 : row.length);
 
-/** Whether a row's length is part of the story. @param {Row} row */
+/** Whether a row's length is part of the story. @param {Drawn} row */
 const needsScale = (row) => row.bar !== undefined || drawnEnd(row) - row.start > LONG_LIFECYCLE;
 
-/** The stretches of range in which no row is under way, the longest first. @param {Row[]} rows @param {Period} range */
+/** The stretches of range in which no row is under way, the longest first. @param {Drawn[]} rows @param {Period} range */
 function quietStretches(rows, range) {
   /** @type {Period[]} */
   const quiet = [];
   let busyUntil = range.start;
   for (const row of rows) {
-    if (row.start > busyUntil) quiet.push({ start: busyUntil, end: row.start });
+    if (row.start > busyUntil + LEAST_QUIET) quiet.push({ start: busyUntil, end: row.start });
     busyUntil = Math.max(busyUntil, drawnEnd(row), row.start + 1);
   }
   if (rows.length > 0) quiet.push({ start: busyUntil, end: range.end });
-  return quiet.filter((q) => q.end - q.start > 1000).sort((a, b) => b.end - b.start - (a.end - a.start));
+  return quiet.filter((q) => q.end - q.start > LEAST_QUIET).sort((a, b) => b.end - b.start - (a.end - a.start));
 }
 
 /**
@@ -47,12 +50,14 @@ function chooseGaps(quiet, range, width) {
   let [rest, chosen] = [all, 0];
   quiet.slice(0, Math.floor(width / PIXELS_PER_GAP)).forEach(({ start, end }, i) => {
     rest -= end - start;
-    if (rest > 0 && (end - start) * width > WORTH_SQUEEZING * rest && all > LEAST_GAIN * rest) chosen = i + 1;
+    const isWide = (end - start) * width > WORTH_SQUEEZING * rest;
+    const gainsEnough = all > LEAST_GAIN * rest;
+    if (rest > 0 && isWide && gainsEnough) chosen = i + 1;
   });
   return quiet.slice(0, chosen).sort((a, b) => a.start - b.start);
 }
 
-/** The times in a gap that are to be kept apart. @param {Row[]} marks @param {Period} gap */
+/** The times in a gap that are to be kept apart. @param {Drawn[]} marks @param {Period} gap */
 function timesIn(marks, gap) {
   const times = new Set(marks.flatMap((row) => [row.start, drawnEnd(row)]).filter((t) => t > gap.start && t < gap.end));
   const every = Math.ceil(times.size / MOST_MARKS);
@@ -60,7 +65,7 @@ function timesIn(marks, gap) {
 }
 
 /**
- * @param {Row[]} rows those that overlap range, in order of start
+ * @param {Drawn[]} rows those that overlap range, in order of start
  * @param {Period} range
  * @param {number} width
  */
@@ -99,6 +104,7 @@ export function makeScale(rows, range, width) {
     return { ...gap, left: gap.start === range.start ? 0 : left, right: gap.end === range.end ? width : right };
   });
   advance(range.end);
+  const [knotTimes, knotXs] = [knots.map((knot) => knot.time), knots.map((knot) => knot.x)];
 
   return {
     width,
@@ -106,19 +112,24 @@ export function makeScale(rows, range, width) {
     segments,
     gaps,
     /** @param {number} time */
-    x: (time) => convert(knots, "time", "x", time, speed),
+    x: (time) => convert(knotTimes, knotXs, time, speed),
     /** @param {number} x */
-    time: (x) => convert(knots, "x", "time", x, 1 / speed),
+    time: (x) => convert(knotXs, knotTimes, x, 1 / speed),
   };
 }
 
 /** @typedef {ReturnType<typeof makeScale>} Scale */
 
-/** @param {Knot[]} knots @param {keyof Knot} from @param {keyof Knot} to @param {number} value @param {number} outerSlope */
-function convert(knots, from, to, value, outerSlope) {
-  const next = knots.findIndex((knot) => knot[from] > value);
-  const [a, b] = next > 0 ? [knots[next - 1], knots[next]] : [knots[next === 0 ? 0 : knots.length - 1]];
-  return a[to] + (value - a[from]) * (b ? (b[to] - a[to]) / (b[from] - a[from]) : outerSlope);
+/**
+ * Follows the straight lines from knot to knot, and outerSlope beyond them.
+ * @param {number[]} from @param {number[]} to @param {number} value @param {number} outerSlope
+ */
+function convert(from, to, value, outerSlope) {
+  let i = 0;
+  while (i + 1 < from.length && from[i + 1] <= value) i++;
+  const isOutside = value < from[0] || i + 1 === from.length;
+  const slope = isOutside ? outerSlope : (to[i + 1] - to[i]) / (from[i + 1] - from[i]);
+  return to[i] + (value - from[i]) * slope;
 }
 
 const LEAST_RANGE = 10;

@@ -1,12 +1,14 @@
 import { h } from "preact";
 import { useMemo } from "preact/hooks";
-import { toggleFinding } from "../findings.js";
-import { count, number, serverName } from "../format.js";
-import { HUES, hueOfCause, timeByHue } from "../hues.js";
-import { swatch, useSize } from "../parts.js";
-import { chosenFindings, overlaps, rowOverlaps } from "../select.js";
+import { count, number, placeName, programName, serverName, zoneName } from "../format.js";
+import { hueOfCause } from "../hues.js";
+import { useSize } from "../parts.js";
+import { chosenFindings, overlaps, rowOverlaps, toggle } from "../select.js";
+import { makeCharts, stretchesWithTraffic } from "../traffic/columns.js";
 import { axis, makeTicks } from "./axis.js";
-import { layOut } from "./layout.js";
+import { CHARTS_HEIGHT, chartLabels, usersHeading } from "./charts.js";
+import { HEADING_HEIGHT, heightOfLanes, layOut, startsNode } from "./layout.js";
+import { Legend } from "./legend.js";
 import { Plot } from "./plot.js";
 import { extent, makeScale, moveRange } from "./scale.js";
 
@@ -15,142 +17,150 @@ import { extent, makeScale, moveRange } from "./scale.js";
 
 const LEAST_WIDTH = 120;
 
-/** The findings that held requests up, as bands. @param {Page} page @param {import("./scale.js").Scale} scale @returns {Band[]} */
+const CHARACTER_WIDTH = 6.5;
+
+/** A band's flag, which has the number of requests that it held. @param {Finding} finding @param {number} left @param {number} right */
+function flagOf({ title, held }, left, right) {
+  const long = `${title} · ${count(held, "request")}`;
+  const text = long.length * CHARACTER_WIDTH + 12 < right - left ? long : number(held);
+  const width = Math.max(right - left, text.length * CHARACTER_WIDTH + 7);
+  return { text, width, left: Math.max(0, (left + right - width) / 2) };
+}
+
+/**
+ * The findings that held requests up, as bands. Where their flags would overlap, the room
+ * goes to those that are chosen, and then to the worst.
+ * @param {Page} page @param {import("./scale.js").Scale} scale
+ */
 function makeBands({ index, view }, scale) {
   const chosen = new Set(chosenFindings(index, view));
-  return index.findings.flatMap((finding, place) => {
-    if (finding.held === 0 || finding.cause === "benign" || !overlaps(finding, view.range)) return [];
+  const places = index.findings.map((_, place) => place);
+  /** @param {number} place */
+  const isFaded = (place) => chosen.size > 0 && !chosen.has(index.findings[place]);
+
+  /** @type {Band[]} */
+  const bands = [];
+  for (const place of places.sort((a, b) => Number(isFaded(a)) - Number(isFaded(b)))) {
+    const finding = index.findings[place];
+    const heldRequests = finding.held > 0 && finding.cause !== "benign";
+    if (!heldRequests || !overlaps(finding, view.range)) continue;
     const left = Math.max(0, Math.round(scale.x(finding.start)));
     const right = Math.max(left + 2, Math.min(scale.width, Math.round(scale.x(finding.end))));
-    return [{ place, finding, left, right, faded: chosen.size > 0 && !chosen.has(finding) }];
-  });
+    const flag = flagOf(finding, left, right);
+    const taken = bands.some(
+      ({ flag: other }) => flag.left <= other.left + other.width && other.left <= flag.left + flag.width,
+    );
+    if (!taken) bands.push({ place, finding, left, right, flag, faded: isFaded(place) });
+  }
+  return bands;
 }
 
-/** A flag over each band, with the number of requests that it held. The worst get the room. @param {Page} page @param {Band[]} bands */
+/** @param {Page} page @param {Band[]} bands */
 function flags(page, bands) {
-  /** @type {{left: number, right: number}[]} */
-  const taken = [];
-  return bands
-    .toSorted((a, b) => Number(a.faded) - Number(b.faded))
-    .flatMap(({ place, finding, faded, ...band }) => {
-      const long = `${finding.title} · ${count(finding.held, "request")}`;
-      const text = long.length * 6.5 + 12 < band.right - band.left ? long : number(finding.held);
-      const width = Math.max(band.right - band.left, text.length * 6.5 + 7);
-      const left = Math.max(0, (band.left + band.right - width) / 2);
-      if (taken.some((other) => left < other.right + 1 && left + width + 1 > other.left)) return [];
-      taken.push({ left, right: left + width });
-      return h(
-        "button",
-        {
-          key: place,
-          class: `flag ${hueOfCause(finding.cause)}${faded ? " faded" : ""}`,
-          style: { left: `${left}px`, width: `${width}px` },
-          title: finding.summary,
-          tabIndex: -1, // the list of findings does the same
-          onClick: () => toggleFinding(page, place),
-        },
-        text,
-      );
-    });
-}
-
-/** @param {Page} page @param {import("./layout.js").Lane} lane */
-function laneLabel({ index, view, update }, { server: place, height, requests }) {
-  const server = index.servers[place];
-  const id = String(place + 1);
-  return h(
-    "button",
-    {
-      key: id,
-      class: "lane",
-      style: { height: `${height}px` },
-      title: `${server.service} ${serverName(server)}`,
-      "aria-pressed": view.server === id,
-      onClick: () => update({ server: view.server === id ? "" : id }),
-    },
-    h("b", null, serverName(server)),
-    h("small", null, requests > 0 ? count(requests, "request") : server.service),
-  );
-}
-
-/** Names the colours, with their shares of the selected requests' time, and the marks. @param {{selected: Row[], drawn: Row[], squeezed: boolean}} props */
-function Legend({ selected, drawn, squeezed }) {
-  const shares = useMemo(() => timeByHue(selected.filter((row) => row.kind === "request" && !row.stream)), [selected]);
-  const total = [...shares.values()].reduce((sum, length) => sum + length, 0);
-  const { hues, kinds, failures } = useMemo(
-    () => ({
-      hues: timeByHue(drawn),
-      kinds: new Set(drawn.map((row) => row.kind)),
-      failures: drawn.some((row) => row.bar && row.error),
-    }),
-    [drawn],
-  );
-  const visible = Math.max(0, ...hues.values()) / 200;
-  return h(
-    "footer",
-    { class: "legend" },
-    Object.entries(HUES).map(([hue, label]) => {
-      const share = Math.round((100 * (shares.get(hue) ?? 0)) / total);
-      const title = "Share of the selected requests' time";
-      return (
-        (share > 0 || (hues.get(hue) ?? 0) > visible) &&
-        h("span", { title }, swatch(hue), label, share > 0 && h("b", null, `${share}%`))
-      );
-    }),
+  return bands.map(({ place, finding, faded, flag }) =>
     h(
-      "span",
-      { class: "marks" },
-      squeezed && h("span", null, swatch("squeezed"), "Not to scale"),
-      failures && h("span", null, swatch("failure"), "Failed"),
-      /** @type {const} */ (["startup", "shutdown", "incident"]).map(
-        (kind) => kinds.has(kind) && h("span", null, swatch(kind), h("span", { class: "kind" }, kind)),
-      ),
+      "button",
+      {
+        key: place,
+        class: `flag ${hueOfCause(finding.cause)}${faded ? " faded" : ""}`,
+        style: { left: `${flag.left}px`, width: `${flag.width}px` },
+        title: finding.summary,
+        tabIndex: -1, // the list of findings does the same
+        onClick: () => toggle(page, "finding", place),
+      },
+      flag.text,
     ),
   );
 }
 
-/** @param {Page & {selected: Row[], open: Row | undefined, theme: string}} props */
-export function Timeline({ selected, open, theme, ...page }) {
+/** How many of the selected rows of each server are requests, and how many are not. @param {Index} index @param {Row[]} rows */
+function countByServer(index, rows) {
+  const counts = index.servers.map(() => ({ requests: 0, others: 0 }));
+  for (const row of rows) {
+    if (row.kind === "request") counts[row.server].requests++;
+    else counts[row.server].others++;
+  }
+  return counts;
+}
+
+/** @param {Page} page @param {import("./layout.js").Lane} lane @param {{requests: number, others: number}} selected */
+function laneLabel({ index, view, update }, { server: place, top, height }, { requests, others }) {
+  const server = index.servers[place];
+  const id = String(place + 1);
+  const heading = { class: "heading", style: { top: `${top - HEADING_HEIGHT}px` } };
+  const [worst] = index.diagnoses;
+  const isCulprit = worst?.culprit === server.place && worst.severity !== "harmless";
+  const listed = requests > 0 ? count(requests, "request") : count(others, "trace");
+  return [
+    startsNode(index.servers, place) &&
+      h("div", heading, h("b", null, placeName(server)), isCulprit && h("em", { class: "tag failed" }, "culprit")),
+    h(
+      "button",
+      {
+        class: "lane",
+        style: { top: `${top}px`, height: `${height}px` },
+        title: `${serverName(server)}: ${listed} in the table`,
+        "aria-pressed": view.server === id,
+        onClick: () => update({ server: view.server === id ? "" : id }),
+      },
+      h("span", null, programName(server)),
+      h("small", null, requests + others > 0 && number(requests || others)),
+    ),
+  ];
+}
+
+/** The rows, and the stretches of traffic as if they were rows, so that neither is squeezed. @param {Index} index @param {Row[]} rows */
+function toScale(index, rows) {
+  /** @type {import("./scale.js").Drawn[]} */
+  const stretches = stretchesWithTraffic(index.traffic).map(({ start, end }) => {
+    return { kind: "request", start, length: end - start, bar: [] };
+  });
+  return stretches.concat(rows).sort((a, b) => a.start - b.start);
+}
+
+/** @param {Page & {selection: import("../select.js").Selection, open: Row | undefined, theme: string}} props */
+export function Timeline({ selection, open, theme, ...page }) {
   const { index, view, update } = page;
-  const body = useSize();
+  const { range } = view;
   const ruler = useSize();
   const width = Math.max(LEAST_WIDTH, ruler.width);
+  const area = useMemo(() => ({ top: index.traffic ? CHARTS_HEIGHT : 0, height: heightOfLanes(index) }), [index]);
 
   // Watches last for minutes and would bury the rest, so they are drawn only when they are all that is selected.
-  const withStreams = selected.length > 0 && selected.every((row) => row.stream);
-  const rows = useMemo(
-    () => (withStreams ? index.rows : index.rows.filter((row) => !row.stream)),
-    [index, withStreams],
-  );
-  const whole = useMemo(() => makeScale(rows, extent(rows), width), [rows, width]);
-  const drawn = useMemo(() => rows.filter((row) => rowOverlaps(row, view.range)), [rows, view.range]);
-  const scale = useMemo(
-    () => (view.range ? makeScale(drawn, view.range, width) : whole),
-    [whole, drawn, view.range, width],
-  );
-  const lanes = useMemo(() => (body.height > 0 ? layOut(drawn, scale, body.height) : []), [drawn, scale, body.height]);
+  const withStreams = selection.rows.length > 0 && selection.rows.every((row) => row.stream);
+  const rows = useMemo(() => index.rows.filter((row) => withStreams || !row.stream), [index, withStreams]);
+  const scaled = useMemo(() => toScale(index, rows), [rows]);
+  const whole = useMemo(() => makeScale(scaled, extent(scaled), width), [scaled, width]);
+  const drawn = useMemo(() => rows.filter((row) => rowOverlaps(row, range)), [rows, range]);
+  const scale = useMemo(() => {
+    if (!range) return whole;
+    const inRange = scaled.filter((row) => rowOverlaps(row, range));
+    return makeScale(inRange, range, width);
+  }, [whole, range]);
+  const measured = ruler.width > 0;
+  const lanes = useMemo(() => layOut(index.servers, measured ? drawn : [], scale, area), [drawn, scale, measured]);
+  const charts = useMemo(() => index.traffic && makeCharts(index.traffic, scale, range), [scale]);
   const scene = useMemo(
     () => ({
       scale,
       lanes,
-      height: Math.max(
-        body.height,
-        lanes.reduce((sum, lane) => sum + lane.height, 0),
-      ),
+      charts,
+      height: area.top + area.height,
       bands: makeBands(page, scale),
       ticks: makeTicks(scale, view.zone),
-      selected: selected.length < index.rows.length ? new Set(selected) : null,
+      mask: selection.mask,
     }),
-    [scale, lanes, selected, view.zone],
+    [lanes, selection, view.zone],
   );
+  const counts = useMemo(() => countByServer(index, selection.rows), [selection]);
 
-  /** @param {import("./plot.js").Move} how @param {boolean} [passing] */
-  const move = (how, passing) => update({ range: moveRange(whole, view.range, how) }, passing);
+  /** @param {import("./plot.js").Move} how @param {unknown} [gesture] */
+  const move = (how, gesture) => update({ range: moveRange(whole, range, how) }, gesture);
   /** @param {string} text @param {string} label @param {number} factor */
   const zoomButton = (text, label, factor) =>
     h(
       "button",
-      { title: label, "aria-label": label, disabled: factor < 1 && !view.range, onClick: () => move({ factor }) },
+      { title: label, "aria-label": label, "aria-disabled": factor < 1 && !range, onClick: () => move({ factor }) },
       text,
     );
 
@@ -176,21 +186,22 @@ export function Timeline({ selected, open, theme, ...page }) {
       h(
         "div",
         { class: "labels" },
-        h("span", null, view.zone === "utc" ? "UTC" : "Local time"),
-        h("span", null, "Requests held"),
+        h("span", null, zoneName(scale.time(0), view.zone)),
+        h("span", null, scene.bands.length > 0 && "Requests held"),
       ),
       h("div", { ref: ruler.ref }, axis(scene.ticks), flags(page, scene.bands)),
     ),
     h(
       "div",
-      { class: "lanes", ref: body.ref },
+      { class: "lanes" },
       h(
         "div",
         { class: "labels" },
-        lanes.map((lane) => laneLabel(page, lane)),
+        charts && [usersHeading(charts), chartLabels(charts)],
+        lanes.map((lane) => laneLabel(page, lane, counts[lane.server])),
       ),
       h(Plot, { ...page, scene, open, theme, move }),
     ),
-    h(Legend, { selected, drawn, squeezed: scale.gaps.length > 0 }),
+    h(Legend, { index, selected: selection.rows, scene }),
   );
 }

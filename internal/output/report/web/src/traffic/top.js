@@ -1,0 +1,118 @@
+// The tables of `klogspan top`, for the selected range.
+
+import { h } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { between, count, duration, number, rate, SECOND } from "../format.js";
+import { cardHeader, plainTable, prose } from "../parts.js";
+import { byRequests, covered, sumSeries } from "./figures.js";
+
+/** @typedef {import("./figures.js").Sum} Sum */
+/** @typedef {{seconds: number, requests: number}} Whole */
+
+/** How many rows a table shows at first. */
+const PREVIEW = 6;
+
+/** @param {number} n @param {string} [name] a class for any number but 0 */
+const countCell = (n, name = "") => h("td", { class: n > 0 ? name : "quiet" }, n > 0 ? number(n) : "–");
+
+/** @param {Sum} sum */
+const missesObjective = ({ series, figures }) => figures.quantile(0.99) > (series.objective ?? Infinity);
+
+/** @param {Sum} sum @param {number} share */
+const latencyCell = ({ figures }, share) =>
+  figures.timed > 0 ? h("td", null, duration(figures.quantile(share))) : h("td", { class: "quiet" }, "–");
+
+/** @param {Sum} sum */
+function p99Cell(sum) {
+  if (!missesObjective(sum)) return latencyCell(sum, 0.99);
+  const title = `Over Kubernetes' objective of ${duration(sum.series.objective ?? 0)}`;
+  return h("td", { class: "failed", title }, "▲ ", duration(sum.figures.quantile(0.99)));
+}
+
+/** @type {Record<string, (sum: Sum, whole: Whole) => import("preact").ComponentChildren>} */
+const COLUMNS = {
+  requests: ({ figures }) => countCell(figures.requests),
+  share: ({ figures }, whole) => h("td", null, `${Math.round((100 * figures.requests) / whole.requests)}%`),
+  "per s": ({ figures }, whole) => h("td", null, rate(figures.requests / whole.seconds)),
+  p50: (sum) => latencyCell(sum, 0.5),
+  p99: p99Cell,
+  max: (sum) => latencyCell(sum, 1),
+  "5xx": ({ figures }) => countCell(figures.failed, "failed"),
+  429: ({ figures }) => countCell(figures.throttled, "failed"),
+  "401/403": ({ figures }) => countCell(figures.denied),
+};
+
+/** @param {{id: string, title: string, columns: string[], sums: Sum[], whole: Whole}} props */
+function Ranking({ id, title, columns, sums, whole }) {
+  const [all, setAll] = useState(false);
+  const shown = all ? sums : sums.slice(0, PREVIEW);
+  const lines = shown.map((sum) => {
+    const { name, detail = "" } = sum.series;
+    return h(
+      "tr",
+      null,
+      h("th", { scope: "row" }, name, " ", h("small", null, detail)),
+      columns.map((column) => COLUMNS[column](sum, whole)),
+    );
+  });
+  const more = all ? "Show fewer" : `${number(sums.length - PREVIEW)} more`;
+  return h(
+    "div",
+    { class: `ranking ${id}` },
+    plainTable([title, ...columns], lines),
+    sums.length === 0 && h("p", { class: "quiet" }, "None in this range."),
+    sums.length > PREVIEW && h("button", { class: "link", onClick: () => setAll(!all) }, more),
+  );
+}
+
+/** @param {Sum} sum */
+const refusals = ({ figures }) => figures.failed + figures.throttled + figures.denied;
+
+/** @param {Traffic} traffic @param {Period | null} range */
+function rank(traffic, range) {
+  /** @param {Tally} tally */
+  const sum = (tally) => sumSeries(tally, range, traffic.latencies).sort(byRequests);
+  const [users, kinds, lists] = [sum(traffic.users), sum(traffic.kinds), sum(traffic.lists)];
+  const slowest = kinds
+    .filter(({ figures }) => figures.timed > 0)
+    .map((kind) => ({ kind, p99: kind.figures.quantile(0.99), misses: Number(missesObjective(kind)) }))
+    // A miss matters more than a slower LIST that is within its own objective.
+    .sort((a, b) => b.misses - a.misses || b.p99 - a.p99)
+    .map(({ kind }) => kind);
+  const failing = kinds.filter((kind) => refusals(kind) > 0).sort((a, b) => refusals(b) - refusals(a));
+  return { users, slowest, failing, lists };
+}
+
+/** @param {import("../view.js").Page & {traffic: Traffic}} props */
+export function Top({ view, traffic }) {
+  const { users, slowest, failing, lists } = useMemo(() => rank(traffic, view.range), [traffic, view.range]);
+  const period = covered(traffic.users, view.range);
+  const requests = users.reduce((sum, { figures }) => sum + figures.requests, 0);
+  const whole = { requests, seconds: (period.end - period.start) / SECOND };
+  const remark =
+    requests > 0
+      ? `${count(requests, "request")} on all servers, ${rate(requests / whole.seconds)} a second · ${between(period, view.zone)}`
+      : "No request ended in this range.";
+  /** @param {string} id @param {string} title @param {Sum[]} sums @param {string[]} columns */
+  const ranking = (id, title, sums, columns) => h(Ranking, { id, title, columns, sums, whole });
+  return h(
+    "section",
+    { class: "card top" },
+    cardHeader("All traffic", remark),
+    requests > 0 &&
+      h(
+        "div",
+        { class: "rankings" },
+        ranking("users", "Heaviest users", users, ["requests", "share", "per s", "p99", "5xx", "429"]),
+        ranking("slowest", "Slowest requests", slowest, ["requests", "p50", "p99", "max"]),
+        ranking("failing", "Most failing", failing, ["requests", "5xx", "429", "401/403"]),
+        ranking("lists", "Unpaginated lists", lists, ["requests", "p50", "p99", "max"]),
+      ),
+    h(
+      "p",
+      { class: "remark" },
+      slowest.some(missesObjective) && "▲ is over Kubernetes' latency objective. ",
+      prose(traffic.covers),
+    ),
+  );
+}
