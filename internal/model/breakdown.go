@@ -61,7 +61,8 @@ func sweep(root *spans.Span, visit func(from, to time.Duration, s *spans.Span)) 
 }
 
 func appendClaims(claims []claim, origin time.Time, parent, s *spans.Span) []claim {
-	if rank := specificity(parent, s); rank > 0 {
+	rank := specificity(parent, s)
+	if rank > 0 {
 		claims = append(claims, claim{s.Start.Sub(origin), s.End.Sub(origin), rank, s})
 	}
 	for _, child := range s.Children {
@@ -76,7 +77,7 @@ func specificity(parent, s *spans.Span) int {
 	switch {
 	case s.Class == "" || !isStep && IsRequest(s):
 		return 0
-	case isStep && parent != nil && parent.Class == spans.ClassStorage && !IsRequest(parent):
+	case isStep && isStorageCall(parent):
 		return 3 // even a vague step says more than the storage call around it
 	case s.Class == spans.ClassMixed || s.Class == spans.ClassOther:
 		return 1
@@ -89,55 +90,90 @@ func specificity(parent, s *spans.Span) int {
 	}
 }
 
+func isStorageCall(s *spans.Span) bool {
+	return s != nil && s.Class == spans.ClassStorage && !IsRequest(s)
+}
+
 // TimeByClass adds up where a block's or request's time went. A request's
 // latency annotations speak for the classes in which they show more time than
 // its blocks do.
 func TimeByClass(root *spans.Span) map[spans.Class]time.Duration {
 	total := map[spans.Class]time.Duration{}
-	addTimeByClass(total, root)
+	for _, t := range timesOf(root, nil) {
+		total[t.class] = t.time
+	}
 	return total
 }
 
-func addTimeByClass(total map[spans.Class]time.Duration, root *spans.Span) {
+// classTimes is a map from class to time. There are few classes, and every
+// request needs one, so it is a slice that can stay on the stack.
+type classTimes []classTime
+
+type classTime struct {
+	class spans.Class
+	time  time.Duration
+}
+
+func (ts classTimes) of(class spans.Class) time.Duration {
+	for _, t := range ts {
+		if t.class == class {
+			return t.time
+		}
+	}
+	return 0
+}
+
+func (ts classTimes) add(class spans.Class, d time.Duration) classTimes {
+	for i := range ts {
+		if ts[i].class == class {
+			ts[i].time += d
+			return ts
+		}
+	}
+	return append(ts, classTime{class, d})
+}
+
+const usualClasses = 8
+
+// timesOf appends the time of each class to total.
+func timesOf(root *spans.Span, total classTimes) classTimes {
 	sweep(root, func(from, to time.Duration, s *spans.Span) {
 		if s != nil {
-			total[s.Class] += to - from
+			total = total.add(s.Class, to-from)
 		}
 	})
 	if root.Kind != spans.KindRequest {
-		return
+		return total
 	}
-	annotated := map[spans.Class]time.Duration{}
-	for _, l := range Latencies(root) {
-		if l.Class == spans.ClassResponse {
-			annotated[l.Class] = max(annotated[l.Class], l.Duration)
-		} else {
-			annotated[l.Class] += l.Duration
+	annotated := make(classTimes, 0, usualClasses)
+	for _, l := range appendLatencies(make([]Latency, 0, usualClasses), root) {
+		if l.Class == spans.ClassResponse { // one of its two layers includes the other
+			l.Duration = max(0, l.Duration-annotated.of(l.Class))
 		}
+		annotated = annotated.add(l.Class, l.Duration)
 	}
-	for class, d := range annotated {
-		extra := d - total[class]
+	for _, layer := range annotated {
+		extra := layer.time - total.of(layer.class)
 		if extra <= 0 {
 			continue
 		}
-		total[class] = d
-		if mixed, ok := total[spans.ClassMixed]; ok && (class == spans.ClassStorage || class == spans.ClassAdmission) {
-			total[spans.ClassMixed] = max(0, mixed-extra)
+		total = total.add(layer.class, extra)
+		mixed := total.of(spans.ClassMixed)
+		if mixed > 0 && (layer.class == spans.ClassStorage || layer.class == spans.ClassAdmission) {
+			total = total.add(spans.ClassMixed, -min(mixed, extra))
 		}
 	}
+	return total
 }
 
 // MainClass returns the class that took at least half of a block or request,
 // or "" if none did.
 func MainClass(root *spans.Span) spans.Class {
-	var main spans.Class
-	most := root.Duration() / 2
-	total := map[spans.Class]time.Duration{}
-	addTimeByClass(total, root)
-	for class, d := range total {
-		if d > most || d == most && class > main {
-			main, most = class, d
+	main := classTime{time: root.Duration() / 2}
+	for _, t := range timesOf(root, make(classTimes, 0, usualClasses)) {
+		if t.time > main.time || t.time == main.time && t.class > main.class {
+			main = t
 		}
 	}
-	return main
+	return main.class
 }

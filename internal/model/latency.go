@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -42,26 +43,45 @@ const latencySuffix = "_ms"
 
 // LatencyAttribute returns the attribute that records a layer's time.
 func LatencyAttribute(layer string, d time.Duration) attribute.KeyValue {
-	return attribute.Float64(spans.LatencyPrefix+layer+latencySuffix, Milliseconds(d))
+	key, known := latencyKeys[layer]
+	if !known {
+		key = latencyKey(layer)
+	}
+	return key.Float64(Milliseconds(d))
 }
+
+func latencyKey(layer string) attribute.Key {
+	return attribute.Key(spans.LatencyPrefix + layer + latencySuffix)
+}
+
+// latencyKeys spares the known layers a concatenation.
+var latencyKeys = func() map[string]attribute.Key {
+	keys := map[string]attribute.Key{LayerTotal: latencyKey(LayerTotal)}
+	for layer := range layerClasses {
+		keys[layer] = latencyKey(layer)
+	}
+	return keys
+}()
 
 // Milliseconds returns d in the unit of attributes whose keys end in _ms.
 func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // Latencies returns the layers recorded on a request span, without the total.
-func Latencies(s *spans.Span) []Latency {
-	var out []Latency
-	for _, kv := range s.Attributes {
-		layer, ok := strings.CutPrefix(string(kv.Key), spans.LatencyPrefix)
-		layer = strings.TrimSuffix(layer, latencySuffix)
-		if !ok || layer == LayerTotal {
+func Latencies(s *spans.Span) []Latency { return appendLatencies(nil, s) }
+
+func appendLatencies(list []Latency, s *spans.Span) []Latency {
+	for i := range s.Attributes {
+		kv := &s.Attributes[i]
+		if kv.Value.Type() != attribute.FLOAT64 {
 			continue
 		}
-		class, known := layerClasses[layer]
-		if !known {
-			class = spans.ClassOther
+		layer, isLatency := strings.CutPrefix(string(kv.Key), spans.LatencyPrefix)
+		layer = strings.TrimSuffix(layer, latencySuffix)
+		if !isLatency || layer == LayerTotal {
+			continue
 		}
-		out = append(out, Latency{layer, class, time.Duration(kv.Value.AsFloat64() * float64(time.Millisecond))})
+		class := cmp.Or(layerClasses[layer], spans.ClassOther)
+		list = append(list, Latency{layer, class, time.Duration(kv.Value.AsFloat64() * float64(time.Millisecond))})
 	}
-	return out
+	return list
 }

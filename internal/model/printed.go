@@ -19,7 +19,12 @@ func Of(parent, s *spans.Span) k8s.Meaning {
 }
 
 // Printed returns a span's name as the log printed it.
-func Printed(s *spans.Span) string { return s.Value(spans.KeyName).AsString() }
+func Printed(s *spans.Span) string {
+	if len(s.Attributes) > 0 && s.Attributes[0].Key == spans.KeyName { // where the converter puts it
+		return s.Attributes[0].Value.AsString()
+	}
+	return s.Value(spans.KeyName).AsString()
+}
 
 // IsRequest reports whether s stands for a whole API request: a request span,
 // or a request's own block.

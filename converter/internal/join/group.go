@@ -18,8 +18,10 @@ import (
 // A group holds the pieces of one request, or one piece of another kind.
 type group struct {
 	auditID string
-	pieces  []*record.Piece
-	room    [2]*record.Piece
+	// earlier and later are the waiting groups of the same audit ID.
+	earlier, later *group
+	pieces         []*record.Piece
+	room           [2]*record.Piece
 	// A request has at most one of each of these.
 	audit, http, block *record.Piece
 
@@ -143,7 +145,12 @@ func pathOf(s *spans.Span) string { return s.Value(semconv.URLPathKey).AsString(
 // groupHeap has the group that is due first on top.
 type groupHeap []*group
 
-func byDue(a, b *group) int { return cmp.Or(a.due.Compare(b.due), cmp.Compare(a.serial, b.serial)) }
+func byDue(a, b *group) int {
+	if order := a.due.Compare(b.due); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.serial, b.serial)
+}
 
 func (h groupHeap) sorted() []*group {
 	slices.SortFunc(h, byDue)

@@ -42,8 +42,9 @@ type Joiner struct {
 	Slow   time.Duration
 	Counts Counts
 
-	waiting  groupHeap
-	byID     map[string][]*group
+	waiting groupHeap
+	// byID has the latest group of each audit ID, which leads to the earlier ones.
+	byID     map[string]*group
 	serial   int64
 	guesses  guesses
 	calls    calls
@@ -124,32 +125,45 @@ func (j *Joiner) groupFor(p *record.Piece) *group {
 			return g
 		}
 	}
-	joinable := p.AuditID != "" && p.Role != record.Alone
-	var nearest *group
-	if joinable {
-		var least time.Duration
-		// A client that reuses one ID for everything must not make this quadratic.
-		groups := j.byID[p.AuditID]
-		for _, g := range groups[max(0, len(groups)-256):] {
-			if d, ok := g.distance(p); ok && (nearest == nil || d < least) {
-				nearest, least = g, d
-			}
-		}
+	if p.AuditID == "" || p.Role == record.Alone {
+		return j.newGroup()
 	}
-	if nearest != nil {
-		return nearest
+	latest := j.byID[p.AuditID]
+	if g := nearestGroup(latest, p); g != nil {
+		return g
 	}
+	g := j.newGroup()
+	g.auditID, g.earlier = p.AuditID, latest
+	if latest != nil {
+		latest.later = g
+	}
+	if j.byID == nil {
+		j.byID = map[string]*group{}
+	}
+	j.byID[p.AuditID] = g
+	return g
+}
+
+func (j *Joiner) newGroup() *group {
 	j.serial++
 	g := &group{serial: j.serial, index: -1}
 	g.pieces = g.room[:0]
-	if joinable {
-		if j.byID == nil {
-			j.byID = map[string][]*group{}
-		}
-		g.auditID = p.AuditID
-		j.byID[p.AuditID] = append(j.byID[p.AuditID], g)
-	}
 	return g
+}
+
+// nearestGroup returns the group of an audit ID that p fits best, or nil.
+func nearestGroup(latest *group, p *record.Piece) *group {
+	// A client that reuses one ID for everything must not make this quadratic.
+	const mostTried = 256
+	var nearest *group
+	var least time.Duration
+	for g, tried := latest, 0; g != nil && tried < mostTried; g, tried = g.earlier, tried+1 {
+		d, fits := g.distance(p)
+		if fits && (nearest == nil || d <= least) {
+			nearest, least = g, d
+		}
+	}
+	return nearest
 }
 
 func (j *Joiner) schedule(g *group) {
@@ -300,19 +314,19 @@ func (j *Joiner) emitGroup(g *group) {
 }
 
 func (j *Joiner) forgetID(g *group) {
-	groups := j.byID[g.auditID]
-	for i, other := range groups {
-		if other == g {
-			groups[i] = groups[0]
-			groups = groups[1:]
-			break
-		}
-	}
-	if len(groups) == 0 {
+	switch {
+	case g.auditID == "":
+	case g.later != nil:
+		g.later.earlier = g.earlier
+	case g.earlier != nil:
+		j.byID[g.auditID] = g.earlier
+	default:
 		delete(j.byID, g.auditID)
-	} else {
-		j.byID[g.auditID] = groups
 	}
+	if g.earlier != nil {
+		g.earlier.later = g.later
+	}
+	g.earlier, g.later = nil, nil
 }
 
 // Held passes the mark of every piece that a restart would need again to visit.

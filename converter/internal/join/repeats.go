@@ -41,7 +41,8 @@ func (r *repeats) drop(p *record.Piece) bool {
 	}
 	r.pieces++
 	if r.pieces > generation {
-		r.older, r.recent, r.pieces = r.recent, nil, 0
+		clear(r.older)
+		r.older, r.recent, r.pieces = r.recent, r.older, 0
 	}
 	r.remember(id)
 	if p.CutBottom {
@@ -67,9 +68,11 @@ func (r *repeats) remember(key uint64) {
 }
 
 func (r *repeats) has(key uint64) bool {
-	_, recent := r.recent[key]
-	_, older := r.older[key]
-	return recent || older
+	_, found := r.recent[key]
+	if !found {
+		_, found = r.older[key]
+	}
+	return found
 }
 
 func (r *repeats) released(p *record.Piece) { delete(r.cut, binary.BigEndian.Uint64(p.Root.ID[:])) }

@@ -28,7 +28,7 @@ func describeBlock(s *spans.Span, b *block) {
 	if strings.Contains(b.header.fields, ",api-group:") {
 		derived = 3 // from 1.29 most of that is printed
 	}
-	describe(s, b.header, derived)
+	describe(s, &b.header, derived)
 	s.Attributes = append(s.Attributes, spans.KeyBlockID.String(b.id))
 
 	if verb := k8s.RequestVerb(name); verb != "" {
@@ -91,13 +91,18 @@ func generalName(name string) string {
 	return cmp.Or(name, "trace")
 }
 
-func describeNested(s *spans.Span, l line) {
-	describe(s, l, 3) // its printed length, and its peer
-	s.Name, s.Class = generalName(l.name), k8s.OfTrace(l.name).Class
+func describeNested(s *spans.Span, l *line) {
+	trace := k8s.TraceNamed(l.name)
+	derived := 1 // its printed length
+	if trace.CallsEtcd || trace.Role.IsWebhook() {
+		derived += 2 // its peer
+	}
+	describe(s, l, derived)
+	s.Name, s.Class = generalName(l.name), trace.Class
 	s.Attributes = append(s.Attributes, model.KeyPrinted.Float64(model.Milliseconds(l.length)))
 }
 
-func describeStep(s *spans.Span, trace string, l line) {
+func describeStep(s *spans.Span, trace string, l *line) {
 	describe(s, l, 1) // a peer
 	s.Name, s.Class = cmp.Or(l.name, "step"), k8s.OfStep(trace, l.name).Class
 	switch s.Class {
@@ -118,51 +123,82 @@ func describeStep(s *spans.Span, trace string, l line) {
 }
 
 // describe gives s a line's name and fields, leaving room for more attributes.
-func describe(s *spans.Span, l line, more int) {
-	pairs := splitFields(make([]klog.Pair, 0, 16), l.fields)
-	s.Attributes = append(make([]attribute.KeyValue, 0, 1+len(pairs)+more), spans.KeyName.String(l.name))
-	for _, p := range pairs {
-		record.AddValue(s, attributeOf(p))
-		if isErrorKey(p.Key) && p.Value != "<nil>" && p.Value != "" {
-			record.Fail(s, p.Value)
+func describe(s *spans.Span, l *line, more int) {
+	var room [16]klog.Pair
+	pairs := splitFields(room[:0], l.fields)
+	attrs := make([]attribute.KeyValue, 1, 1+len(pairs)+more)
+	attrs[0] = spans.KeyName.String(l.name)
+	var failure string
+	for i, p := range pairs {
+		if isErrorKey(p.Key) && p.Value != "<nil>" {
+			failure = cmp.Or(failure, p.Value)
 		}
+		if !hasKey(pairs[:i], p.Key) {
+			attrs = append(attrs, attributeOf(p))
+		}
+	}
+	s.Attributes = attrs
+	if failure != "" {
+		record.Fail(s, failure)
 	}
 }
 
-// keys holds the fields that have a convention. It also spares the commonest
-// others a concatenation.
-var keys = func() map[string]attribute.Key {
-	keys := map[string]attribute.Key{
-		"audit-id":   spans.KeyAuditID,
-		"client":     semconv.ClientAddressKey,
-		"method":     semconv.HTTPRequestMethodKey,
-		"url":        semconv.URLPathKey,
-		"user-agent": semconv.UserAgentOriginalKey,
+func attributeOf(p klog.Pair) attribute.KeyValue {
+	switch p.Key {
+	case "protocol":
+		if version, ok := strings.CutPrefix(p.Value, "HTTP/"); ok {
+			if version == "2.0" {
+				version = "2"
+			}
+			return semconv.NetworkProtocolVersion(version)
+		}
+	case "len", "count", "size", "limit", "event-count", "Depth":
+		if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil {
+			return keyOf(p.Key).Int64(n)
+		}
+	case "err", "error", "continue":
+		return keyOf(p.Key).String(redact.Field(p.Key, p.Value))
+	case "url":
+		if mayHoldSecret(p.Value) {
+			return semconv.URLPath(redact.Field(p.Key, p.Value))
+		}
 	}
-	for _, key := range strings.Fields("accept api-group api-version count group key len name namespace resource scope subresource type verb") {
-		keys[key] = attribute.Key(spans.FieldPrefix + key)
+	return keyOf(p.Key).String(p.Value)
+}
+
+// keyOf returns the key of a printed field. The common ones that have no
+// convention are listed only to spare them a concatenation.
+func keyOf(field string) attribute.Key {
+	switch field {
+	case "audit-id":
+		return spans.KeyAuditID
+	case "client":
+		return semconv.ClientAddressKey
+	case "method":
+		return semconv.HTTPRequestMethodKey
+	case "url":
+		return semconv.URLPathKey
+	case "user-agent":
+		return semconv.UserAgentOriginalKey
+	}
+	if key, ok := commonKeys[field]; ok {
+		return key
+	}
+	return attribute.Key(spans.FieldPrefix + field)
+}
+
+var commonKeys = func() map[string]attribute.Key {
+	const fields = `accept api-group api-version continue count err group key len limit name namespace resource
+		resource-version resourceVersion resourceVersionMatch scope subresource type verb`
+	keys := map[string]attribute.Key{}
+	for _, field := range strings.Fields(fields) {
+		keys[field] = attribute.Key(spans.FieldPrefix + field)
 	}
 	return keys
 }()
 
-func attributeOf(p klog.Pair) attribute.KeyValue {
-	if version, ok := strings.CutPrefix(p.Value, "HTTP/"); ok && p.Key == "protocol" {
-		if version == "2.0" {
-			version = "2"
-		}
-		return semconv.NetworkProtocolVersion(version)
-	}
-	key, known := keys[p.Key]
-	if !known {
-		key = attribute.Key(spans.FieldPrefix + p.Key)
-	}
-	switch p.Key {
-	case "len", "count", "size", "limit", "event-count", "Depth":
-		if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil {
-			return key.Int64(n)
-		}
-	case "err", "error", "url", "continue":
-		return key.String(redact.Field(p.Key, p.Value))
-	}
-	return key.String(p.Value)
+// mayHoldSecret is a quick test of a line or a field. Apart from errors, the
+// library prints only names, and a secret needs a query, a password or a token.
+func mayHoldSecret(text string) bool {
+	return strings.IndexByte(text, '?') >= 0 || strings.IndexByte(text, '=') >= 0 || strings.IndexByte(text, '@') >= 0
 }

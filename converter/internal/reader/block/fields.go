@@ -86,7 +86,16 @@ func splitAtKeys(pairs []klog.Pair, text string) []klog.Pair {
 const mostFields = 64
 
 func hasRoomFor(pairs []klog.Pair, key string) bool {
-	return len(pairs) < mostFields && !slices.ContainsFunc(pairs, func(p klog.Pair) bool { return p.Key == key })
+	return len(pairs) < mostFields && !hasKey(pairs, key)
+}
+
+func hasKey(pairs []klog.Pair, key string) bool {
+	for i := range pairs {
+		if pairs[i].Key == key {
+			return true
+		}
+	}
+	return false
 }
 
 // pair keeps text that has no key under the key "text".

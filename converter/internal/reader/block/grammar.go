@@ -6,6 +6,7 @@ package block
 import (
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
@@ -121,8 +122,24 @@ func ParseGoTime(text string) (time.Time, bool) {
 func parseDate(text string) (time.Time, bool) {
 	date, timeOfDay, _ := strings.Cut(text, " ")
 	clock, ok := klog.ParseClock(timeOfDay)
-	day, err := time.Parse("02-Jan-2006", date)
-	return day.Add(clock), ok && err == nil
+	known := latestDay.Load()
+	if known == nil || known.text != date {
+		midnight, err := time.Parse("02-Jan-2006", date)
+		if err != nil {
+			return time.Time{}, false
+		}
+		known = &printedDay{strings.Clone(date), midnight}
+		latestDay.Store(known)
+	}
+	return known.midnight.Add(clock), ok
+}
+
+// latestDay spares most blocks the parsing of their date.
+var latestDay atomic.Pointer[printedDay]
+
+type printedDay struct {
+	text     string
+	midnight time.Time
 }
 
 // parseItem reads a step or a child, after its "---" or "[":

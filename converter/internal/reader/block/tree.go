@@ -3,6 +3,7 @@ package block
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -29,8 +30,11 @@ func (b *block) piece() *record.Piece {
 	first := b.first
 	first.Guessed, first.Mark = f.guessed, b.mark
 	p := record.NewPiece(root, &first, b.identity()...)
+	hasFreeText := root.Error != "" || root.Incomplete || b.hasToken()
 	for i, text := range b.text {
-		b.text[i] = redact.Text(text)
+		if hasFreeText || mayHoldSecret(text) {
+			b.text[i] = redact.Text(text)
+		}
 	}
 	root.Origin = first.Origin(b.text...)
 	p.SetAuditID(auditID(root))
@@ -45,6 +49,19 @@ func (b *block) piece() *record.Piece {
 		p.Logged = root.End
 	}
 	return p
+}
+
+// hasToken reports whether the block is that of a list's later page.
+func (b *block) hasToken() bool {
+	isLaterPage := func(l *line) bool {
+		return strings.Contains(l.fields, "continue:") && !strings.HasSuffix(l.fields, "continue:")
+	}
+	for i := range b.items {
+		if isLaterPage(&b.items[i]) {
+			return true
+		}
+	}
+	return k8s.RequestVerb(b.header.name) == "" && isLaterPage(&b.header)
 }
 
 func (b *block) complete() bool {
@@ -71,8 +88,8 @@ func (b *block) addItems(root *spans.Span, f *frame) {
 	stack := append(make([]level, 0, 4), level{root, b.header.name, root.Start})
 	zeroed := b.zeroedSeconds()
 	made := make([]spans.Span, len(b.items))
-	for i, l := range b.items {
-		parent, s := &stack[len(stack)-1], &made[i]
+	for i := range b.items {
+		l, parent, s := &b.items[i], &stack[len(stack)-1], &made[i]
 		parent.span.Children = append(parent.span.Children, s)
 		if l.kind == childLine {
 			s.Kind, s.Inferred = spans.KindNested, spans.InferredEnd
