@@ -137,6 +137,7 @@ func (c *Converter) attach(in *Input) {
 	// first line of a rotated file may finish the last of the one before it.
 	isFirst := len(in.log.lanes) == 0
 	if isFirst && !in.recognised() {
+		c.noteIfEmpty(in)
 		return
 	}
 	laneOf := c.laneOf

@@ -8,7 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
 	"github.com/klogspan/klogspan/converter/internal/clock"
+	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/node"
 	"github.com/klogspan/klogspan/converter/internal/process"
 	"github.com/klogspan/klogspan/converter/internal/record"
@@ -29,7 +33,7 @@ func (c *Converter) Logs() []spans.Log {
 	servers := onlyServers(entries, places)
 	logs := make([]spans.Log, 0, len(entries))
 	for i, e := range entries {
-		if e.lines == 0 && !e.hasTraces { // stray text in another kind of log
+		if e.lines == 0 && !e.hasTraces && !e.isEmptyFile { // stray text in another kind of log
 			continue
 		}
 		l := e.log()
@@ -42,6 +46,31 @@ func (c *Converter) Logs() []spans.Log {
 		logs = append(logs, l)
 	}
 	return logs
+}
+
+// noteIfEmpty lists a file that is empty, if its name says whose it is. That its
+// program had nothing to say is evidence too.
+func (c *Converter) noteIfEmpty(in *Input) {
+	if !in.closed() || in.counted.Lines > 0 {
+		return
+	}
+	name := strings.ToLower(path.Base(filepath.ToSlash(in.src.Name)))
+	resource := attribute.NewSet(slices.Clone(in.src.Resource)...)
+	named, _ := resource.Value(semconv.ServiceNameKey)
+	service, family := cmp.Or(named.AsString(), k8s.ComponentOf(name)), sift.Klog
+	switch {
+	case strings.HasPrefix(name, "audit.") || strings.Contains(name, "-audit."):
+		family = sift.Audit
+	case service == k8s.ServiceEtcd || service == k8s.ServiceKine:
+		family = sift.Etcd
+	case !k8s.IsControlPlane(service):
+		return
+	}
+	e := c.findLane(in, &envelope.Writer{}, family).entry
+	e.isEmptyFile = true
+	if family == sift.Etcd {
+		e.service = service
+	}
 }
 
 // onlyServers returns the Process of each machine's apiserver, or 0 if it has several logs.
@@ -96,6 +125,7 @@ type logEntry struct {
 	lines, jsonLines int64
 	// namedOffset is the zone, in seconds, of the latest line that names its own.
 	namedOffset int
+	isEmptyFile bool
 	hasTraces   bool
 
 	// server, on an audit log, is the apiserver that shares audit IDs with it.

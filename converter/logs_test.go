@@ -70,6 +70,16 @@ func TestLogsAreTiedToTheirNodes(t *testing.T) {
 	expectList(t, "the logs of the traces", files, "x/1", "y/1")
 }
 
+func TestEmptyFilesAreListedByTheirNames(t *testing.T) {
+	r := convertSources(t, converter.Options{}, filesNamed("x/etcd.log", "x/audit.log", "x/notes.txt", "y/etcd.log"), make([]string, 4))
+	var got []string
+	for _, l := range r.logs {
+		service, _ := l.Resource.Value("service.name")
+		got = append(got, fmt.Sprint(l.Kind, " ", service.AsString(), " ", l.Node, " ", l.Lines, " ", l.First.IsZero()))
+	}
+	expectList(t, "logs", got, "etcd etcd x 0 true", "audit kube-apiserver x 0 true", "etcd etcd y 0 true")
+}
+
 func TestALiveLogKeepsItsProcess(t *testing.T) {
 	c := converter.New(converter.Options{Year: 2025}, func(*spans.Trace) error { return nil })
 	for i, line := range []string{"I0314 09:00:01 one\n", "I0314 09:00:02 two\n"} {

@@ -18,7 +18,8 @@ type Log struct {
 	Node string
 	// File names the log's first input.
 	File string
-	// First and Last are the times of its first and last lines, in the log's own zone.
+	// First and Last are the times of its first and last lines, in the log's own
+	// zone. They are zero for an empty file, which is listed if its name shows whose it is.
 	First, Last time.Time
 	// Inferred holds InferredYear and InferredZone if those times rest on a guess.
 	Inferred Inferred

@@ -51,13 +51,15 @@ const ProbeFailed = "probe failed: "
 
 // Names of spans of kind etcd. Other operations are "etcd " and their name.
 const (
-	EtcdRange     = "etcd range"
-	EtcdTxn       = "etcd txn"
-	EtcdReadIndex = "etcd read index" // waiting for the leader before a read
-	EtcdFdatasync = "etcd fdatasync"
-	EtcdHeartbeat = "etcd late heartbeat"
-	EtcdElection  = "etcd election" // has KeyTerm
-	KineSlowSQL   = "kine slow SQL"
+	EtcdRange      = "etcd range"
+	EtcdTxn        = "etcd txn"
+	EtcdReadIndex  = "etcd read index" // waiting for the leader before a read
+	EtcdFdatasync  = "etcd fdatasync"
+	EtcdHeartbeat  = "etcd late heartbeat"
+	EtcdElection   = "etcd election" // has KeyTerm
+	EtcdCompact    = "etcd compact"
+	EtcdDefragment = "etcd defragment"
+	KineSlowSQL    = "kine slow SQL"
 )
 
 // Keys on request spans and request blocks. Where a log does not print them,
