@@ -9,6 +9,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/run/live"
+	"github.com/klogspan/klogspan/spans"
 )
 
 const (
@@ -29,14 +31,16 @@ type cluster struct {
 	logger *zap.Logger
 	// senders counts the batches that have been routed here. The fleet's lock guards it.
 	senders int
+	active  atomic.Pointer[[]live.Labels]
 
 	// turn is a lock on what follows, which a caller can give up waiting for.
 	turn chan struct{}
 	// now is not the time of day: it stands still while logs are held back.
 	now     time.Time
 	streams map[origin]*stream
-	// converter is nil while there are no streams.
+	// converter and watcher are nil while there are no streams.
 	converter *converter.Converter
+	watcher   *live.Watcher
 	opened    time.Time
 	counted   converter.Stats
 	outbox    *outbox
@@ -65,11 +69,13 @@ func newCluster(f *fleet, name string) *cluster {
 	if name != "" {
 		logger = logger.With(zap.String("cluster", name))
 	}
-	return &cluster{
+	c := &cluster{
 		fleet: f, name: name, logger: logger,
 		turn: make(chan struct{}, 1), now: time.Now(), streams: map[origin]*stream{},
 		outbox: &outbox{next: f.next, metrics: f.metrics, logger: logger},
 	}
+	c.active.Store(new([]live.Labels))
+	return c
 }
 
 func (c *cluster) lock(ctx context.Context) error {
@@ -157,9 +163,7 @@ func (c *cluster) writeShare(s *stream, share *share) {
 
 func (c *cluster) open(share *share) *stream {
 	if c.converter == nil {
-		c.converter = converter.New(c.fleet.options, c.outbox.add)
-		c.opened, c.counted = c.now, converter.Stats{}
-		c.fleet.metrics.add(openClusters, 1)
+		c.startConverting()
 	}
 	d := describe(share.resource, share.origin.marks)
 	input, err := c.converter.Open(d.Source)
@@ -181,6 +185,31 @@ func (c *cluster) open(share *share) *stream {
 	return s
 }
 
+func (c *cluster) startConverting() {
+	c.watcher = c.newWatcher()
+	options := c.fleet.options
+	options.Traffic = func(t *spans.Tally) {
+		c.fleet.metrics.diagnosis.addTally(t)
+		c.watcher.AddTally(t)
+	}
+	c.converter = converter.New(options, func(t *spans.Trace) error {
+		c.watcher.Add(t)
+		c.outbox.add(t)
+		return nil
+	})
+	c.opened, c.counted = c.now, converter.Stats{}
+	c.fleet.metrics.add(openClusters, 1)
+}
+
+func (c *cluster) stopConverting() {
+	c.check(c.converter.Close())
+	c.count()
+	c.watcher.Close(c.converter, time.Now())
+	c.noteActive()
+	c.converter, c.watcher = nil, nil
+	c.fleet.metrics.add(openClusters, -1)
+}
+
 // mayReplace hastens the end of an earlier run of the same container, since a
 // startup that it never finished goes out only then.
 func (s *stream) mayReplace(earlier *stream) {
@@ -198,6 +227,9 @@ func (c *cluster) flush() {
 	}
 	if !c.fleet.cfg.Archive && c.now.Sub(c.opened) >= gatherFor {
 		c.check(c.converter.Flush(c.now))
+		if c.watcher.Update(c.converter, time.Now()) {
+			c.noteActive()
+		}
 	}
 	c.count()
 }
@@ -215,10 +247,7 @@ func (c *cluster) end(s *stream) {
 	delete(c.streams, s.origin)
 	c.fleet.removeStream(s)
 	if len(c.streams) == 0 {
-		c.check(c.converter.Close())
-		c.count()
-		c.converter = nil
-		c.fleet.metrics.add(openClusters, -1)
+		c.stopConverting()
 	}
 	// This comes last, so that streams and waiting_traces are never both 0 with work left.
 	c.fleet.metrics.add(openStreams, -1)

@@ -27,12 +27,14 @@ type Config struct {
 	IdleTimeout time.Duration `mapstructure:"idle_timeout"`
 	// MaxStreams bounds the open streams. One more ends the longest silent.
 	MaxStreams int `mapstructure:"max_streams"`
+	// Diagnoses says whether diagnoses go out as traces. They are logged and counted in any case.
+	Diagnoses bool `mapstructure:"diagnoses"`
 
 	_ struct{} // keeps literals keyed, so that settings can be added
 }
 
 func defaultConfig() component.Config {
-	return &Config{Slow: converter.DefaultSlow, IdleTimeout: time.Hour, MaxStreams: 1000}
+	return &Config{Slow: converter.DefaultSlow, IdleTimeout: time.Hour, MaxStreams: 1000, Diagnoses: true}
 }
 
 // Validate reports a setting that makes no sense.

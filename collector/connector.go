@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/otel/metric"
 )
 
 // shutdownPatience fits in the 30 s that Kubernetes gives a pod to stop.
@@ -23,6 +24,8 @@ var errShutDown = errors.New("the klogspan connector has shut down")
 type logsToTraces struct {
 	component.StartFunc
 	fleet *fleet
+	// active is the callback of the gauge of diagnoses.
+	active metric.Registration
 }
 
 func (*logsToTraces) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
@@ -76,5 +79,5 @@ func (c *logsToTraces) Shutdown(ctx context.Context) error {
 		all.Go(func() { errs[i] = cluster.close(ctx) })
 	}
 	all.Wait()
-	return errors.Join(errs...)
+	return errors.Join(errors.Join(errs...), c.active.Unregister())
 }

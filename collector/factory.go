@@ -27,5 +27,10 @@ func create(_ context.Context, set connector.Settings, config component.Config, 
 		return nil, err
 	}
 	options.Notify = diagnosticsTo(set.Logger)
-	return &logsToTraces{fleet: newFleet(cfg, options, next, m, set.Logger)}, nil
+	f := newFleet(cfg, options, next, m, set.Logger)
+	active, err := m.diagnosis.watchActive(f)
+	if err != nil {
+		return nil, err
+	}
+	return &logsToTraces{fleet: f, active: active}, nil
 }

@@ -33,7 +33,7 @@ func TestLifecycle(t *testing.T) {
 func TestSettings(t *testing.T) {
 	cfg := defaultConfig().(*Config)
 	require.NoError(t, confmap.NewFromStringMap(attrs{
-		"slow": "2s", "year": 2024, "timezone": "Asia/Kolkata", "archive": true, "idle_timeout": "1m", "max_streams": 7,
+		"slow": "2s", "year": 2024, "timezone": "Asia/Kolkata", "archive": true, "idle_timeout": "1m", "max_streams": 7, "diagnoses": false,
 	}).Unmarshal(cfg))
 	require.NoError(t, cfg.Validate())
 	require.Equal(t, &Config{Slow: 2 * time.Second, Year: 2024, Timezone: "Asia/Kolkata", Archive: true, IdleTimeout: time.Minute, MaxStreams: 7}, cfg)

@@ -154,7 +154,10 @@ func (f *fleet) shutDown() []*cluster {
 	f.stop()
 	f.mu.Unlock()
 	f.tickers.Wait()
+	return f.allClusters()
+}
 
+func (f *fleet) allClusters() []*cluster {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Collect(maps.Values(f.clusters))

@@ -18,6 +18,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
@@ -29,6 +31,7 @@ type rig struct {
 	t         *testing.T
 	sink      consumertest.TracesSink
 	telemetry *componenttest.Telemetry
+	logs      *observer.ObservedLogs
 	// answer, if set, is asked before the sink gets a batch.
 	answer atomic.Pointer[func(context.Context) error]
 }
@@ -39,6 +42,7 @@ func withRig(t *testing.T, change func(*Config), test func(*testing.T, *rig)) {
 		r := &rig{t: t, telemetry: componenttest.NewTelemetry()}
 		factory := NewFactory()
 		cfg := factory.CreateDefaultConfig().(*Config)
+		cfg.Diagnoses = false
 		if change != nil {
 			change(cfg)
 		}
@@ -54,6 +58,8 @@ func withRig(t *testing.T, change func(*Config), test func(*testing.T, *rig)) {
 		require.NoError(t, err)
 		settings := connectortest.NewNopSettings(factory.Type())
 		settings.TelemetrySettings = r.telemetry.NewTelemetrySettings()
+		core, logs := observer.New(zap.InfoLevel)
+		settings.Logger, r.logs = zap.New(core), logs
 		r.Logs, err = factory.CreateLogsToTraces(t.Context(), settings, cfg, next)
 		require.NoError(t, err)
 		require.NoError(t, r.Start(t.Context(), componenttest.NewNopHost()))

@@ -54,11 +54,17 @@ type metrics struct {
 		Add(context.Context, int64, ...metric.AddOption)
 	}
 	connector metric.AddOption
+	diagnosis *diagnosisMetrics
 }
 
 func newMetrics(set connector.Settings) (_ *metrics, err error) {
 	meter := set.MeterProvider.Meter("github.com/klogspan/klogspan/collector")
-	m := &metrics{connector: metric.WithAttributeSet(attribute.NewSet(attribute.Stringer("connector", set.ID)))}
+	id := attribute.Stringer("connector", set.ID)
+	m := &metrics{connector: metric.WithAttributeSet(attribute.NewSet(id))}
+	m.diagnosis, err = newDiagnosisMetrics(meter, id)
+	if err != nil {
+		return nil, err
+	}
 	for i, d := range measures {
 		name, unit, description := metricPrefix+d.name, metric.WithUnit(d.unit), metric.WithDescription(d.description)
 		if d.upAndDown {

@@ -32,13 +32,11 @@ type outbox struct {
 	failed  time.Time
 }
 
-// add never fails, since a Converter does not outlive an error.
-func (o *outbox) add(t *spans.Trace) error {
+func (o *outbox) add(t *spans.Trace) {
 	for o.empty() || !o.batches[len(o.batches)-1].Add(t, mostBytes) {
 		o.batches = append(o.batches, new(sized.Batch))
 	}
 	o.metrics.add(waitingTraces, 1)
-	return nil
 }
 
 func (o *outbox) empty() bool { return len(o.batches) == 0 }

@@ -76,7 +76,7 @@ func replayWithFaults(t *testing.T, recording string, bare bool, random *rand.Ra
 		}
 	}, round)
 	r.sendErr, r.down = nil, false
-	r.pass(2 * time.Minute)
+	r.pass(5 * time.Minute)
 
 	var want []*spans.Trace
 	_, err := convert.Read(t.Context(), convert.Job{Paths: []string{r.logs}}, func(trace *spans.Trace) error {

@@ -29,6 +29,8 @@ type episode struct {
 	parts  int
 	// counted is true once a Notice has told of it.
 	counted, active bool
+	// missed is true if the last look did not make it.
+	missed bool
 }
 
 // news returns d with only this episode's findings, or nil if none of them did harm.

@@ -161,14 +161,19 @@ func (w *Watcher) follow(result *explain.Result, at moment) {
 			continue
 		}
 		w.episodes[d.Key], made[d.Key] = e, true
+		e.missed = false
 		w.advance(e, news, result.Servers, at)
-		if e.active && len(w.active) < mostActive && !slices.Contains(w.active, e.labels) {
-			w.active = append(w.active, e.labels)
-		}
+		w.noteActive(e)
 	}
 	for _, key := range slices.Sorted(maps.Keys(w.episodes)) {
 		e := w.episodes[key]
 		if made[key] {
+			continue
+		}
+		if e.active && !e.missed && !at.last {
+			// A trace that has just finished is for a moment neither open nor handed out.
+			e.missed = true
+			w.noteActive(e)
 			continue
 		}
 		if e.active {
@@ -179,5 +184,11 @@ func (w *Watcher) follow(result *explain.Result, at moment) {
 		if !e.end.After(w.settled) {
 			delete(w.episodes, key)
 		}
+	}
+}
+
+func (w *Watcher) noteActive(e *episode) {
+	if e.active && len(w.active) < mostActive && !slices.Contains(w.active, e.labels) {
+		w.active = append(w.active, e.labels)
 	}
 }
