@@ -114,7 +114,11 @@ func (f *convertFlags) read(cmd *cobra.Command, paths []string, resource []attri
 	if err != nil {
 		return nil, nil, err
 	}
-	diagnoses := diagnosis.Traces(explain.Explain(set), resource)
+	anonymizer, err := f.logs.anonymize.anonymizer()
+	if err != nil {
+		return nil, nil, err
+	}
+	diagnoses := diagnosis.Traces(explain.Explain(set), anonymizer.Resource(resource))
 	for _, t := range diagnoses {
 		if err := emit(t); err != nil {
 			return nil, nil, err

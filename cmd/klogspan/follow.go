@@ -27,6 +27,7 @@ type followFlags struct {
 	state, from, listen string
 	traces, diagnoses   bool
 	logs                *logFlags
+	anonymize           *anonymizeFlags
 	destination         destinationFlags
 }
 
@@ -62,6 +63,7 @@ outage of the back end would then block the apiserver.
 	flags.BoolVar(&f.traces, "traces", true, "send spans; with --traces=false there are only metrics and log lines")
 	addDiagnosesFlag(cmd, &f.diagnoses)
 	f.logs = addLiveLogFlags(cmd)
+	f.anonymize = addAnonymizeFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagDirname("state"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("from",
 		cobra.FixedCompletions([]string{fromBeginning, fromEnd}, cobra.ShellCompDirectiveNoFileComp)))
@@ -138,8 +140,9 @@ func (f *followFlags) run(cmd *cobra.Command, globs []string) error {
 		Log:       slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)),
 		Report:    func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "klogspan:", term.Safe(message)) },
 	}
-	if cluster := f.logs.names.Cluster; cluster != "" {
-		cfg.Log = cfg.Log.With("cluster", cluster)
+	cfg.Anonymizer, err = f.anonymize.anonymizer()
+	if err != nil {
+		return err
 	}
 	if f.destination.Output != "" {
 		cfg.Ignore = []string{f.destination.Output}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/anonymize"
 	"github.com/klogspan/klogspan/internal/input/tail"
 	"github.com/klogspan/klogspan/internal/term"
 )
@@ -46,6 +47,8 @@ type Config struct {
 	State *State
 	// Options need no Notify.
 	Options converter.Options
+	// Anonymizer may be nil.
+	Anonymizer *anonymize.Anonymizer
 	// Sender is nil if no spans are to be sent.
 	Sender  Sender
 	Metrics *Metrics

@@ -30,29 +30,57 @@ type pipeline struct {
 
 func newPipeline(cfg Config) *pipeline {
 	p := &pipeline{cfg: cfg, outbox: newOutbox(cfg)}
-	cfg.Options.Notify = func(d converter.Diagnostic) {
-		if d.Line > 0 {
-			d.File = fmt.Sprintf("%s:%d", d.File, d.Line)
-		}
-		cfg.Report(d.File + ": " + d.Message)
-	}
-	watch := live.Config{Slow: cfg.Options.Slow, Resource: cfg.Options.Resource, Notify: p.notice}
+	watch := live.Config{Slow: cfg.Options.Slow, Resource: cfg.Anonymizer.Resource(cfg.Options.Resource), Notify: p.notice}
 	if cfg.Diagnoses && cfg.Sender != nil {
 		watch.Emit = func(t *spans.Trace) { p.pending = append(p.pending, t) }
 	}
-	p.watcher = live.NewWatcher(watch)
-	cfg.Options.Traffic = func(t *spans.Tally) {
-		cfg.Metrics.observeTally(t)
-		p.watcher.AddTally(t)
+	for _, kv := range watch.Resource {
+		if kv.Key == semconv.K8SClusterNameKey {
+			p.cfg.Log = cfg.Log.With("cluster", kv.Value.AsString())
+		}
 	}
-	p.converter = converter.New(cfg.Options, func(t *spans.Trace) error {
-		cfg.Metrics.observeTrace(t, cfg.Options.Slow)
-		p.watcher.Add(t)
-		p.pending = append(p.pending, t)
-		p.hintAtBlocks(t)
-		return nil
-	})
+	p.watcher = live.NewWatcher(watch)
+
+	options := cfg.Options
+	options.Notify, options.Traffic = p.takeDiagnostic, p.takeTally
+	p.converter = converter.New(options, p.takeTrace)
 	return p
+}
+
+// All that comes from the converter passes the Anonymizer first.
+
+func (p *pipeline) takeTrace(t *spans.Trace) error {
+	t = p.cfg.Anonymizer.Trace(t)
+	p.cfg.Metrics.observeTrace(t, p.cfg.Options.Slow)
+	p.watcher.Add(t)
+	p.pending = append(p.pending, t)
+	p.hintAtBlocks(t)
+	return p.cfg.Anonymizer.Err()
+}
+
+func (p *pipeline) takeTally(t *spans.Tally) {
+	t = p.cfg.Anonymizer.Tally(t)
+	p.cfg.Metrics.observeTally(t)
+	p.watcher.AddTally(t)
+}
+
+func (p *pipeline) takeDiagnostic(d converter.Diagnostic) {
+	d = p.cfg.Anonymizer.Diagnostic(d)
+	if d.Line > 0 {
+		d.File = fmt.Sprintf("%s:%d", d.File, d.Line)
+	}
+	p.cfg.Report(d.File + ": " + d.Message)
+}
+
+// Logs and Unfinished make the pipeline a live.Source.
+func (p *pipeline) Logs() []spans.Log { return p.cfg.Anonymizer.Logs(p.converter.Logs()) }
+
+func (p *pipeline) Unfinished() []*spans.Trace {
+	open := p.converter.Unfinished()
+	for i, t := range open {
+		open[i] = p.cfg.Anonymizer.Trace(t)
+	}
+	return open
 }
 
 // hintAtBlocks warns, once, of a server that by default says nothing about slow requests.
@@ -75,14 +103,14 @@ func (p *pipeline) flush(now time.Time) error {
 		return err
 	}
 	p.cfg.Metrics.observeRound(p.converter.Stats())
-	p.watcher.Update(p.converter, now)
+	p.watcher.Update(p, now)
 	p.handOver(now)
 	return nil
 }
 
 // endDiagnoses is for a stop. The next run knows nothing of them, so their traces go out now.
 func (p *pipeline) endDiagnoses(now time.Time) {
-	p.watcher.Close(p.converter, now)
+	p.watcher.Close(p, now)
 	p.handOver(now)
 }
 
