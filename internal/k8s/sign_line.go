@@ -52,7 +52,7 @@ const k3sGivesUp = "Shutdown request received: "
 // lastWords start the lines with which a program exits, though not at level fatal.
 var lastWords = texts{
 	"command failed", k3sGivesUp,
-	"failed to verify flags", "error verifying flags", "failed to start etcd", "bootstrap failed", "creating peer listener failed",
+	"failed to verify flags", "error verifying flags", "failed to start etcd",
 }
 
 func readLine(program Program, severity byte, text string) line {

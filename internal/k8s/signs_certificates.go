@@ -139,6 +139,15 @@ var certificateSigns = []Sign{
 		Example:  logrusLine("error", "admin/client-admin.crt: certificate CN=system:admin (ClientAuth) expired at 2025-03-01T08:00:00Z"),
 	},
 	{
+		// kubeadm deletes that file. A kubelet asks for it again only if its own certificate is of no use.
+		ID: "kubelet-certificate-lapsed", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing, Fatal: true,
+		Contains: texts{"unable to load bootstrap kubeconfig"}, Also: texts{"no such file"},
+		Title:   "the kubelet's client certificate has expired or is missing",
+		Next:    "Make a new kubelet.conf on a control-plane node, with kubeadm kubeconfig user --org system:nodes --client-name system:node:NAME. Do not look for the bootstrap file.",
+		Command: "openssl x509 -noout -enddate -in /var/lib/kubelet/pki/kubelet-client-current.pem",
+		Example: commandFailed("failed to run Kubelet: unable to load bootstrap kubeconfig: stat /etc/kubernetes/first.conf: no such file or directory"),
+	},
+	{
 		ID: "certificate-unreadable", Program: anyServer, Role: Proof, Cause: Certificate, Harm: Failing, Fatal: true,
 		Contains: texts{
 			"private key does not match public key", "failed to find any PEM data", "does not contain any valid RSA or ECDSA",

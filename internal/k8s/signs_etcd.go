@@ -57,6 +57,14 @@ var peerFields = patterns(
 // etcdSigns are about etcd's data and its members, in its own log or a client's.
 var etcdSigns = []Sign{
 	{
+		// The fatal line that follows repeats the error.
+		ID: "etcd-start-failed", Program: Etcd, Role: Symptom, Shows: StartFailed, Harm: Minor,
+		Prefix:  texts{"bootstrap failed", "creating peer listener failed"},
+		Title:   "etcd cannot start",
+		Next:    "The end of the error says why.",
+		Example: etcdLine("error", "bootstrap failed", "error", "cannot access data directory"),
+	},
+	{
 		ID: "etcd-no-space", Program: Kubernetes | Etcd, Role: Proof, Shows: StoreSlow, Cause: EtcdNoSpace, Harm: Failing,
 		Contains: texts{"database space exceeded", "etcdserver: no space", "alarm NOSPACE", "exceeded backend quota", "exceeded quota of ", "NOSPACE alarm", " alarm:NOSPACE"},
 		Title:    "etcd has reached its space quota and refuses every write",
@@ -88,7 +96,7 @@ var etcdSigns = []Sign{
 	{
 		ID: "etcd-file-unreadable", Program: Etcd, Role: Proof, Shows: StoreDown, Cause: EtcdDamaged, Harm: Failing,
 		Contains: texts{"crc mismatch", "cannot be repaired", "invalid database"},
-		Title:    "a file of etcd's data is damaged, as after a power cut",
+		Title:    "a file of etcd's data is damaged",
 		Next:     replaceMember,
 		Example:  etcdLine("fatal", "failed to read WAL, cannot be repaired", "error", "walpb: crc mismatch"),
 	},
@@ -101,7 +109,7 @@ var etcdSigns = []Sign{
 			"invalid page type", "already freed", "Page expected to be", "checksum error", "file size too small", "failed to repair WAL",
 			"failed to unmarshal mvccpb", "cannot unmarshal event", "is less than snapshot index", "failed to restore mvcc store", "failed to recover from snapshot",
 		},
-		Title:   "etcd's data on disk is damaged, as after a power cut",
+		Title:   "etcd's data on disk is damaged",
 		Next:    replaceMember,
 		Example: "panic: freepages: failed to get all reachable pages (page 77: multiple references)",
 	},

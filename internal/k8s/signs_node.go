@@ -13,7 +13,7 @@ var nodeSigns = []Sign{
 		Example: failedDial("/run/crio/crio.sock", "transport: Error while dialing: dial unix /run/crio/crio.sock: connect: connection refused"),
 	},
 	{
-		ID: "kubelet-starting", Program: Kubernetes, Role: Routine,
+		ID: "kubelet-routine", Program: Kubernetes, Role: Routine,
 		Contains: texts{
 			"status check may not have completed yet", "pleg has yet to be successful", "Stats initialization may not have completed yet",
 			"unable to find data in memory cache", "invalid capacity 0 on image filesystem", "checkpoint is not found",
@@ -21,9 +21,10 @@ var nodeSigns = []Sign{
 			"failed to construct signal", "failed to get summary stats", "Failed creating a mirror pod", "No need to create a mirror pod",
 			"set owner ref to the node lease", "while getting AWS credentials", "Unable to fetch container log stats", "Failed to get cgroup stats",
 			"nfacct sub-system not available", "Kube-proxy configuration may be incomplete", "Failed to read builtin modules file",
+			"Failed updating cpu usage nano core", "Failed to create existing container", "Failed to update stats for container", "failed to collect filesystem stats",
 			"Failed to get global filesystem information", "Unable to read config path", "Failed to initialize CSINode", "Image garbage collection failed once",
 		},
-		Title:   "a kubelet or kube-proxy that has just started lacks some data",
+		Title:   "a kubelet or kube-proxy lacks some data, as just after its own or a pod's start",
 		Example: klogLine('E', "kubelet.go", `"Skipping pod synchronization" err="container runtime status check may not have completed yet"`),
 	},
 	{
@@ -59,6 +60,7 @@ var nodeSigns = []Sign{
 			"No retries permitted until", "Mount failed: ", "Unable to attach or mount volumes", "network for sandbox",
 			"Error scheduling ", "error selecting node for pod", "updated preemptor pod object", "can't open port", "Failed to find a valid address",
 			"doesn't match endpoint ip", "not found in pod's containers", "Error proxying data from ", "error forwarding port", "Error on socket receive",
+			"PodSandboxStatus of sandbox", "Nameserver limits", "Search Line limits", "orphaned pod ", "Orphaned pod ", "There were many similar errors", "No such container",
 		},
 		Title:   "a pod had trouble of its own, such as an image, a volume or a crash",
 		Next:    "This is no fault of the control plane. The pod's events say more.",
@@ -70,6 +72,7 @@ var nodeSigns = []Sign{
 			"failed to compute desired number of replicas", "exceeded quota", "violates PodSecurity", "error looking up service account",
 			"because it is being terminated", "unexpected items still remain in namespace", "some content remains in the namespace",
 			`storageclass.storage.k8s.io "" not found`, " is invalid: ", "typed patch object", "typed live object", "failed to update managedFields",
+			"only dynamically provisioned pvc can be resized", "unable to find api field in struct",
 		},
 		Title:   "a controller could not act on an object, for a reason in that object",
 		Next:    "This is no fault of the control plane. The object's events say more.",

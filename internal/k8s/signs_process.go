@@ -50,6 +50,13 @@ var processSigns = []Sign{
 		Example: logrusLine("info", "Starting k3s v1.33.4+k3s1 (0a1b2c3d)"),
 	},
 	{
+		// Older releases of k3s log it as fatal when a signal ends one of their parts.
+		ID: "distribution-signalled", Program: Kubernetes, Role: Stopping, Fatal: true,
+		Prefix:  texts{"flannel exited: <nil>", "flannel exited: context canceled"},
+		Title:   "k3s was told to stop",
+		Example: logrusLine("fatal", "flannel exited: <nil>"),
+	},
+	{
 		// k3s and RKE2 add a reason only if an error makes them stop. OpenShift's
 		// components say which signal it was.
 		ID: "signalled", Program: Kubernetes, Role: Stopping,

@@ -5,9 +5,12 @@ package k8s
 var routineSigns = []Sign{
 	{
 		ID: "write-conflict", Program: Kubernetes, Role: Routine,
-		Contains: texts{"the object has been modified; please apply", `"" already exists`, "Precondition failed: UID in precondition", "is not as new as written version"},
-		Title:    "two writers raced, and the loser tries again",
-		Example:  klogLine('E', "daemon_controller.go", `toys/agent failed with : Operation cannot be fulfilled on daemonsets.apps "agent": the object has been modified; please apply your changes to the latest version and try again`),
+		Contains: texts{
+			"the object has been modified; please apply", `"" already exists`, "Precondition failed: UID in precondition",
+			"is not as new as written version", "informer cache is out of date", "is not allocated; repairing", "may have leaked", "appears to have leaked",
+		},
+		Title:   "two writers raced, and the loser tries again",
+		Example: klogLine('E', "daemon_controller.go", `toys/agent failed with : Operation cannot be fulfilled on daemonsets.apps "agent": the object has been modified; please apply your changes to the latest version and try again`),
 	},
 	{
 		ID: "first-boot", Program: Kubernetes, Role: Routine,
@@ -37,7 +40,7 @@ var routineSigns = []Sign{
 		ID: "not-configured", Program: Kubernetes, Role: Routine,
 		Contains: texts{
 			"no cloud provider provided", "duplicate metrics collector registration", "unable to monitor quota for resource", "no RequestInfo found in the context",
-			"The manifest file is empty, ignoring", "Failed to set sysctl", "Unable to cancel request for",
+			"The manifest file is empty, ignoring", `Error getting keys err="empty key`, "Failed to set sysctl", "Unable to cancel request for",
 		},
 		Title:   "a feature that is not in use says so",
 		Example: klogLine('E', "core.go", `"Failed to start service controller" err="WARNING: no cloud provider provided, services of type LoadBalancer will fail"`),

@@ -9,10 +9,35 @@ var waitingForStore = texts{"Failed to test data store connection", "Failed to t
 // collectors and operator catalogues.
 var notTheStore = texts{"dial unix ", ":4317", ":50051"}
 
+var (
+	cacherLine   = texts{"cacher ("}
+	cacherFields = patterns(`^cacher \((?P<resource>[^)]+)\)`)
+)
+
+func failedCache(err string) string {
+	return klogLine('E', "cacher.go", "cacher (kites.toys.example.com): unexpected ListAndWatch error: failed to list: "+err+"; reinitializing...")
+}
+
 const readEtcdLog = "crictl ps -a --name etcd"
 
-// storeSigns are what etcd's clients say when a call fails and they cannot tell why.
+// storeSigns are what the store's clients say when a call fails.
 var storeSigns = []Sign{
+	{
+		ID: "stored-object-damaged", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: EtcdDamaged, Harm: Degraded,
+		Prefix: cacherLine, Contains: texts{"illegal wireType", "wrong wireType", "illegal tag", "corrupt object", "does not appear to be a protobuf message"},
+		Fields:  cacherFields,
+		Title:   "one of the stored {resource|objects} cannot be decoded, so none of them can be listed",
+		Next:    "Take a snapshot. Find the object by reading them one by one, and delete its key from the store.",
+		Example: failedCache("proto: illegal wireType 6"),
+	},
+	{
+		ID: "stored-version-unknown", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: Configuration, Harm: Degraded,
+		Prefix: cacherLine, Contains: texts{"is registered for version", "convert CR from an invalid group/version"},
+		Fields:  cacherFields,
+		Title:   "{resource|some objects} are stored in an API version that is no longer known",
+		Next:    "Put that version back, in the CRD or by running the release that knew it. Rewrite the objects before you drop it again.",
+		Example: failedCache("request to convert CR from an invalid group/version: toys.example.com/v1alpha1"),
+	},
 	{
 		ID: SignStoreDial, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Failing, Grace: storeStarts,
 		Contains: with(storeCall, "etcd status", "etcd members", "etcd MemberList"), Also: with(unreachable, "i/o timeout", "connection timed out", "server misbehaving"), Unless: notTheStore,
