@@ -321,3 +321,15 @@ func TestIncidentsKeepNoSecret(t *testing.T) {
 		}
 	}
 }
+
+// FuzzSigns takes what may follow an error through the readers of every logger.
+// No text may crash them, or give a trace that fails Validate.
+func FuzzSigns(f *testing.F) {
+	for i := 0; i < len(k8s.Signs); i += 4 {
+		f.Add(k8s.Signs[i].Example + "\n" + k8s.Signs[len(k8s.Signs)-1-i].Example)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		convertAs(t, k8s.ServiceEtcd, text)
+		convertAs(t, k8s.ServiceK3s, klogAt(0, "E", "a.go:1", "cannot start:")+text)
+	})
+}
