@@ -150,3 +150,14 @@ func TestWhichElectionsAreAtAStart(t *testing.T) {
 		})
 	}
 }
+
+func TestRaftsLinesMatchSignsAfterTheirMember(t *testing.T) {
+	const message = "529e1ab3f0c8d711 [term 8] received MsgTimeoutNow from d70e5c52164694d2 and starts an election to get leadership."
+	for _, line := range []string{
+		"raft2026/03/14 09:00:05 INFO: " + message,
+		"Mar 14 09:00:05 cp-1 etcd[14]: " + message,
+		`{"level":"info","ts":"2026-03-14T09:00:05Z","logger":"raft","caller":"etcdserver/zap_raft.go:77","msg":"` + message + `"}`,
+	} {
+		expect(t, line, len(convertLogs(t, converter.Options{}, line+"\n").withSign(k8s.SignLeaderTransfer)), 1)
+	}
+}

@@ -333,3 +333,11 @@ func FuzzSigns(f *testing.F) {
 		convertAs(t, k8s.ServiceK3s, klogAt(0, "E", "a.go:1", "cannot start:")+text)
 	})
 }
+
+func TestAnErrorDoesNotGoOnInTheNextFile(t *testing.T) {
+	sources := []converter.Source{{Name: "previous.log", Log: "a", Modified: fileDate}, {Name: "current.log", Log: "a", Part: 1, Modified: fileDate}}
+	r := convertSources(t, converter.Options{}, sources, []string{
+		klogAt(0, "F", "a.go:1", "out of ink"), "Copying the trust bundle\n" + klogAt(time.Second, "I", "a.go:2", "hello"),
+	})
+	expect(t, "error", r.one(t, model.Fatal).Error, "out of ink")
+}

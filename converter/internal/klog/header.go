@@ -16,10 +16,12 @@ const ClockLen = len("I0314 09:26:53.941310")
 //
 //	I0314 09:26:53.941310       1 trace.go:116] message
 func HeaderLen(line []byte) int {
-	if len(line) < ClockLen+len(" 1 f:1]") || line[5] != ' ' || line[8] != ':' || line[11] != ':' || line[14] != '.' || line[ClockLen] != ' ' {
+	if len(line) < ClockLen+len(" 1 f:1]") || line[5] != ' ' || line[ClockLen] != ' ' {
 		return 0
 	}
-	if c := line[0]; c != 'I' && c != 'W' && c != 'E' && c != 'F' {
+	hasClock := line[8] == ':' && line[11] == ':' && line[14] == '.'
+	hasSeverity := line[0] == 'I' || line[0] == 'W' || line[0] == 'E' || line[0] == 'F'
+	if !hasClock || !hasSeverity {
 		return 0
 	}
 	const longestHeader = 160
@@ -88,7 +90,7 @@ func (w Wall) Near(t time.Time) time.Time {
 func ParseWall(header []byte) Wall {
 	month, day := number(header[1:3]), number(header[3:5])
 	clock, ok := ParseClock(header[6:ClockLen])
-	if !ok || month < 1 || month > 12 || day < 1 || day > 31 {
+	if !ok || !within(month, 1, 12) || !within(day, 1, 31) {
 		return Wall{}
 	}
 	return Wall{time.Month(month), day, clock}
@@ -97,11 +99,14 @@ func ParseWall(header []byte) Wall {
 // ParseClock reads hh:mm:ss. and a fraction of up to nine digits.
 func ParseClock[T string | []byte](text T) (time.Duration, bool) {
 	const whole = len("15:04:05.")
-	if len(text) <= whole || len(text) > whole+9 || text[2] != ':' || text[5] != ':' || text[8] != '.' {
+	if !within(len(text), whole+1, whole+9) {
+		return 0, false
+	}
+	if text[2] != ':' || text[5] != ':' || text[8] != '.' {
 		return 0, false
 	}
 	h, m, s, fraction := number(text[0:2]), number(text[3:5]), number(text[6:8]), number(text[whole:])
-	if h < 0 || h > 23 || m < 0 || m > 59 || s < 0 || s > 60 || fraction < 0 {
+	if !within(h, 0, 23) || !within(m, 0, 59) || !within(s, 0, 60) || fraction < 0 {
 		return 0, false
 	}
 	for range whole + 9 - len(text) {
@@ -121,7 +126,9 @@ func BlockTokenLen[T string | []byte](text T) int {
 	for i < len(text) && isDigit(text[i]) {
 		i++
 	}
-	if i == len(lead) || i > len(lead)+19 || i+1 >= len(text) || text[i] != ']' || text[i+1] != ':' {
+	const mostDigits = 19
+	isClosed := i+1 < len(text) && text[i] == ']' && text[i+1] == ':'
+	if !isClosed || !within(i-len(lead), 1, mostDigits) {
 		return 0
 	}
 	return i + len("]:")
@@ -138,5 +145,7 @@ func number[T string | []byte](digits T) int {
 	}
 	return n
 }
+
+func within(n, least, most int) bool { return least <= n && n <= most }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -24,7 +24,8 @@ const Unhandled = "Unhandled Error"
 // ParseMessage reads a message. An Unhandled one reads as its error.
 func ParseMessage(text string) Message {
 	name, rest, ok := CutQuoted(text)
-	if !ok || rest != "" && (rest[0] != ' ' || !strings.Contains(rest, "=")) {
+	hasOnlyPairs := rest == "" || rest[0] == ' ' && strings.Contains(rest, "=")
+	if !ok || !hasOnlyPairs {
 		return Message{Text: text}
 	}
 	m := Message{name, ParsePairs(rest)}

@@ -55,10 +55,12 @@ func (s *Process) continueMessage(e *record.Entry) bool {
 	line := strings.TrimSpace(e.Text)
 	if !klog.ValueGoesOn(m.Text) {
 		standsAlone := e.Severity != 'I' || incident.HasBareForm(e.Text) || !klog.GoesOnWithError(e.Text)
-		if !standsAlone {
-			m.more = append(m.more, line)
+		inNextFile := e.Mark.Part != m.Mark.Part // which a new process may have begun
+		if standsAlone || inNextFile {
+			return false
 		}
-		return !standsAlone
+		m.more = append(m.more, line)
+		return true
 	}
 	rest, closes := strings.CutPrefix(line, ">")
 	if !closes {

@@ -76,14 +76,12 @@ func New(id Identity, filter request.Filter, out Output) *Process {
 	return s
 }
 
-// Foresee is Identify's old name.
-func (s *Process) Foresee(p *sift.Part) { s.Identify(p) }
-
 // Identify takes what lines that are still queued show about the process, so
 // that its first spans are named as its last are.
 func (s *Process) Identify(p *sift.Part) {
 	s.life.APIServer = s.life.APIServer || p.APIServer
-	s.life.Shared, s.httpLog = s.life.Shared || p.Shared, s.httpLog || p.HTTPLog
+	s.life.Shared = s.life.Shared || p.Shared
+	s.httpLog = s.httpLog || p.HTTPLog
 	s.service = cmp.Or(s.service, p.Service)
 	s.address, s.host = cmp.Or(s.address, p.Address), cmp.Or(s.host, p.Host)
 }

@@ -32,31 +32,25 @@ type State struct {
 // State returns what the log has shown so far.
 func (s *Process) State() State {
 	return State{
-		Clock: s.Clock.Learnt, APIServer: s.life.APIServer, Shared: s.life.Shared,
-		HTTPLog: s.httpLog, WarnsOfWebhooks: s.incidents.WarnsOfWebhooks,
-		Service: s.service, Version: s.version, Address: s.address, Host: s.host, Startup: s.life.Last, Etcd: s.etcd.Member,
-		Overflows: s.incidents.Overflows(), HandedOut: s.handedOut.stored(s.Held),
+		Clock:     s.Clock.Learnt,
+		APIServer: s.life.APIServer, Shared: s.life.Shared, Startup: s.life.Last,
+		HTTPLog: s.httpLog,
+		Service: s.service, Version: s.version, Address: s.address, Host: s.host,
+		Etcd:            s.etcd.Member,
+		WarnsOfWebhooks: s.incidents.WarnsOfWebhooks, Overflows: s.incidents.Overflows(),
+		HandedOut: s.handedOut.stored(s.Held),
 	}
 }
 
-// Learnt is State's old name.
-type Learnt = State
-
-// Learnt is State's old name.
-func (s *Process) Learnt() State { return s.State() }
-
-// Recall is Restore's old name.
-func (s *Process) Recall(l State) { s.Restore(l) }
-
 // Restore takes the State of an earlier run.
-func (s *Process) Restore(l State) {
-	s.Clock.Learnt = l.Clock
-	s.life.APIServer, s.life.Last = l.APIServer, l.Startup
-	s.life.Shared = s.life.Shared || l.Shared
-	s.httpLog = l.HTTPLog
-	s.service, s.version, s.address, s.host = l.Service, l.Version, l.Address, l.Host
-	s.etcd.Member = l.Etcd
-	s.incidents.WarnsOfWebhooks = l.WarnsOfWebhooks
-	s.incidents.RecallOverflows(l.Overflows)
-	s.handedOut.recalled = slices.Clone(l.HandedOut)
+func (s *Process) Restore(stored State) {
+	s.Clock.Learnt = stored.Clock
+	s.life.APIServer, s.life.Last = stored.APIServer, stored.Startup
+	s.life.Shared = s.life.Shared || stored.Shared
+	s.httpLog = stored.HTTPLog
+	s.service, s.version, s.address, s.host = stored.Service, stored.Version, stored.Address, stored.Host
+	s.etcd.Member = stored.Etcd
+	s.incidents.WarnsOfWebhooks = stored.WarnsOfWebhooks
+	s.incidents.RecallOverflows(stored.Overflows)
+	s.handedOut.recalled = slices.Clone(stored.HandedOut)
 }

@@ -34,7 +34,7 @@ func (s *Sifter) addEtcdJSON(line, msg []byte) {
 	s.part(Etcd)
 	id := etcd.MemberIn(line)
 	isNewID := len(id) > 0 && string(id) != s.w.etcdID
-	isMessage := zapSeverity(line) != 'I' || k8s.MayMatch(k8s.Etcd, msg)
+	isMessage := zapSeverity(line) != 'I' || k8s.MayMatch(k8s.Etcd, etcd.WithoutMember(msg))
 	if !isMessage && !isNewID && !etcd.MayBeLine(line, msg) {
 		if at := timestampAt(klog.After(line, `"ts":`)); !at.IsZero() {
 			s.queueEtcdTick(s.etcdRecordAt(at))
@@ -78,8 +78,9 @@ func (s *Sifter) addEtcdText(line []byte) {
 	if l.IsOperation() {
 		return
 	}
-	if t.Severity != 'I' || k8s.MayMatch(k8s.Etcd, []byte(t.Message)) {
-		s.queueEtcdMessage(r, []byte(etcd.WithoutRequest(t.Message)))
+	message := etcd.WithoutMember([]byte(etcd.WithoutRequest(t.Message)))
+	if t.Severity != 'I' || k8s.MayMatch(k8s.Etcd, message) {
+		s.queueEtcdMessage(r, message)
 	}
 }
 
@@ -96,7 +97,7 @@ func (s *Sifter) addEtcdJournal(line []byte) {
 	if l.IsOperation() {
 		return
 	}
-	message := etcd.WithoutRequest(string(line))
+	message := etcd.WithoutRequest(string(etcd.WithoutMember(line)))
 	severity, matches := severityBySign(k8s.Etcd, message)
 	if !matches {
 		sign, _ := k8s.Match(k8s.Etcd, 'F', message)

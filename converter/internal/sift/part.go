@@ -56,7 +56,8 @@ func (p *Part) identify(r *record.Record, text []byte) {
 	switch {
 	case r.Kind == record.Message && r.Severity == 'I':
 		l := lifecycle.Read(klog.ParseMessage(string(text)))
-		p.APIServer, p.Address = p.APIServer || l.OnlyAPIServer(), cmp.Or(p.Address, l.Address())
+		p.APIServer = p.APIServer || l.OnlyAPIServer()
+		p.Address = cmp.Or(p.Address, l.Address())
 		p.Shared = p.Shared || strings.Contains(l.Version(), "k3s")
 		p.Service = cmp.Or(p.Service, incident.ServiceOf(l.Message))
 	case p.Service != "":

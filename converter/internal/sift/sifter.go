@@ -125,7 +125,8 @@ func (s *Sifter) dispatch(line *envelope.Line) {
 }
 
 func (s *Sifter) switchTo(w *envelope.Writer) {
-	if s.w = s.writers[w]; s.w != nil {
+	s.w = s.writers[w]
+	if s.w != nil {
 		return
 	}
 	if s.writers == nil {
@@ -171,9 +172,6 @@ func (s *Sifter) Close() {
 	s.Pause()
 	s.writers, s.w, s.line = nil, nil, nil
 }
-
-// Dull is FoundNothing's old name.
-func (s *Sifter) Dull() bool { return s.FoundNothing() }
 
 // FoundNothing reports whether no line was of interest.
 func (s *Sifter) FoundNothing() bool {

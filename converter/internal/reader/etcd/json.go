@@ -65,6 +65,11 @@ func (j JSONLine) Time() time.Time { return klog.ParseTimestamp(j.text("ts")) }
 // Message returns the line as a message, without the keys that quote a request.
 // It overwrites j.
 func (j JSONLine) Message() (klog.JSONRecord, bool) {
+	for i, member := range j {
+		if member.Key == "msg" && strings.HasPrefix(member.Value, `"`) {
+			j[i].Value = `"` + string(WithoutMember([]byte(member.Value[1:])))
+		}
+	}
 	return klog.JSONRecordOf(slices.DeleteFunc(j, func(p klog.Pair) bool {
 		return slices.Contains([]string{"request", "request content", "response", "value", "logger"}, p.Key)
 	}))

@@ -31,6 +31,22 @@ func mayBeRaft(message []byte) bool {
 	return slices.ContainsFunc(raftWords, func(words string) bool { return bytes.Contains(start, []byte(words)) })
 }
 
+// WithoutMember returns one of raft's messages without the member and the term
+// that start it, so that a sign can know it by its first words:
+//
+//	529e1ab3f0c8d711 [term 8] received MsgTimeoutNow from d70e5c52164694d2 and starts an election
+func WithoutMember(message []byte) []byte {
+	const longestID = 16
+	space := bytes.IndexByte(message[:min(len(message), longestID+1)], ' ')
+	if space < 0 || !bytes.HasPrefix(message[space:], []byte(" [term ")) {
+		return message
+	}
+	if _, rest, found := bytes.Cut(message, []byte("] ")); found {
+		return rest
+	}
+	return message
+}
+
 // raft reads a step of an election.
 func raft(message string) Line {
 	found := raftLine.FindStringSubmatch(message)
