@@ -51,7 +51,7 @@ func operationName(printed string) string {
 	case "linearizablereadloop":
 		return model.EtcdReadIndex
 	case "compaction":
-		return "etcd compact"
+		return model.EtcdCompact
 	default:
 		return strings.TrimSpace("etcd " + name)
 	}
