@@ -14,6 +14,10 @@ import (
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
+// continuationStarts are the first bytes of lines that are plainly more of an
+// error. Some wrappers take the indentation off.
+const continuationStarts = " \t}\"*,"
+
 // addBare takes a line that is neither klog's nor JSON.
 func (s *Sifter) addBare(text []byte) {
 	w := s.w
@@ -41,7 +45,7 @@ func (s *Sifter) addBare(text []byte) {
 		w.errorLines = errorLines - 1
 		r := s.recordByStamp(record.Bare)
 		s.keep(&r, text)
-	case w.Unordered && bytes.ContainsAny(text[:1], " \t}"): // Its first line may be in any row.
+	case w.Unordered && bytes.ContainsAny(text[:1], continuationStarts): // Its first line may be in any row.
 		s.part(Klog)
 		r := s.recordByStamp(record.Bare)
 		s.keep(&r, text)
