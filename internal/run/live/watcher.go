@@ -73,7 +73,7 @@ type Watcher struct {
 // NewWatcher returns a Watcher that has seen nothing.
 func NewWatcher(cfg Config) *Watcher {
 	w := &Watcher{cfg: cfg, episodes: map[string]*episode{}}
-	w.facts.Slow = cfg.Slow
+	w.facts.Slow, w.facts.Live = cfg.Slow, !cfg.Complete
 	if !cfg.Complete {
 		w.facts.Most = mostFacts
 	}
