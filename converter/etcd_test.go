@@ -161,3 +161,17 @@ func TestRaftsLinesMatchSignsAfterTheirMember(t *testing.T) {
 		expect(t, line, len(convertLogs(t, converter.Options{}, line+"\n").withSign(k8s.SignLeaderTransfer)), 1)
 	}
 }
+
+func TestEtcdDiesOnce(t *testing.T) {
+	for log, sign := range map[string]string{
+		"[WARNING] a flag is deprecated\n2026-03-14 09:00:00.000000 C | mvcc: out of ink\npanic: out of ink\n":                    k8s.SignOther,
+		`{"level":"panic","ts":"2026-03-14T09:00:00Z","caller":"mvcc/a.go:1","msg":"out of ink","a":1}` + "\npanic: out of ink\n": k8s.SignOther,
+		"flag provided but not defined: -foo\nUsage:\n":                                                                           "etcd-flag-refused",
+	} {
+		r := convertLogs(t, converter.Options{}, log)
+		expectList(t, log, r.rootNames(), "fatal error")
+		expect(t, log, len(r.withSign(sign)), 1)
+	}
+	r := convertLogs(t, converter.Options{}, "[WARNING] a flag is deprecated\n2026-03-14 09:00:00.000000 I | mvcc: hello\npanic: out of ink\n")
+	expect(t, "who panicked", r.one(t, "panic").text("service.name"), "etcd")
+}

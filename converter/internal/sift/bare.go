@@ -92,43 +92,33 @@ func (s *Sifter) addContinuation(text []byte) {
 // known to be part of the control plane.
 func (s *Sifter) addExit(text []byte) {
 	s.w.blockLines = max(0, s.w.blockLines-1)
-	showsLog := k8s.IsControlPlane(s.w.service) || proofIn(string(text)) != nil
+	showsLog := k8s.IsControlPlane(s.w.service) || isProof(text)
 	s.keepAlone(text, 'I', showsLog)
 }
 
 // addIfProof takes a line that starts as a sign does which proves a fault, and
-// reports whether it was one. Programs print such lines before their logger is set up.
+// reports whether it was one. A program prints such a line if it has to exit
+// before its logger is set up.
 func (s *Sifter) addIfProof(text []byte) bool {
 	isJournal := s.w.service == k8s.ServiceEtcd && s.w.etcd != nil
-	if isJournal || !k8s.MayMatch(k8s.Kubernetes|k8s.Etcd, text) {
+	if isJournal || !k8s.MayMatch(k8s.Kubernetes|k8s.Etcd, text) || !isProof(text) {
 		return false
 	}
-	sign := proofIn(string(text))
-	if sign == nil {
-		return false
-	}
-	severity := byte('E')
-	if sign.Fatal {
-		severity = 'F'
-	}
-	s.keepAlone(text, severity, k8s.IsControlPlane(s.w.service))
+	s.keepAlone(text, 'F', k8s.IsControlPlane(s.w.service) || s.line.Number == 1)
 	return true
 }
 
-// proofIn returns the sign of a line that has no level, if that proves a fault.
-func proofIn(text string) *k8s.Sign {
-	sign, _ := k8s.Match(k8s.Kubernetes|k8s.Etcd, 'F', text)
-	if sign.Role != k8s.Proof {
-		return nil
-	}
-	return sign
+// isProof reports whether a line with which a process exits proves a fault.
+func isProof(text []byte) bool {
+	sign, _ := k8s.Match(k8s.Kubernetes|k8s.Etcd, 'F', string(text))
+	return sign.Role == k8s.Proof
 }
 
 // keepAlone queues a bare line that stands by itself, with the other lines of
 // its process. If showsLog, it counts as a line of a log.
 func (s *Sifter) keepAlone(text []byte, severity byte, showsLog bool) {
 	w := s.w
-	isEtcd := w.service == k8s.ServiceEtcd || w.etcd != nil && w.klog == nil
+	isEtcd := w.service == k8s.ServiceEtcd || w.hasEtcdLines && !w.usesKlog && !w.Shared
 	if !isEtcd {
 		s.part(Klog)
 		r := s.recordByStamp(record.Bare)

@@ -26,11 +26,12 @@ func (s *Sifter) isEtcdJSON(line, msg []byte) bool {
 	if incident.HasForm(msg) || klog.After(line, `"caller":"`) == nil {
 		return false
 	}
-	return s.w.service == k8s.ServiceEtcd || s.w.etcd != nil && !s.w.usesKlog
+	return s.w.service == k8s.ServiceEtcd || s.w.hasEtcdLines && !s.w.usesKlog
 }
 
 func (s *Sifter) addEtcdJSON(line, msg []byte) {
 	s.Counts.Etcd++
+	s.w.hasEtcdLines = true
 	s.part(Etcd)
 	id := etcd.MemberIn(line)
 	isNewID := len(id) > 0 && string(id) != s.w.etcdID
@@ -62,6 +63,7 @@ func (s *Sifter) addEtcdJSON(line, msg []byte) {
 
 func (s *Sifter) addEtcdText(line []byte) {
 	s.Counts.Etcd++
+	s.w.hasEtcdLines = true
 	p := s.part(Etcd)
 	t, ok := etcd.ParseText(string(line))
 	if !ok {

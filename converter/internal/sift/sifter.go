@@ -68,6 +68,8 @@ type writer struct {
 	// hasSkipped, the line was of no interest, and nothing in the queue has its time.
 	skipped    [len(`{"ts":"2025-03-14T09:26:54.123456789+01:00",`)]byte
 	hasSkipped bool
+	// hasEtcdLines is true once a line has been in one of etcd's own formats.
+	hasEtcdLines bool
 	// etcdID is the ID that etcd's lines last gave their member.
 	etcdID string
 }

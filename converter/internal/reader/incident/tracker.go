@@ -25,6 +25,8 @@ type Tracker struct {
 
 	runs      runs
 	lastMatch match
+	// etcdLastWords is the fatal message that etcd has just logged, if any.
+	etcdLastWords string
 }
 
 // An Outcome says what became of a line.
@@ -91,6 +93,11 @@ func (t *Tracker) AddBare(e *record.Entry, mayExit bool) Outcome {
 	if l.form == noForm && e.Severity == 'I' {
 		return Unused // It goes on with another line.
 	}
+	// etcd's loggers panic with the message that they have just logged as fatal.
+	if l.form == processPanic && l.rest != "" && l.rest == t.etcdLastWords {
+		t.etcdLastWords = ""
+		return Exits
+	}
 	l.match(e, &t.lastMatch)
 	if l.form == exitError && !mayExit && !l.has(k8s.Proof) {
 		return Unused
@@ -100,6 +107,10 @@ func (t *Tracker) AddBare(e *record.Entry, mayExit bool) Outcome {
 
 // take makes a span of a line, or adds it to its run.
 func (t *Tracker) take(e *record.Entry, l *line, checks []string) Outcome {
+	t.etcdLastWords = ""
+	if l.exits() && e.Program == k8s.Etcd {
+		t.etcdLastWords = l.Text
+	}
 	if l.form == noForm && (l.sign == nil || l.has(k8s.Routine)) {
 		return Unused
 	}
