@@ -55,6 +55,8 @@ func others(problems []*Diagnosis) []string {
 func calmVerdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []string) {
 	status, sentence := StatusUnknown, ""
 	switch {
+	case len(r.Findings) > 0 && !slices.ContainsFunc(scenes, hasSomethingToJudge):
+		sentence = "No fault shows here, but these lines are too few to judge a control plane by."
 	case !slices.ContainsFunc(scenes, hasSomethingToJudge):
 		return status, []string{"Nothing to explain: no request, start or error was found."}
 	case len(set.Unseen) > 0:

@@ -50,6 +50,7 @@ var steps = []func(*inquiry){
 
 	// Deaths and errors that nothing above accounts for, and all the rest.
 	deaths,
+	bystanders,
 	otherSlowness,
 	otherErrors,
 	harmlessRest,

@@ -34,7 +34,7 @@ func floods(q *inquiry) {
 		}
 
 		at := f.Widen(0, limit.ClockSkew)
-		follows := slowMember
+		follows := troubledMember
 		syncs := q.storeOps(model.EtcdFdatasync, at)
 		switch {
 		case len(syncs) > 0 && f.Topic == rules.TopicReads:

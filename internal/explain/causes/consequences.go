@@ -27,11 +27,11 @@ func (t troubles) has(kind k8s.Trouble) bool { return t&setOf(kind) != 0 }
 
 // What each kind of fault does to the rest of a control plane.
 var (
-	slowAPI    = setOf(k8s.APISlow, k8s.ExtensionError)
-	missingAPI = slowAPI | setOf(k8s.APIDown, k8s.APIRefused) // a server refuses requests until its roles have loaded
-	slowStore  = slowAPI | setOf(k8s.StoreSlow, k8s.StartFailed)
-	slowMember = slowStore | setOf(k8s.PeerTrouble)
-	lostMember = slowMember | setOf(k8s.StoreDown)
+	slowAPI        = setOf(k8s.APISlow, k8s.ExtensionError)
+	missingAPI     = slowAPI | setOf(k8s.APIDown, k8s.APIRefused) // a server refuses requests until its roles have loaded
+	slowStore      = slowAPI | setOf(k8s.StoreSlow, k8s.StartFailed)
+	troubledMember = slowStore | setOf(k8s.PeerTrouble)
+	lostMember     = troubledMember | setOf(k8s.StoreDown)
 )
 
 // leadsTo says what each kind of trouble brings with it.

@@ -152,7 +152,8 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 	for _, d := range episodes {
 		q.rank(&d.Diagnosis)
 	}
-	worst := slices.MinFunc(episodes, func(a, b *draft) int { return WorstFirst(&a.Diagnosis, &b.Diagnosis) })
+	worded := list.Where(episodes, func(d *draft) bool { return d.cause != "" })
+	worst := slices.MinFunc(worded, func(a, b *draft) int { return WorstFirst(&a.Diagnosis, &b.Diagnosis) })
 	d := worst.Diagnosis
 	d.Findings = list.Gather(episodes, func(d *draft) []*finding { return d.Findings })
 	rules.WorstFirst(d.Findings)

@@ -80,7 +80,7 @@ func (q *inquiry) slowDisk(spell diskSpell) {
 			at = at.Join(e.Period)
 		}
 	}
-	q.spread(d, reach{Period: at, troubles: slowMember})
+	q.spread(d, reach{Period: at, troubles: troubledMember})
 }
 
 // marks puts the first of some operations on the timeline.
@@ -139,6 +139,6 @@ func defragmentations(q *inquiry) {
 			d.rulesOut(k8s.EtcdDisk, "no sync was slow")
 		}
 		q.onOwnHosts(d, "Find what runs `etcdctl defrag`. Have it take one member at a time, in a quiet hour, and take that member's apiserver out of the load balancer first.", showMembers)
-		q.spread(d, reach{Period: f.Period, troubles: slowMember})
+		q.spread(d, reach{Period: f.Period, troubles: troubledMember})
 	}
 }

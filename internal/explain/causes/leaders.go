@@ -143,7 +143,7 @@ func elections(q *inquiry) {
 			d.RootCause, d.Findings = k8s.Restart, nil
 			d.says("a planned change of etcd's leader", "etcd's leader handed over on purpose")
 			d.excuse(k8s.Harmless, append(q.take(func(other *finding) bool {
-				return other.Severity == k8s.Minor && len(other.Events) > 0 && slowMember.has(other.Sign.Shows) && f.Around(limit.StoreTimeout).Contains(other.Period)
+				return other.Severity == k8s.Minor && len(other.Events) > 0 && troubledMember.has(other.Sign.Shows) && f.Around(limit.StoreTimeout).Contains(other.Period)
 			}), f))
 			continue
 		case name == "":
@@ -172,28 +172,32 @@ func (q *inquiry) fateOf(id string, election period.Period) (fate string, gone p
 	if !logged {
 		return "was lost", gone
 	}
-	logs := q.LogsOf(member)
-	if !slices.ContainsFunc(logs, func(log *facts.Process) bool { return log.Covered.From < election.From }) {
-		return "was restarted, and its log from before that is missing", period.Of(election.From, max(election.To, logs[0].Covered.From))
-	}
 	for _, l := range q.Lives {
-		replaced := l.Program == member && l.From < election.From && l.Next != nil && l.Next.From > election.From-limit.ClockSkew
-		if replaced && l.Next.From < election.To+limit.LoopGap {
-			return "died", period.Of(election.From, l.Next.From)
+		restarted := l.Program == member && l.Began != nil && election.Widen(limit.ClockSkew, limit.LoopGap).Contains(period.At(l.From))
+		switch {
+		case restarted && q.covers(member, period.At(election.From)):
+			return "died", period.Of(election.From, l.From)
+		case restarted:
+			return "died or was restarted", period.Of(election.From, l.From)
 		}
 	}
-	if slices.ContainsFunc(logs, func(log *facts.Process) bool { return log.Covered.Contains(election.Around(limit.ClockSkew)) }) {
+	logged = q.covers(member, election.Widen(0, limit.SameSpell))
+	goesOn := slices.ContainsFunc(q.LogsOf(member), func(log *facts.Process) bool { return log.Covered.To > election.To+limit.ClockSkew })
+	switch {
+	case logged && goesOn:
 		return "was cut off or paused", gone
+	case logged:
+		return "fell silent", gone
 	}
-	return "fell silent", gone
+	return "was lost", gone
 }
 
 func (q *inquiry) explainFate(d *draft, id string, gone period.Period) {
 	member, logged := q.members.byID[id]
-	logged = logged && q.covers(member, period.At(d.Findings[0].From))
+	logged = logged && q.covers(member, d.Findings[0].Widen(0, limit.SameSpell))
 	switch {
 	case logged && !gone.IsZero():
-		d.because(nowhere, "Its log stops with no shutdown, and it started again %s later.", term.Duration(gone.Length()))
+		d.because(nowhere, "Its log shows no shutdown, and it started again %s later.", term.Duration(gone.Length()))
 		q.adviseOnKill(d, k8s.ServiceEtcd, "Find what ended etcd on that node: an OOM kill, a failed probe or a reboot.")
 	case logged:
 		q.onOwnHosts(d, "Check that node for a pause, a lack of CPU or a network fault at that time, and `etcd_server_leader_changes_seen_total` for how often this happens.", showMembers)

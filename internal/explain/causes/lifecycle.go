@@ -196,7 +196,20 @@ func (q *inquiry) deathsOf(wanted func(*finding) bool) {
 			q.killed(d)
 		}
 		q.spread(d)
+		if q.recovered(programOf(same[0]), same) {
+			d.lower(k8s.Minor)
+		}
 	}
+}
+
+// recovered is true of a client of the apiserver that died once or twice, long
+// before its last lines. Its restart was the cure, and is how it is meant to work.
+func (q *inquiry) recovered(program facts.Program, deaths []*finding) bool {
+	isServer := q.IsAPIServer(program) || rules.IsStore(program) || k8s.IsShared(program.Service)
+	ranAgain := slices.ContainsFunc(q.Processes, func(p *facts.Process) bool {
+		return p.Program.Service == program.Service && p.Covered.To > period.Hull(deaths).To+limit.LoopGap
+	})
+	return !isServer && ranAgain && len(list.Gather(deaths, eventsOf)) < limit.Loop && !slices.ContainsFunc(deaths, ofRule(rules.LostElection))
 }
 
 func livesOf(findings []*finding) []*rules.Life {

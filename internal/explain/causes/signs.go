@@ -16,7 +16,7 @@ import (
 
 // brings says what a root cause leads to, where its sign does not.
 var brings = map[k8s.RootCause]troubles{
-	k8s.EtcdNoSpace: slowStore, k8s.EtcdDisk: slowMember, k8s.Storage: slowStore,
+	k8s.EtcdNoSpace: slowStore, k8s.EtcdDisk: troubledMember, k8s.Storage: slowStore,
 	k8s.EtcdDamaged: lostMember, k8s.EtcdMembership: lostMember, k8s.EtcdNoQuorum: lostMember, k8s.EtcdUnreachable: lostMember,
 	k8s.AdmissionWebhook: leadsTo[k8s.StartFailed], k8s.EncryptionKey: leadsTo[k8s.StartFailed], k8s.KMS: leadsTo[k8s.StartFailed],
 	k8s.ConversionWebhook: leadsTo[k8s.ExtensionError], k8s.AggregatedAPI: leadsTo[k8s.ExtensionError],
@@ -37,7 +37,12 @@ func provenErrors(q *inquiry) {
 	faultOf := func(f *finding) fault {
 		return fault{f.Sign.Cause, say.If(slices.Contains(manyCulprits, f.Sign.Cause), f.Culprit), say.If(isBystander(f), programOf(f).Service)}
 	}
-	for _, same := range list.GroupBy(q.find(isProof), faultOf) {
+	// A bystander's line proves nothing about the control plane, unless it passes on the apiserver's answer.
+	proofs := q.find(func(f *finding) bool {
+		relayed := slices.Contains([]k8s.RootCause{k8s.AdmissionWebhook, k8s.ConversionWebhook, k8s.AggregatedAPI}, f.Sign.Cause)
+		return isProof(f) && (!q.HasControlPlane || !isBystander(f) || exits(f) || relayed)
+	})
+	for _, same := range list.GroupBy(proofs, faultOf) {
 		d := q.fromSigns(same[0].Sign.Cause, same)
 		if d == nil {
 			continue
@@ -185,6 +190,23 @@ func (q *inquiry) unknownErrors(findings []*finding) {
 	d.quotes(worst[0], "klogspan has no rule for this error, and nothing else in the logs explains it.")
 	q.quoteErrors(d, slices.Concat(kinds[1:]...))
 	d.Next = "Read the lines around the first one, and search that program's issues for its words."
+}
+
+// bystanders folds what is left of all other programs' troubles into one
+// diagnosis, where the control plane's own logs are there to be judged.
+func bystanders(q *inquiry) {
+	findings := q.find(func(f *finding) bool { return q.HasControlPlane && isBystander(f) && f.Severity > k8s.Harmless })
+	if len(findings) == 0 {
+		return
+	}
+	d := q.open(k8s.Unknown, "", findings...)
+	d.kind, d.told = "bystanders", d.Findings
+	byProgram := list.GroupBy(findings, func(f *finding) string { return programOf(f).Who() })
+	names := list.Map(byProgram, func(same []*finding) string { return programOf(same[0]).Who() })
+	d.says("errors outside the control plane", "%s had errors or delays that no fault of the control plane explains", say.Some(names, 3))
+	for _, same := range byProgram {
+		d.quotes(same[0], same[0].Summary)
+	}
 }
 
 // harmlessRest gathers what needs no explaining. Anything else that is still

@@ -80,7 +80,7 @@ func starvedHosts(q *inquiry) {
 	for _, at := range period.Merge(local, limit.SameOutage) {
 		at = at.Around(limit.Usual)
 		d.Findings = append(d.Findings, q.take(func(f *finding) bool { return f.Touches(at) && (f.Rule == rules.OtherBlock || isSideEffectOfLoad(f)) })...)
-		q.spread(d, reach{Period: at, troubles: slowMember})
+		q.spread(d, reach{Period: at, troubles: troubledMember})
 	}
 }
 

@@ -17,77 +17,6 @@ import (
 
 func isStall(f *finding) bool { return f.Rule == rules.Stall && f.Topic != rules.TopicLists }
 
-// slowMembers compares etcd's members in a spell with no slow sync and no
-// election. A read must ask the leader first, so reads that keep waiting for it
-// show a slow way there, or a member that is behind with its own writes.
-func slowMembers(q *inquiry) {
-	for _, spell := range period.Runs(q.find(isStall), limit.SameSpell) {
-		at := period.Hull(spell)
-		waits := q.signed(at, k8s.SignSlowReadIndex)
-		waiting := list.Where(list.GroupBy(waits, (*facts.Event).Program), func(same []*facts.Event) bool { return linesOf(same) >= limit.Few })
-		if len(waiting) == 0 || len(q.members.logged) < 2 || !q.hasLeadersLog(at) {
-			continue
-		}
-		slow := list.Distinct(list.Where(q.Store.During(at), rules.ShowsStall), (*facts.StoreOp).Program)
-		var d *draft
-		switch {
-		case len(waiting) > 1:
-			d = q.slowNetwork(spell, waiting)
-		case len(slow) <= 1:
-			d = q.slowMember(spell, waiting[0])
-		default:
-			continue
-		}
-		q.ruleOutFlood(d, at)
-		q.spread(d, reach{Period: at, troubles: slowMember})
-	}
-}
-
-func linesOf(events []*facts.Event) int {
-	return list.Total(events, func(e *facts.Event) int { return e.Lines })
-}
-
-func (q *inquiry) slowNetwork(spell []*finding, waiting [][]*facts.Event) *draft {
-	d := q.open(k8s.EtcdNetwork, "", spell...)
-	d.Basis = rules.Inferred
-	d.says("probably a slow network between etcd's members", "the network between etcd's members was probably slow")
-	first := waiting[0][0]
-	places := placesOf(list.Map(waiting, func(same []*facts.Event) facts.Program { return same[0].Program() }))
-	d.because(rules.EvidenceOf(&first.Source, first.Name), "On %s, reads waited over 500ms for the leader to hear from a majority (%s).",
-		say.Some(places, 3), term.Count(linesOf(slices.Concat(waiting...)), "line"))
-	d.rulesOut(k8s.EtcdDisk, "no member logged a slow sync, and the leader's heartbeats left on time")
-	d.rulesOut(k8s.EtcdElection, "the leader did not change")
-	q.onOwnHosts(d, "Measure the round trip and the loss between the members' nodes: `etcd_network_peer_round_trip_time_seconds` should be well under the heartbeat of 100ms.", "etcdctl endpoint health --cluster")
-	return d
-}
-
-// slowMember gives both causes that make one member slow with syncs of under a second.
-func (q *inquiry) slowMember(spell []*finding, waits []*facts.Event) *draft {
-	log, at := waits[0].Process, period.Hull(spell)
-	name := q.memberName(log)
-	d := q.open(k8s.EtcdDisk, name, spell...)
-	d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.EtcdNetwork}
-	likely, other := "its disk", "the network to it"
-	if q.steadyWrites(log.Program, at) {
-		d.RootCause, d.Alternatives, likely, other = k8s.EtcdNetwork, []k8s.RootCause{k8s.EtcdDisk}, other, likely
-	}
-	d.says("a slow member of etcd ("+name+")", "%s was slow, probably because of %s or else %s", q.roleOf(log, at), likely, other)
-	d.because(rules.EvidenceOf(&waits[0].Source, waits[0].Name), "Its reads waited for the leader (%s), and no other member was slow.", term.Count(linesOf(waits), "line"))
-	d.because(nowhere, "etcd logs a sync only from 1s, so no line tells a slow disk from a slow link.")
-	q.onOwnHosts(d, "Two of that member's metrics tell them apart: `etcd_disk_wal_fsync_duration_seconds` and `etcd_network_peer_round_trip_time_seconds`.", showDisk)
-	return d
-}
-
-// steadyWrites reports whether a member's writes all took about as long, as round trips do.
-func (q *inquiry) steadyWrites(member facts.Program, at period.Period) bool {
-	writes := list.Where(q.storeOps(model.EtcdTxn, at), func(op *facts.StoreOp) bool { return op.Program() == member })
-	if len(writes) < limit.Many {
-		return false
-	}
-	short, long := list.Quantile(writes, 0.25, (*facts.StoreOp).Length), list.Quantile(writes, 0.75, (*facts.StoreOp).Length)
-	return float64(long) < limit.SteadySpread*float64(short)
-}
-
 // storeErrors goes by the errors that name the datastore and no cause. That it
 // cannot be reached says more than that calls to it fail.
 func storeErrors(q *inquiry) {
@@ -128,11 +57,14 @@ func (q *inquiry) storeError(findings []*finding, brings troubles) {
 	if lead.Sign.Cause == k8s.EtcdNoQuorum && d.RootCause == k8s.Storage {
 		d.Alternatives = []k8s.RootCause{k8s.EtcdNoQuorum, k8s.EtcdNetwork, k8s.EtcdElection}
 	}
+	if d.RootCause == k8s.Storage && lead.Sign.Role == k8s.Symptom && len(d.Alternatives) == 0 {
+		d.kind = "" // it says no more than a stall, and is one diagnosis with them
+	}
 	if q.SQL && lead.Sign.Program&k8s.Kine == 0 || q.Platform.Managed() {
 		q.adviseOnStorage(d, false)
 	}
 	for _, l := range q.Lives {
-		if rules.IsStore(l.Program) && l.Told != nil && period.Of(l.Told.From, q.comeback(l)).Around(limit.ClockSkew).Contains(period.At(lead.From)) {
+		if rules.IsStore(l.Program) && l.Told != nil && period.Of(l.Told.From, min(q.comeback(l), l.To+limit.UsualRestart)).Around(limit.ClockSkew).Contains(period.At(lead.From)) {
 			d.because(rules.EvidenceOf(&l.Told.Source, l.Told.Name), "%s had been told to stop.", q.NameOf(l.Program))
 		}
 	}
@@ -141,6 +73,7 @@ func (q *inquiry) storeError(findings []*finding, brings troubles) {
 
 // stalls is what can be said when storage was slow and no log says why.
 func stalls(q *inquiry) {
+	q.blameSameDisk()
 	episodes := q.find(isStall)
 	if len(episodes) == 0 {
 		return
@@ -167,6 +100,31 @@ func stalls(q *inquiry) {
 	spells := period.NewIndex(period.Merge(episodes, limit.SameSpell))
 	d.Findings = append(d.Findings, q.take(func(f *finding) bool { return len(f.Calls) > 0 && isSideEffectOfLoad(f) && spells.Any(f.Period) })...)
 	q.spread(d, list.Map(period.Merge(episodes, limit.SameStall), func(at period.Period) reach { return reach{Period: at, troubles: slowStore} })...)
+}
+
+// blameSameDisk gives a lone member's short stalls to its disk, if that was
+// proven slow at other times. A few syncs of just under a second add up to as much.
+func (q *inquiry) blameSameDisk() {
+	disks := list.Where(q.drafts, func(d *draft) bool {
+		return d.RootCause == k8s.EtcdDisk && d.Basis == rules.Measured && len(d.Findings) > 0
+	})
+	if len(disks) == 0 || len(q.members.logged) > 1 {
+		return
+	}
+	short := q.take(func(f *finding) bool {
+		own := list.Where(f.Store, rules.ShowsStall)
+		return isStall(f) && len(own) > 0 && period.Longest(own).Length() < limit.FewSyncs
+	})
+	for _, f := range short {
+		episode := q.open(k8s.EtcdDisk, disks[0].Culprit)
+		episode.Findings = []*finding{f}
+		q.spread(episode, reach{Period: f.Period, troubles: slowStore})
+	}
+	for _, d := range disks {
+		if len(short) > 0 {
+			d.because(short[0].Evidence[0], "%s inside etcd came with no sync of over 1s. Shorter syncs of the same disk are the likely cause.", term.Count(len(short), "more stall"))
+		}
+	}
 }
 
 // explainStall says what the datastore's own log adds, and what that leaves open.

@@ -83,6 +83,9 @@ func (s *Scene) findLives() []*Life {
 			continue
 		}
 		for _, program := range s.subjectsOf(e) {
+			if program.Service == k8s.ServiceEtcd && s.Platform == k8s.K3s {
+				continue // it runs inside k3s, and lives and dies with it
+			}
 			milestones = append(milestones, milestone{Period: e.Period, program: program, event: e})
 		}
 	}

@@ -38,9 +38,8 @@ func findSilences(s *Scene) []*Finding {
 				continue
 			}
 			waiting := list.Where(ops.During(gap), func(op *Op) bool { return op.Program() == server })
-			arrived := slices.ContainsFunc(waiting, func(op *Op) bool { return gap.Around(-time.Second).Contains(period.At(op.From)) })
-			if arrived {
-				continue // a stall: the server was awake to take them
+			if s.wasAwake(server, gap, waiting) {
+				continue
 			}
 			if f := s.silence(logs[server], gap, chanceOfSilence(seconds, gap), len(waiting) > 0); f != nil {
 				out = append(out, f)
@@ -48,6 +47,24 @@ func findSilences(s *Scene) []*Finding {
 		}
 	}
 	return out
+}
+
+// wasAwake tells a stall from a pause. Clients that wait for each answer fall
+// silent in both, but a server that is awake takes their requests one after
+// another, and it or its neighbour etcd goes on logging.
+func (s *Scene) wasAwake(server facts.Program, gap period.Period, waiting []*Op) bool {
+	inside := gap.Around(-time.Second)
+	edgeInside := func(at period.Period) bool {
+		return inside.Contains(period.At(at.From)) || inside.Contains(period.At(at.To))
+	}
+	starts := period.Hull(list.Map(waiting, func(op *Op) period.Period { return period.At(op.From) }))
+
+	took := starts.Length() > limit.SameStall || slices.ContainsFunc(waiting, func(op *Op) bool { return edgeInside(op.Period) })
+	logged := slices.ContainsFunc(s.Events.During(inside), func(e *facts.Event) bool { return e.Program() == server && edgeInside(e.Period) })
+	storeWorked := slices.ContainsFunc(s.Store.During(inside), func(op *facts.StoreOp) bool {
+		return op.Program().Place == server.Place && ShowsStall(op) && edgeInside(op.Period)
+	})
+	return took || logged || storeWorked
 }
 
 // chanceOfSilence says how likely a gap is, given how many of the seconds around it are empty.
@@ -58,6 +75,14 @@ func chanceOfSilence(seconds period.Index[period.Period], gap period.Period) flo
 	// One second more of each sort keeps a short sample from giving certainty.
 	share := (empty.Seconds() + 1) / (all.Seconds() + 2)
 	return math.Pow(share, gap.Length().Seconds())
+}
+
+// tookOver reports whether the other servers got at least half of a silent one's usual load.
+func (s *Scene) tookOver(server facts.Program, gap period.Period) bool {
+	before := period.Of(max(gap.From-gap.Length(), period.Between(s.Traffic.Range()).From), gap.From)
+	own := perSecond(s.Count(before, server).Requests, before.Length())
+	others := perSecond(s.Count(before).Requests, before.Length()) - own
+	return perSecond(s.Count(gap).Requests, gap.Length()) >= others+own/2
 }
 
 func (s *Scene) silence(log *facts.Process, gap period.Period, chance float64, heldRequests bool) *Finding {
@@ -77,6 +102,9 @@ func (s *Scene) silence(log *facts.Process, gap period.Period, chance float64, h
 	case wasMissed && chance < limit.Unlikely:
 		f.Topic, f.Severity = TopicPaused, k8s.Degraded
 		f.say("Clients were waiting for it then, and it did not restart.")
+	case chance < limit.Unheard && othersFine && gap.Length() <= limit.SameOutage && !s.tookOver(server, gap):
+		f.Topic, f.Severity = TopicPaused, k8s.Degraded
+		f.say("It did not restart, and its clients did not go to the other servers.")
 	case chance < limit.Unheard && gap.Length() >= limit.Silence+limit.RenewRetry:
 		f.say("Either it was paused, or its clients went elsewhere, or part of its log is missing.")
 		f.Next = "Check that no rotated file of this log was left out, and the host's load at that time."

@@ -44,7 +44,9 @@ func (s *Scene) stall(at period.Period, waits []Wait) *Finding {
 		worst := period.Longest(own)
 		f.Basis = Measured
 		f.cite(&worst.Source, Described(worst.Name, worst.Period))
-		if worst.Length() >= limit.Noticeable {
+		// One slow operation with no victim may be that operation's own doing.
+		widespread := len(waits) > 0 || len(own) >= limit.Crowd || worst.Name == model.EtcdFdatasync
+		if worst.Length() >= limit.Noticeable && widespread {
 			f.atLeast(k8s.Degraded)
 		}
 	}

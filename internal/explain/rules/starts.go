@@ -120,7 +120,7 @@ func Endings(lives []*Life) string {
 	}
 	var parts []string
 	for _, same := range list.GroupBy(lives, ending) {
-		parts = append(parts, ending(same[0])+say.If(len(same) > 1, " "+say.Times(len(same))))
+		parts = append(parts, ending(same[0])+say.If(len(lives) > 1, " "+say.Times(len(same))))
 	}
 	length := period.Hull(lives).Length()
 	return say.Some(parts, 3) + say.If(len(lives) > 1 && length >= time.Second, " in "+term.Duration(length))

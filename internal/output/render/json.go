@@ -39,6 +39,7 @@ type (
 		Start        string          `json:"start"`
 		End          string          `json:"end"`
 		Cluster      string          `json:"cluster,omitempty"`
+		Bystander    bool            `json:"bystander"`
 		Summary      string          `json:"summary"`
 		Chain        []string        `json:"chain"`
 		Reasons      []jsonReason    `json:"reasons"`
@@ -170,7 +171,8 @@ func (o Options) jsonDiagnosis(d *explain.Diagnosis) jsonDiagnosis {
 	count := func(c causes.Count) jsonCount { return jsonCount(c) }
 	return jsonDiagnosis{
 		ID: d.ID, RootCause: d.RootCause, Culprit: d.Culprit, Alternatives: list(d.Alternatives), Severity: d.Severity.String(), Basis: d.Basis,
-		Start: instant(d.Start), End: instant(d.End), Cluster: d.Cluster, Summary: d.Summary, Chain: d.Chain, Next: d.Next, Command: d.Command,
+		Start: instant(d.Start), End: instant(d.End), Cluster: d.Cluster, Bystander: d.Bystander,
+		Summary: d.Summary, Chain: d.Chain, Next: d.Next, Command: d.Command,
 		Reasons:  each(d.Reasons, func(r explain.Reason) jsonReason { return jsonReason{r.Text, r.File, r.Line} }),
 		RuledOut: each(d.RuledOut, func(r causes.RuledOut) jsonRuledOut { return jsonRuledOut{r.Cause, r.Why} }),
 		Findings: each(d.Findings, func(f *explain.Finding) string { return f.ID }),

@@ -95,7 +95,7 @@ func layOut(r *explain.Result, o Options, plan plan) []string {
 			p.brief(i+1, d)
 		}
 	}
-	if p.listed == 0 {
+	if len(r.Problems()) == 0 && !p.All {
 		p.harmless()
 	}
 	p.timeline()

@@ -184,9 +184,11 @@ const (
 	// LateHeartbeats is how many moments of late heartbeats point to the leader.
 	// Fitted: floods on a sound disk gave one.
 	LateHeartbeats = 3
-	// SteadySpread is the ratio of long to short writes (the quartiles) under which
-	// their delay is steady, as a round trip is. Fitted: 1.1 to 1.3 with a slow link.
-	SteadySpread = 1.5
+	// SteadySpread is how far from their median most writes lie if their delay is
+	// steady, as a round trip is. Fitted: a link with jitter gave 8%.
+	SteadySpread = 0.15
+	// FewSyncs is the longest operation that a few syncs explain, if none was logged. Choice: three of 1 s.
+	FewSyncs = 3 * Noticeable
 )
 
 // Bounds on memory and on output. All are choices.
