@@ -46,6 +46,5 @@ func Explain(set *facts.Set) *Result {
 	r.Status, r.Verdict = verdict(r, scenes, set)
 	r.Healthy = r.Status == StatusOK
 	r.Notes = notes(set, scenes)
-	r.Groups = groupsOf(r.Diagnoses)
 	return r
 }

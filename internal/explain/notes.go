@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
-	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
-	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/model"
@@ -28,7 +26,7 @@ func notes(set *facts.Set, scenes []*rules.Scene) []string {
 		if hidesBlocks(s) && !s.Platform.Managed() {
 			out = append(out, "From 1.31 the apiserver's log times slow requests only at `-v=2`, and this one times none.")
 		}
-		if n := separateClusters(s); n > 1 {
+		if n := s.SeparateClusters(); n > 1 {
 			out = append(out, fmt.Sprintf("These logs may be of %d separate clusters: their apiservers never ran at the same time. Explain each by itself.", n))
 		}
 	}
@@ -36,14 +34,4 @@ func notes(set *facts.Set, scenes []*rules.Scene) []string {
 		out = append(out, fmt.Sprintf("The %s were left out to bound memory, so counts are too low. Narrow the time with `--since` and `--until`.", term.Count(dropped, "shortest trace")))
 	}
 	return slices.Compact(out)
-}
-
-// separateClusters counts the groups of apiservers whose logs are far apart in
-// time.
-func separateClusters(s *rules.Scene) int {
-	times := list.Map(s.APIServers, func(server facts.Program) period.Period {
-		return period.Hull(list.Map(s.LogsOf(server), func(p *facts.Process) period.Period { return p.Covered }))
-	})
-	times = list.Where(times, func(at period.Period) bool { return !at.IsZero() })
-	return len(period.Runs(times, limit.SeparateClusters))
 }

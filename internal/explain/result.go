@@ -41,8 +41,6 @@ type Result struct {
 	// Servers names the processes that wrote them.
 	Servers []string
 
-	Groups []Group
-
 	scenes []*rules.Scene
 	ops    opIndex
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
-	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
@@ -78,6 +77,7 @@ type RuledOut struct {
 // A draft is one episode of a diagnosis, in the making.
 type draft struct {
 	Diagnosis
+	scene *rules.Scene
 	// kind keeps apart the diagnoses that share a root cause and a culprit.
 	kind string
 	// cause is the first clause of the chain, and told the findings that it has already covered.
@@ -91,7 +91,7 @@ func (d *draft) key() string { return rules.Hash(d.Cluster, string(d.RootCause),
 
 // open starts a diagnosis from the findings that prove it, and takes them from the pool.
 func (q *inquiry) open(cause k8s.RootCause, culprit string, proof ...*finding) *draft {
-	d := &draft{Diagnosis: Diagnosis{Cluster: q.Name, RootCause: cause, Culprit: culprit, Basis: rules.Measured}}
+	d := &draft{scene: q.Scene, Diagnosis: Diagnosis{Cluster: q.Name, RootCause: cause, Culprit: culprit, Basis: rules.Measured}}
 	if len(proof) > 0 {
 		d.Findings = q.take(among(proof...))
 	}
@@ -106,7 +106,7 @@ func (d *draft) says(title, format string, args ...any) {
 
 // because adds a reason.
 func (d *draft) because(where rules.Evidence, format string, args ...any) {
-	d.Reasons = append(d.Reasons, Reason{say.Capital(fmt.Sprintf(format, args...)), where})
+	d.Reasons = append(d.Reasons, Reason{d.scene.Capital(fmt.Sprintf(format, args...)), where})
 }
 
 var nowhere rules.Evidence
@@ -160,11 +160,13 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 	q.rank(&d)
 
 	at := period.Hull(episodes)
-	d.Start, d.End, d.Episodes = period.Clock(at.From), period.Clock(at.To), len(period.Runs(episodes, limit.SameSpell))
+	times := append(period.All(d.Findings), list.Map(episodes, func(d *draft) period.Period { return d.at })...)
+	times = period.Merge(list.Where(times, func(at period.Period) bool { return !at.IsZero() }), limit.SameSpell)
+	d.Start, d.End, d.Episodes = period.Clock(at.From), period.Clock(at.To), len(period.Runs(times, limit.SameOutage))
 	d.Signs = list.Gather(episodes, func(d *draft) []Sign { return d.Signs })
 	d.Key = worst.key()
 	d.ID = rules.Hash(append(list.Map(d.Findings, func(f *finding) string { return f.ID }), d.Key)...)
-	d.Impact = q.impactOf(d.Findings, period.Merge(episodes, limit.SameSpell))
+	d.Impact = q.impactOf(d.Findings, times)
 
 	told := map[string]bool{}
 	for _, f := range list.Gather(episodes, func(d *draft) []*finding { return d.told }) {
@@ -172,7 +174,7 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 	}
 	effects := q.effectsOf(list.Where(d.Findings, func(f *finding) bool { return !told[f.ID] }), d.RootCause)
 	d.Chain = append([]string{worst.cause}, effects...)
-	d.Summary = sentence(d.Chain)
+	d.Summary = q.sentence(d.Chain)
 	d.Reasons = slices.Concat(worst.Reasons, q.furtherReasons(&d))
 	if d.Next == "" {
 		d.Next, d.Command = firstAdvice(d.Findings)

@@ -50,7 +50,8 @@ func (q *inquiry) slowDisk(spell diskSpell) {
 	name := q.memberName(log)
 	d := q.open(k8s.EtcdDisk, name)
 	d.at = spell.Period
-	whose, title := q.roleOf(log, spell.Period), "a slow disk"+say.If(name != "", " on "+name)
+	whose := q.roleOf(log, spell.Period)
+	title := "a slow disk under " + whose
 
 	if len(spell.syncs) > 0 {
 		worst := period.Longest(spell.syncs)

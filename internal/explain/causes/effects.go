@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
@@ -17,8 +16,8 @@ import (
 )
 
 // sentence joins a cause and its effects.
-func sentence(chain []string) string {
-	text := say.Capital(chain[0])
+func (q *inquiry) sentence(chain []string) string {
+	text := q.Capital(chain[0])
 	effects := chain[1:]
 	switch n := len(effects); {
 	case n == 0:
@@ -80,7 +79,7 @@ func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) str
 // onServers returns " on cp-1" or " on all 3 apiservers", and "" where there is only one.
 func (q *inquiry) onServers(servers []facts.Program) string {
 	switch all := len(q.APIServers); {
-	case all < 2 || !q.IsAPIServer(servers[0]):
+	case all < 2 || q.SeparateClusters() > 1 || !q.IsAPIServer(servers[0]):
 		return ""
 	case len(servers) == all && all == 2:
 		return " on both apiservers"
@@ -138,12 +137,12 @@ func effectOnReadiness(findings []*finding) string {
 	outages := list.Map(list.Where(findings, ofRule(rules.Downtime)), func(f *finding) period.Period { return f.Outage })
 	length := list.Total(period.Merge(outages, 0), period.Period.Length)
 	// After failed starts, a few seconds of it go without saying.
-	return say.If(length > limit.QuickRestart, "no apiserver was ready for "+term.Duration(length.Round(time.Second)))
+	return say.If(length > limit.QuickRestart, "no apiserver was ready for "+term.Duration(length))
 }
 
 // furtherReasons adds what the consequences show that the chain does not.
 func (q *inquiry) furtherReasons(d *Diagnosis) []Reason {
-	var more draft
+	more := draft{scene: q.Scene}
 	shown := func(f *finding) bool {
 		return slices.ContainsFunc(d.Reasons, func(r Reason) bool { return len(f.Evidence) > 0 && r.Evidence == f.Evidence[0] })
 	}

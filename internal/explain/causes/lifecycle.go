@@ -28,7 +28,11 @@ func requestedStops(q *inquiry) {
 		together := list.Map(run, func(t toldAt) *finding { return t.stop })
 		d := q.open(k8s.Restart, "", together...)
 		names := list.Distinct(together, func(f *finding) string { return q.NameOf(programOf(f)) })
-		d.says("a requested stop", "%s %s told to stop", say.Some(names, 3), say.Plural(len(names), "was", "were"))
+		what := "told to stop"
+		if !slices.ContainsFunc(together, func(f *finding) bool { return f.Lives[0].Next == nil }) {
+			what = "shut down on request, and started again"
+		}
+		d.says("a requested stop", "%s %s %s", say.Some(names, 3), say.Plural(len(names), "was", "were"), what)
 		for _, stop := range together {
 			d.quotes(stop, stop.Summary)
 			q.excuseStop(d, stop, len(names) > 1)
@@ -62,6 +66,12 @@ func (q *inquiry) excuseStop(d *draft, stop *finding, wholeNode bool) {
 	}
 	d.excuse(most, downtime)
 
+	// A server that is slow to stop is killed, and the lines about its stop may be cut from its log.
+	d.excuse(k8s.Harmless, q.take(func(f *finding) bool {
+		vanished := len(f.Lives) == 1 && f.Lives[0].Vanished() && (f.Topic == rules.TopicKilled || f.Rule == rules.Downtime)
+		return vanished && rules.IsStore(program) && programOf(f).Place == program.Place && f.Touches(period.At(life.Back()).Around(limit.Aftermath))
+	}))
+
 	var follows troubles
 	if rules.IsStore(program) {
 		follows = lostMember | missingAPI
@@ -82,7 +92,7 @@ func (q *inquiry) excuseStop(d *draft, stop *finding, wholeNode bool) {
 		switch {
 		case programOf(f) == program && inOldLife:
 			return true
-		case isProof(f):
+		case isProof(f) && !isBystander(f):
 			return soon && inOldLife && wholeNode && onSameNode
 		}
 		return (soon || life.Next != nil) && (follows.has(q.troubleOf(f)) || follows != 0 && onSameNode && soon && inOldLife && len(f.Events) > 0)
@@ -98,13 +108,18 @@ func nodeRestarts(q *inquiry) {
 	for _, same := range list.GroupBy(kills, func(f *finding) string { return programOf(f).Place }) {
 		for _, run := range period.Runs(same, limit.Aftermath) {
 			names := list.Distinct(run, func(f *finding) string { return programOf(f).Service })
-			if len(names) < 2 {
+			// etcd has no reason to start again just before the apiserver does, unless both were stopped.
+			storeToo := slices.ContainsFunc(q.Lives, func(l *rules.Life) bool {
+				fresh := l.Began != nil && l.Previous == nil && l.Program.Place == programOf(run[0]).Place
+				return fresh && rules.IsStore(l.Program) && period.At(run[0].From).Around(limit.SettleLead).Contains(period.At(l.From))
+			})
+			if len(names) < 2 && !storeToo {
 				continue
 			}
 			d := q.open(k8s.Restart, programOf(run[0]).Place)
 			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.Killed}
 			d.says("probably a restart of the node", "the node was probably restarted or switched off")
-			d.quotes(run[0], say.Some(names, 3)+" started again together, with no shutdown in their logs.")
+			d.quotes(run[0], "etcd and the apiserver started together, with no shutdown in the log of "+say.Some(names, 3)+".")
 			q.onOwnHosts(d, "See whether the reboot was planned.", "journalctl --list-boots")
 			d.excuse(k8s.Minor, q.take(func(f *finding) bool {
 				return among(run...)(f) || f.Rule == rules.Downtime && f.Touches(period.Hull(run)) && len(f.Lives) == 1 && f.Lives[0].Vanished()
@@ -152,7 +167,12 @@ func (q *inquiry) isSettling(l *rules.Life, f *finding) bool {
 		lead = 0
 	}
 	start := period.Of(l.From, l.ReadyAt())
-	began := start.Widen(limit.SettleLead, lead).Contains(period.At(f.From))
+	// Only those that wait for this program can have begun before it.
+	early := limit.Noticeable
+	if trouble := q.troubleOf(f); (missingAPI | lostMember).has(trouble) && trouble != k8s.ExtensionError {
+		early = limit.SettleLead
+	}
+	began := start.Widen(early, lead).Contains(period.At(f.From))
 	seenToEnd := f.To <= start.To+limit.SameSpell || f.To < q.Covered.To-limit.SameSpell || f.Lines <= limit.Few
 	return began && seenToEnd && f.To <= start.To+limit.Settle
 }

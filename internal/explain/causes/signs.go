@@ -3,6 +3,7 @@ package causes
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
@@ -82,6 +83,11 @@ func (q *inquiry) fromSigns(cause k8s.RootCause, findings []*finding) *draft {
 	slices.SortStableFunc(d.Findings, q.mostTelling)
 	lead := d.Findings[0]
 	d.Culprit, d.kind = lead.Culprit, say.If(lead.Culprit == "", lead.Sign.ID)+say.If(isBystander(lead), programOf(lead).Service)
+	// A client's view of an aggregated API does not name its APIService.
+	if cause == k8s.AggregatedAPI && lead.Sign.Role == k8s.Symptom {
+		named := list.Distinct(q.drafts, func(other *draft) string { return say.If(other != d && other.RootCause == cause, other.Culprit) })
+		d.Culprit, d.kind = say.If(len(named) == 1, strings.Join(named, "")), ""
+	}
 	title, next, command := rules.Words(lead.Sign, fieldsOf(lead), lead.Culprit)
 	if isBystander(lead) {
 		title = "in " + q.NameOf(programOf(lead)) + ", " + title

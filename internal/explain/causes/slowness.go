@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
@@ -96,7 +97,7 @@ func (q *inquiry) fromFindings(cause k8s.RootCause, culprit string, findings []*
 	d.Basis, d.kind, d.told = worst.Basis, string(worst.Rule), d.Findings
 	d.says(titleOf(worst), "%s", say.Lower(strings.TrimSuffix(worst.Summary, ".")))
 	if episodes := len(period.Runs(d.Findings, 0)); episodes > 1 {
-		d.quotes(worst, fmt.Sprintf("The worst of %s was at %s.", term.Count(episodes, "episode"), worst.Start.Format("15:04:05")))
+		d.quotes(worst, fmt.Sprintf("The worst of %s was at %s.", term.Count(episodes, "episode"), q.clock(worst.Start)))
 		d.quotes(&finding{}, worst.Details...)
 	} else {
 		d.quotes(worst, worst.Details...)
@@ -105,6 +106,14 @@ func (q *inquiry) fromFindings(cause k8s.RootCause, culprit string, findings []*
 		d.quotes(worst, "The worst was "+worst.Evidence[0].What+".")
 	}
 	return d
+}
+
+// clock gives a time of day, with its date if the logs are of several days.
+func (q *inquiry) clock(t time.Time) string {
+	if period.Clock(q.Covered.From).Format(time.DateOnly) == period.Clock(q.Covered.To).Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(time.DateTime)
 }
 
 func titleOf(f *finding) string {

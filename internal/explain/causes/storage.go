@@ -91,7 +91,7 @@ func stalls(q *inquiry) {
 		d.says(probably+"a storage stall", "%s %sstalled for %s", subject, probably, term.Duration(length))
 	} else {
 		d.says(probably+"storage stalls", "%s %sstalled %s, for %s in all", subject, probably, say.Times(len(episodes)), term.Duration(length))
-		d.quotes(worst, "The worst was at "+worst.Start.Format("15:04:05")+", and lasted "+term.Duration(worst.Length())+".")
+		d.quotes(worst, "The worst was at "+q.clock(worst.Start)+", and lasted "+term.Duration(worst.Length())+".")
 	}
 	q.explainStall(d, worst, own)
 	d.quotes(&finding{}, worst.Details...)

@@ -135,7 +135,7 @@ func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
 	if span.Kind == spans.KindStep && op.To-at.To < limit.PastDeadline {
 		op.Answered = span.Error == ""
 	}
-	if span.Kind == spans.KindStep && span.Class == spans.ClassSerialization && op.Verb != "LIST" && op.Verb != "PATCH" {
+	if span.Kind == spans.KindStep && k8s.OnlyComputes(model.Printed(span)) && op.Verb != "LIST" {
 		op.CPU = max(op.CPU, at.Length())
 	}
 	op.Items = max(op.Items, span.Value(model.KeyItems).AsInt64())

@@ -81,7 +81,7 @@ func (s *Scene) errorFinding(run []*facts.Event) *Finding {
 	f.Lines = list.Total(run, func(e *facts.Event) int { return e.Lines })
 	f.Severity = s.severityOf(f)
 	f.Title = say.Capital(cmp.Or(title, first.Name))
-	f.Summary = say.Capital(s.SumErrors(run))
+	f.Summary = s.Capital(s.SumErrors(run))
 	if first.Name == model.WebhookFailed {
 		f.Webhook = webhookOf(first)
 	}
@@ -183,6 +183,8 @@ func (s *Scene) severityOf(f *Finding) k8s.Harm {
 		return k8s.Minor
 	case failsOpen(first):
 		return k8s.Degraded
+	case sign.Role == k8s.Symptom && f.Lines <= limit.Few && (sign.Shows == k8s.APIRefused || sign.Shows == k8s.APIDown):
+		return min(sign.Harm, k8s.Minor) // a client that is shut out for good says so every few seconds
 	case IsKnown(sign):
 		return sign.Harm
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -85,7 +86,7 @@ func (op *Op) usesStorage() bool {
 
 // ShowsStall reports whether a span of etcd's shows that etcd as a whole was slow.
 func ShowsStall(op *facts.StoreOp) bool {
-	housekeeping := op.Name == "etcd compact" || op.Name == "etcd defragment"
+	housekeeping := op.Name == model.EtcdCompact || op.Name == model.EtcdDefragment
 	return op.Length() >= limit.Slow && !IsLarge(op.Items, op.Size) && op.Election == nil && !housekeeping
 }
 

@@ -32,20 +32,20 @@ func kindOfBlock(op *Op) otherBlock {
 }
 
 // findOtherBlocks reports the blocks that serve no API request: informers, the scheduler and the like.
-func findOtherBlocks(ops []*Op) []*Finding {
+func findOtherBlocks(s *Scene, ops []*Op) []*Finding {
 	others := list.Where(ops, func(op *Op) bool { return !op.servesRequest() })
 	var out []*Finding
 	for _, same := range list.GroupBy(others, (*Op).Program) {
 		topic := func(w Wait) string { return string(w.Op.Role) }
-		out = append(out, perRun(wholly(same), topic, limit.SameOutage, otherBlockFinding)...)
+		out = append(out, perRun(wholly(same), topic, limit.SameOutage, s.otherBlock)...)
 	}
 	return out
 }
 
-func otherBlockFinding(waits []Wait) *Finding {
+func (s *Scene) otherBlock(waits []Wait) *Finding {
 	kind := kindOfBlock(waits[0].Op)
 	f := ofWaits(OtherBlock, CauseUnknown, kind.title, waits)
-	f.Summary, f.Next = say.Capital(SumOtherBlocks(waits))+".", kind.next
+	f.Summary, f.Next = s.Capital(SumOtherBlocks(waits))+".", kind.next
 	op := f.worst().Op
 	switch {
 	case f.worst().Lost < limit.Noticeable:

@@ -37,7 +37,7 @@ func Find(s *Scene) []*Finding {
 		slow = append(slow, find(s, ops)...)
 	}
 	// These two take what the rules before them did not account for.
-	slow = append(slow, findOtherBlocks(ops)...)
+	slow = append(slow, findOtherBlocks(s, ops)...)
 	slow = append(slow, findUnexplained(s, ops, slow)...)
 	for _, f := range slow {
 		noteFailures(s, f)

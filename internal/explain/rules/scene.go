@@ -2,10 +2,12 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -78,14 +80,15 @@ func NewScene(c *facts.Cluster) *Scene {
 func (s *Scene) findAPIServers() []facts.Program {
 	serves := map[facts.Program]bool{}
 	for _, op := range slices.Concat(s.Ops, s.Failures) {
-		serves[op.Program()] = serves[op.Program()] || op.IsRequest()
+		serves[op.Program()] = serves[op.Program()] || op.IsRequest() && op.Verb != ""
 	}
 	for _, up := range s.Startups {
 		serves[up.Program()] = true
 	}
 	servers := list.Where(s.Processes, func(p *facts.Process) bool {
 		named := p.Program.Service == k8s.ServiceAPIServer || p.Kind == spans.LogAudit
-		return named || serves[p.Program] && !k8s.IsBystander(p.Program.Service)
+		mayServe := k8s.IsShared(p.Program.Service) || p.Program.Who() != p.Program.Service // or it has no name
+		return named || serves[p.Program] && mayServe
 	})
 	return slices.Compact(list.Map(servers, func(p *facts.Process) facts.Program { return p.Program }))
 }
@@ -110,6 +113,15 @@ func (s *Scene) NameOf(program facts.Program) string {
 		return program.Who()
 	}
 	return program.Who() + " on " + program.Place
+}
+
+// Capital starts a sentence, and leaves a program's name as it is spelt.
+func (s *Scene) Capital(text string) string {
+	word, _, _ := strings.Cut(text, " ")
+	if slices.ContainsFunc(s.Processes, func(p *facts.Process) bool { return p.Program.Service == strings.TrimSuffix(word, ",") }) {
+		return text
+	}
+	return say.Capital(text)
 }
 
 // waitsFor returns the victims of a cause.

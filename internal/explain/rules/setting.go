@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -63,4 +66,14 @@ func (s Setting) MoreTimings() string {
 		return "Add the apiserver's own log to this command. From 1.31 it times requests only at `-v=2`."
 	}
 	return "Run the apiserver with `-v=2`, which from 1.31 it needs to time requests; `-v=3` adds queueing and auth."
+}
+
+// SeparateClusters counts the groups of apiservers whose logs are far apart in
+// time.
+func (s *Scene) SeparateClusters() int {
+	times := list.Map(s.APIServers, func(server facts.Program) period.Period {
+		return period.Hull(list.Map(s.LogsOf(server), coverage))
+	})
+	times = list.Where(times, func(at period.Period) bool { return !at.IsZero() })
+	return len(period.Runs(times, limit.SeparateClusters))
 }

@@ -87,7 +87,7 @@ func findLoops(s *Scene) []*Finding {
 	return list.Map(s.loops(), func(run []*Life) *Finding {
 		last := run[len(run)-1]
 		f := ofLives(CrashLoop, "Crash loop", k8s.Failing, run...)
-		f.Summary = fmt.Sprintf("%s %s.", say.Capital(s.NameOf(last.Program)), Endings(run))
+		f.Summary = fmt.Sprintf("%s %s.", s.Capital(s.NameOf(last.Program)), Endings(run))
 		if !slices.ContainsFunc(run, func(l *Life) bool { return l.Died() || l.NeverReady() }) {
 			f.Title, f.Severity = "Repeated restarts", k8s.Degraded
 		}
@@ -134,7 +134,7 @@ func findFailedStarts(s *Scene) []*Finding {
 			continue
 		}
 		f := ofLives(FailedStart, "Failed start", k8s.Failing, l)
-		f.Summary = fmt.Sprintf("%s %s.", say.Capital(s.NameOf(l.Program)), Endings(f.Lives))
+		f.Summary = fmt.Sprintf("%s %s.", s.Capital(s.NameOf(l.Program)), Endings(f.Lives))
 		f.describeFailure("It", l)
 		if l.Next != nil && l.Next.ReadyAt() > 0 {
 			f.say("It was ready %s later, after another start.", term.Duration(l.Next.ReadyAt()-l.To))
@@ -189,7 +189,7 @@ func findSlowStarts(s *Scene) []*Finding {
 			if up.Length() >= limit.LongStart {
 				f.Severity = k8s.Degraded
 			}
-			f.Summary = fmt.Sprintf("%s took %s to start, %s of it in “%s”.", say.Capital(s.NameOf(l.Program)),
+			f.Summary = fmt.Sprintf("%s took %s to start, %s of it in “%s”.", s.Capital(s.NameOf(l.Program)),
 				term.Duration(up.Length()), term.Duration(up.SlowestLength), up.Slowest)
 			f.Next = "Check the host's CPU and the latency of " + s.StoreName() + " at that time; `klogspan show` draws every phase."
 			out = append(out, f)

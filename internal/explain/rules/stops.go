@@ -25,7 +25,7 @@ func findKills(s *Scene) []*Finding {
 		}
 		f := ofLives(Crash, "Sudden restart", k8s.Degraded, l.Next)
 		f.Lives, f.Topic, f.Basis, f.Period = []*Life{l}, TopicKilled, Inferred, period.At(l.Next.From)
-		f.Summary = say.Capital(s.NameOf(l.Program)) + " restarted with no shutdown in its log: it was killed, or part of the log is missing."
+		f.Summary = s.Capital(s.NameOf(l.Program)) + " restarted with no shutdown in its log: it was killed, or part of the log is missing."
 		out = append(out, f)
 	}
 	return out
@@ -48,7 +48,7 @@ func findStops(s *Scene) []*Finding {
 		case l.Next != nil:
 			then = "was running again by " + period.Clock(l.Next.From).Format(time.TimeOnly)
 		}
-		f.Summary = fmt.Sprintf("%s was told to stop, and %s.", say.Capital(s.NameOf(l.Program)), then)
+		f.Summary = fmt.Sprintf("%s was told to stop, and %s.", s.Capital(s.NameOf(l.Program)), then)
 		out = append(out, f)
 	}
 	return out

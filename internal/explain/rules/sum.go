@@ -21,7 +21,7 @@ func (s *Scene) SumRun(run []*Finding) string {
 		who := say.Some(list.Distinct(events, func(e *facts.Event) string { return e.Program().Who() }), 2)
 		return fmt.Sprintf("%s (%s from %s%s).", first.Title, term.Count(lines, "line"), who, say.If(lines > 1, " in "+length))
 	case len(events) > 0:
-		return say.Capital(s.SumErrors(events))
+		return s.Capital(s.SumErrors(events))
 	case len(run) == 1 || len(waits) == 0:
 		return first.Summary
 	}
