@@ -84,7 +84,7 @@ func (q *inquiry) fromSigns(cause k8s.RootCause, findings []*finding) *draft {
 	lead := d.Findings[0]
 	d.Culprit, d.kind = lead.Culprit, say.If(lead.Culprit == "", lead.Sign.ID)+say.If(isBystander(lead), programOf(lead).Service)
 	// A client's view of an aggregated API does not name its APIService.
-	if cause == k8s.AggregatedAPI && lead.Sign.Role == k8s.Symptom {
+	if cause == k8s.AggregatedAPI && lead.Culprit == "" {
 		named := list.Distinct(q.drafts, func(other *draft) string { return say.If(other != d && other.RootCause == cause, other.Culprit) })
 		d.Culprit, d.kind = say.If(len(named) == 1, strings.Join(named, "")), ""
 	}
