@@ -138,3 +138,33 @@ func TestInvalidUTF8BecomesValid(t *testing.T) {
 	expect(t, "user agent", r.one(t, "Patch deployments/scale").text("user_agent.original")[:len("�/")], "�/")
 	r.one(t, "�")
 }
+
+// These blocks are written from the source of 1.37.
+func TestStreamingListsAndDecryption(t *testing.T) {
+	r := convertLogs(t, in2025, klogLines(`
+I0314 09:00:43 Trace[1]: "WatchList" url:/api/v1/pods (14-Mar-2025 09:00:00.000) (total time: 43000ms):
+Trace[1]: ["WatchServer.HandleHTTP" method:GET 42990ms (09:00:00.010)
+Trace[1]:  ---"Writing initial events done" 42989ms (09:00:42.999)]
+Trace[1]: [43s] [43s] END
+I0314 09:01:03 Trace[2]: "Get" url:/api/v1/namespaces/a/secrets/b (14-Mar-2025 09:01:00.000) (total time: 3000ms):
+Trace[2]: ["Get etcd3" key:/secrets/a/b 2999ms (09:01:00.001)
+Trace[2]:  ---"TransformFromStorage succeeded" 2990ms (09:01:02.999)]
+Trace[2]: [3s] [3s] END
+`))
+	list := r.block(t, 1)
+	expect(t, "a streaming list is long-running", list.Value("klogspan.long_running").AsBool(), false)
+	expect(t, "its class", list.Class, spans.ClassResponse)
+	expect(t, "a read's class", r.block(t, 2).Class, spans.ClassEncryption)
+}
+
+func TestAListsTokenIsWithheld(t *testing.T) {
+	r := convertLogs(t, in2025, separateBlock(1, "List etcd3", "key:/pods,limit:500,continue:SECRET", "09:00:00.000", 900)+klogLines(`
+I0314 09:01:01 Trace[2]: "List" url:/api/v1/pods (14-Mar-2025 09:01:00.000) (total time: 1000ms):
+Trace[2]: ["List(recursive=true) etcd3" key:/pods,limit:500,continue:SECRET 999ms (09:01:00.001)]
+Trace[2]: [1s] [1s] END
+`))
+	for _, s := range r.ofKind(spans.KindBlock) {
+		expect(t, s.Name+" shows it", strings.Contains(exported(s.trace)+strings.Join(s.Origin.Text, ""), "SECRET"), false)
+	}
+	expect(t, "blocks", len(r.traces), 2)
+}

@@ -149,3 +149,46 @@ func TestRangeKeepsWholeTracesThatOverlapIt(t *testing.T) {
 		expect(t, "out of range", r.stats.OutOfRange, 2)
 	}
 }
+
+func TestALogWithNoZoneTakesItsNeighbours(t *testing.T) {
+	start := instant(t, "2025-03-14T09:00:00Z")
+	berlin := start.In(time.FixedZone("", 3600))
+	audit := auditEvent(uuid(1), podPath, start, time.Second, 200, "") + auditEvent(uuid(2), podPath, start.Add(5*time.Minute), time.Millisecond, 200, "")
+	server := requestBlock(1, uuid(1), podPath, berlin, time.Second)
+	lost := func(at string) string { return klogLines("E0314 " + at + " \"leaderelection lost\"\n") }
+	for name, c := range map[string]struct{ server, scheduler, want string }{
+		"its node's apiserver shows it":     {server, lost("10:02:00"), "09:02:00"},
+		"it ends with the audit log":        {"", lost("10:05:10"), "09:05:10"},
+		"it fits in UTC":                    {"", lost("09:02:00"), "09:02:00"},
+		"it is from some other time":        {"", lost("10:02:00"), "10:02:00"},
+		"no zone is 1:15 from UTC":          {"", lost("10:20:00"), "10:20:00"},
+		"it fits in UTC and not in its own": {server, lost("09:02:00"), "09:02:00"},
+	} {
+		r := convertSources(t, converter.Options{}, filesNamed("n/a", "n/b", "n/c"), []string{audit, c.server, c.scheduler})
+		s := r.one(t, "leader election lost")
+		expectTime(t, name, s.Start, "2025-03-14T"+c.want+"Z")
+		expect(t, name+": inferred", s.Inferred, spans.InferredYear|spans.InferredZone)
+	}
+}
+
+func TestALogWithNoYearTakesThatOfItsFile(t *testing.T) {
+	r := convertLogs(t, converter.Options{}, "2019-03-14 08:59:00.100000 I | etcdmain: etcd Version: 3.3.10\n"+klogLines(untilPriorityClasses))
+	expectTime(t, "start", r.one(t, "startup").Start, "2019-03-14T09:00:00Z")
+}
+
+func TestAuditEventsShowAChangeOfClocksInAQuietLog(t *testing.T) {
+	change := instant(t, "2026-10-25T01:00:00Z")
+	summer, winter := change.Add(-50*time.Minute).In(time.FixedZone("", 7200)), change.Add(25*time.Minute).In(time.FixedZone("", 3600))
+	log := requestBlock(1, uuid(1), podPath, summer, time.Second) + requestBlock(2, uuid(2), podPath, winter, time.Second)
+	audit := auditEvent(uuid(1), podPath, summer, time.Second, 200, "") + auditEvent(uuid(2), podPath, winter, time.Second, 200, "")
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, opts := range []converter.Options{{}, {Zone: berlin}} {
+		r := convertLogs(t, opts, log, audit)
+		expect(t, "before the change", r.block(t, 1).Start, summer.UTC())
+		expect(t, "after it", r.block(t, 2).Start, winter.UTC())
+		expect(t, "traces", len(r.traces), 2)
+	}
+}

@@ -1,6 +1,7 @@
 package converter_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -51,6 +53,22 @@ func TestHowStartupsEnd(t *testing.T) {
 			log: untilPriorityClasses + "I0314 09:00:40 poststarthook/rbac check failed: readyz\n[-]poststarthook/rbac failed: not finished\n",
 			end: "09:00:40", stuckIn: "become ready",
 		},
+		"a hook gives up": {
+			log: untilPriorityClasses + "F0314 09:01:03 PostStartHook \"repair\" failed: timed out\n",
+			end: "09:01:03", stuckIn: "become ready", cause: `PostStartHook "repair" failed: timed out`,
+		},
+		"a cache never loads":          {log: untilPriorityClasses + cacheErrors("secrets", "*core.Secret", 5, 50), end: "09:00:50", stuckIn: "become ready"},
+		"a cache loads at last":        {log: untilPriorityClasses + cacheErrors("secrets", "*core.Secret", 5, 9) + "I0314 09:00:50 up\n", end: "09:00:09"},
+		"a cache fails later":          {log: untilPriorityClasses + cacheErrors("secrets", "*core.Secret", 30, 50), end: "09:00:05"},
+		"a custom resource's does":     {log: untilPriorityClasses + cacheErrors("widgets.a.io", "a.io/v1, Kind=Widget", 5, 50), end: "09:00:05"},
+		"etcd fails its check later":   {log: untilPriorityClasses + "I0314 09:00:40 etcd check failed: readyz\n", end: "09:00:05"},
+		"an installer's check":         {log: untilPriorityClasses + "I0314 09:00:18 config check failed, nothing to clean up\n", end: "09:00:05"},
+		"stopped before it is ready":   {log: untilServing + "I0314 09:00:04" + stop, end: "09:00:04", stuckIn: "become ready"},
+		"stopped once it may be ready": {log: untilPriorityClasses + "I0314 09:00:07" + stop, end: "09:00:05"},
+		"stopped with a hook pending": {
+			log: untilPriorityClasses + "I0314 09:00:07" + stop + "F0314 09:00:07.1 PostStartHook \"rbac\" failed: timed out\n",
+			end: "09:00:07", stuckIn: "become ready",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := convertLogs(t, in2025, klogLines(c.log)).one(t, "startup")
@@ -58,8 +76,97 @@ func TestHowStartupsEnd(t *testing.T) {
 			expect(t, "incomplete", s.Incomplete, c.stuckIn != "")
 			expect(t, "stuck in", s.text("klogspan.stuck_in"), c.stuckIn)
 			expect(t, "error", s.Error, c.cause)
+			expect(t, "stopped", s.Value(model.KeyStopped).AsBool(), c.stuckIn != "" && strings.Contains(c.log, stop))
 		})
 	}
+}
+
+const stop = " Shutting down kubernetes service endpoint reconciler\n"
+
+// cacheErrors returns a failure to load a watch cache for each second of a range.
+func cacheErrors(resource, goType string, from, to int) string {
+	var log string
+	for second := from; second <= to; second++ {
+		log += fmt.Sprintf("E0314 09:00:%02d cacher (%s): unexpected ListAndWatch error: failed to list %s: no key\n", second, resource, goType)
+	}
+	return log
+}
+
+func TestAStuckStartupSaysWhatHeldItUp(t *testing.T) {
+	r := convertLogs(t, in2025, klogLines(untilServing+cacheErrors("secrets", "*core.Secret", 4, 30)+"F0314 09:00:33 PostStartHook \"rbac\" failed: timed out\n"))
+	s := r.one(t, "startup")
+	expectList(t, "resources", s.Value(model.KeyStuckResources).AsStringSlice(), "secrets")
+	expect(t, "hook", s.text(model.KeyFailedHook), "rbac")
+	expect(t, "cache", r.one(t, "sync caches: configmaps").text(model.KeyCache), "configmaps")
+}
+
+func TestAShutdownLastsWhileItsProcessLogs(t *testing.T) {
+	const stopping = "I0314 08:59:40" + stop + "I0314 08:59:40.1 Stopped listening on [::]:6443\nI0314 08:59:45 Error getting keys\nI0314 08:59:51 Error getting keys\n"
+	for name, after := range map[string]string{
+		"the log ends":              "",
+		"the next process begins":   "W0314 08:59:59.9 Setting GA feature gate" + untilServing,
+		"something logs much later": "I0314 09:30:00 hello\n",
+	} {
+		expect(t, name, convertLogs(t, in2025, klogLines(stopping+after)).one(t, "shutdown").Duration(), 11*time.Second)
+	}
+}
+
+func TestEveryNoteOfTheSamplesIsAnEventOfItsOwn(t *testing.T) {
+	for _, name := range testdataNames(t, "samples/*.log") {
+		log := readTestdata(t, "samples", name)
+		r := convertLogs(t, converter.Options{}, log)
+		for _, words := range []string{"allocated clusterIPs", "quota admission added evaluator", "Skipping API "} {
+			lines := 0
+			for _, trace := range r.traces {
+				for _, e := range trace.Root.Events {
+					if strings.HasPrefix(e.Name, words) {
+						lines += int(max(1, e.Value(spans.KeyCount).AsInt64()))
+						same := strings.Count(strings.ReplaceAll(log, `"`, ""), strings.ReplaceAll(strings.TrimSuffix(e.Name, "…"), `"`, ""))
+						expect(t, e.Name+" stands for no other line", e.Value(spans.KeyCount).AsInt64() <= int64(same), true)
+					}
+				}
+			}
+			expect(t, name+": "+words, lines, strings.Count(log, words))
+		}
+	}
+}
+
+func TestARestartFinishesAStartupWhoseFirstFileHasGone(t *testing.T) {
+	first, second := klogLines(untilReconciler), klogLines("W0314 09:02:00 still no etcd\n")
+	rest := klogLines(strings.ReplaceAll(strings.TrimPrefix(untilPriorityClasses, untilReconciler), "09:00:", "09:03:"))
+	l := follow(t, converter.Source{Name: "a.1", Log: "a", Modified: fileDate}, converter.Source{Name: "a", Log: "a", Modified: fileDate})
+	l.write(0, first)
+	l.check(l.inputs[0].Close())
+	l.write(1, second)
+	l.wait(time.Second)
+	l.store()
+	l.sources = l.sources[1:]
+	l.start()
+	l.write(0, (second + rest)[l.sources[0].Resume.Offset:])
+	l.wait(2 * time.Minute)
+
+	got, whole := l.one(t, "startup"), convertLogs(t, converter.Options{}, first+second+rest).one(t, "startup")
+	if got.ID != whole.ID || !got.Start.Equal(whole.Start) || !got.End.Equal(whole.End) || !got.Incomplete {
+		t.Errorf("got %+v, want the ID and the times of %+v, marked incomplete", *got.Span, *whole.Span)
+	}
+	expect(t, "stuck in", got.text(model.KeyStuckIn), "")
+}
+
+// These lines are written from the source of 1.38.
+func TestRewordedMarkers(t *testing.T) {
+	r := convertLogs(t, in2025, klogLines(`
+I0314 09:00:00 "Build information" version="v1.38.0"
+I0314 09:00:01 Using reconciler: lease
+I0314 09:00:02 Serving securely on [::]:6443
+I0314 09:00:02.1 "Waiting" for="caches"
+I0314 09:00:02.2 Waiting for something else
+I0314 09:00:03.1 "Done waiting" for="caches" instance="a"
+I0314 09:00:03.1 "Done waiting" for="caches" instance="b"
+I0314 09:00:04 all system priority classes are created successfully or already exist.
+`))
+	expect(t, "version", r.one(t, "startup").text("service.version"), "v1.38.0")
+	expect(t, "incomplete", r.one(t, "startup").Incomplete, false)
+	expect(t, "the wait", r.one(t, "sync caches: unnamed").Duration(), time.Second)
 }
 
 func TestRestartsAreToldApart(t *testing.T) {

@@ -79,6 +79,10 @@ func (g *group) has(role record.Role) bool {
 	return slices.ContainsFunc(g.pieces, func(p *record.Piece) bool { return p.Role == role })
 }
 
+func (g *group) failed() bool {
+	return slices.ContainsFunc(g.pieces, func(p *record.Piece) bool { return p.Root.Error != "" })
+}
+
 // timedOut reports whether the handler may still be running after its answer.
 func (g *group) timedOut() bool {
 	return slices.ContainsFunc(g.pieces, func(p *record.Piece) bool {

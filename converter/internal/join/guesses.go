@@ -24,8 +24,8 @@ import (
 // A request makes its calls one after another, so it never takes two orphans of
 // one name that overlap.
 type guesses struct {
-	// Both are in order of arrival.
-	hosts, orphans []held
+	// These are in order of arrival. lines holds the timeout lines that found no request.
+	hosts, orphans, lines []held
 	// hasAudit is true if there is an audit log, whose events are the best hosts.
 	hasAudit bool
 }
@@ -56,6 +56,9 @@ func (gs *guesses) add(p *record.Piece, g *group) {
 	case record.AuditRequest, record.HTTPRequest, record.RequestBlock, record.RequestTrouble:
 		gs.hosts = append(gs.hosts, held{p, g})
 	}
+	if p.Role == record.RequestTrouble && p.AuditID == "" && len(g.pieces) == 1 {
+		gs.lines = append(gs.lines, held{p, g})
+	}
 	if gs.isOrphan(p) {
 		gs.orphans = append(gs.orphans, held{p, g})
 	}
@@ -77,7 +80,7 @@ func (gs *guesses) isOrphan(p *record.Piece) bool {
 }
 
 func (gs *guesses) forgetReleased() {
-	gs.hosts, gs.orphans = dropReleased(gs.hosts), dropReleased(gs.orphans)
+	gs.hosts, gs.orphans, gs.lines = dropReleased(gs.hosts), dropReleased(gs.orphans), dropReleased(gs.lines)
 }
 
 func dropReleased(list []held) []held {
@@ -164,6 +167,15 @@ func (gs *guesses) adoptFailures(host held) (settled []*group) {
 		}
 	}
 	return settled
+}
+
+// followsItsBlock reports whether a failed call has just printed a block of its
+// own, as before 1.26. Its request is known only once that block has been linked.
+func (gs *guesses) followsItsBlock(failure *record.Piece) bool {
+	const mostBetween = 16
+	return slices.ContainsFunc(gs.orphans[max(0, len(gs.orphans)-mostBetween):], func(o held) bool {
+		return o.Role == record.InnerBlock && webhookOf(o.Root) == webhookOf(failure.Root) && failure.Logged.Sub(o.Logged).Abs() <= sameTime
+	})
 }
 
 // mayJoin reports whether an orphan's group has yet to look at a host.
@@ -260,18 +272,36 @@ func isWebhookFailure(p *record.Piece) bool {
 
 // troubled returns the one group that a timeout line with no audit ID can be
 // about: one with its path that has just ended, or that failed.
-func (gs *guesses) troubled(p *record.Piece) *group {
+func (gs *guesses) troubled(p *record.Piece, own *group) *group {
 	if pathOf(p.Root) == "" {
 		return nil
 	}
 	var only *group
-	for _, h := range waitingBetween(gs.hosts, p.Logged.Add(-requestWait), p.Logged, func(h held) bool { return couldBeAbout(p, h) }) {
+	isCandidate := func(h held) bool { return h.group != own && couldBeAbout(p, h) }
+	for _, h := range waitingBetween(gs.hosts, p.Logged.Add(-requestWait), p.Logged, isCandidate) {
 		if only != nil && only != h.group {
 			return nil
 		}
 		only = h.group
 	}
 	return only
+}
+
+// linesAbout returns the groups of timeout lines that came before their request,
+// which has just arrived. In an export, a block is held back for rows that are late.
+func (gs *guesses) linesAbout(host held) []*group {
+	if len(gs.lines) == 0 || host.Role != record.RequestBlock && host.Root.Kind != spans.KindRequest {
+		return nil
+	}
+	var groups []*group
+	for _, line := range waitingBetween(gs.lines, host.Root.End, host.Root.End, func(line held) bool {
+		return line.group != host.group && couldBeAbout(line.Piece, host)
+	}) {
+		if gs.troubled(line.Piece, line.group) == host.group {
+			groups = append(groups, line.group)
+		}
+	}
+	return groups
 }
 
 func couldBeAbout(line *record.Piece, h held) bool {

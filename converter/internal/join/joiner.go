@@ -83,6 +83,13 @@ func (j *Joiner) Add(p *record.Piece) {
 	j.guesses.hasAudit = j.HasAudit
 	j.guesses.add(p, g)
 	j.schedule(g)
+	for _, early := range j.guesses.linesAbout(held{p, g}) {
+		j.remove(early)
+		for _, line := range early.pieces {
+			g.add(line)
+		}
+		j.schedule(g)
+	}
 	if len(j.waiting) > mostWaiting {
 		if j.waiting[0].due.After(p.Logged) {
 			j.Counts.Overflowed++
@@ -121,7 +128,7 @@ func (j *Joiner) addProbes(startup *spans.Span) {
 // groupFor returns the group of the request that p belongs to, or a new one.
 func (j *Joiner) groupFor(p *record.Piece) *group {
 	if p.Role == record.RequestTrouble && p.AuditID == "" {
-		if g := j.guesses.troubled(p); g != nil {
+		if g := j.guesses.troubled(p, nil); g != nil {
 			return g
 		}
 	}
@@ -185,6 +192,8 @@ func (j *Joiner) waitOf(g *group) time.Duration {
 	switch {
 	case g.startup.IsValid():
 		return startupWait
+	case isWebhookFailure(first) && j.guesses.followsItsBlock(first):
+		return guessWait
 	case isWebhookFailure(first):
 		return PartnerWait
 	case g.expectsNoRequest():
@@ -200,8 +209,8 @@ func (j *Joiner) waitOf(g *group) time.Duration {
 	}
 	lacksAudit, lacksHTTP := j.HasAudit && g.audit == nil, first.AwaitsHTTP && g.http == nil
 	lacksBlock := g.block == nil && first.Root.Duration() >= k8s.BlockThreshold
-	// A timeout brings more lines, which a rotation may put in another file.
-	if lacksAudit || lacksHTTP || lacksBlock || g.timedOut() {
+	// A failure brings more lines, which may be held back or rotated into another file.
+	if lacksAudit || lacksHTTP || lacksBlock || g.failed() {
 		return PartnerWait
 	}
 	return briefWait
