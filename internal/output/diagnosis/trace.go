@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -18,6 +19,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -73,9 +75,13 @@ func TraceID(d *explain.Diagnosis) (trace.TraceID, bool) {
 func Trace(d *explain.Diagnosis, resource []attribute.KeyValue, more ...attribute.KeyValue) *spans.Trace {
 	root := rootSpan(d)
 	root.Attributes = append(root.Attributes, more...)
-	room := mostVictims
+	room, severalPlaces := mostVictims, len(placesOf(d)) > 1
 	for _, f := range d.Findings[:min(len(d.Findings), mostFindings)] {
 		episode := findingSpan(f, min(room, mostVictimsOfFinding))
+		// Each server has findings of its own, which would otherwise read alike.
+		if severalPlaces && len(f.Programs) == 1 {
+			episode.Name = f.Programs[0].Place + ": " + episode.Name
+		}
 		room -= len(episode.Children)
 		root.Children = append(root.Children, episode)
 	}
@@ -87,6 +93,16 @@ func Trace(d *explain.Diagnosis, resource []attribute.KeyValue, more ...attribut
 	t := &spans.Trace{Resource: attribute.NewSet(resource...), Root: root}
 	setIDs(t, d.Cluster)
 	return t
+}
+
+func placesOf(d *explain.Diagnosis) map[string]bool {
+	places := map[string]bool{}
+	for _, f := range d.Findings {
+		for _, program := range f.Programs {
+			places[program.Place] = true
+		}
+	}
+	return places
 }
 
 func rootSpan(d *explain.Diagnosis) *spans.Span {
@@ -138,6 +154,9 @@ func findingSpan(f *explain.Finding, mostVictims int) *spans.Span {
 			s.Children = append(s.Children, victimSpan(w))
 		}
 	}
+	if n := len(s.Children); n > 0 && n < len(f.Victims) {
+		s.Name += fmt.Sprintf(": the worst %d of %s", n, term.Number(len(f.Victims)))
+	}
 	for _, e := range f.Evidence {
 		if !shown[e.Key] {
 			shown[e.Key] = true
@@ -150,7 +169,11 @@ func findingSpan(f *explain.Finding, mostVictims int) *spans.Span {
 
 func victimSpan(w rules.Wait) *spans.Span {
 	op := w.Op
-	s := &spans.Span{Kind: spans.KindVictim, Name: op.Describe(), Links: []spans.Link{link(op.Key, model.RelationRequest)}}
+	s := &spans.Span{Kind: spans.KindVictim, Name: op.What(), Links: []spans.Link{link(op.Key, model.RelationRequest)}}
+	if op.Client != "" {
+		// A waterfall's column of names is narrow.
+		s.Name += " by " + strings.TrimPrefix(strings.TrimPrefix(op.Client, "system:"), "serviceaccount:")
+	}
 	s.Start, s.End = op.Times()
 	s.Attributes = nonEmpty(
 		KeyClient.String(op.Client), KeyServers.StringSlice([]string{op.Process.Instance}),

@@ -1,7 +1,10 @@
 package live
 
 import (
+	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -162,5 +165,47 @@ func TestTotalsHaveBoundedLabels(t *testing.T) {
 	want := []Total{{"GET", "ok", 3, 2.5}, {"GET", "4xx", 1, 0}, {"OTHER", "429", 4, 0}, {"WATCH", "unknown", 1, 0}, {"PUT", "5xx", 1, 60}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// Each node's logs are replayed by themselves, as a DaemonSet would see them.
+func TestOnlyTheNodeWithTheSlowDiskBlamesADisk(t *testing.T) {
+	const incident = "../../../testdata/incidents/ha-07/"
+	var truth struct {
+		Incidents []struct {
+			Culprit string
+			Start   time.Time
+		}
+	}
+	text, err := os.ReadFile(incident + "truth.json")
+	if err != nil || json.Unmarshal(text, &truth) != nil {
+		t.Fatal("no truth: ", err)
+	}
+	fault := truth.Incidents[0]
+	for _, node := range []string{"cp-1", "cp-2", "cp-3"} {
+		paths, _ := filepath.Glob(incident + node + "/*")
+		r := replay(t, inOrderOfWriting(t, fault.Start.Year(), paths...))
+		i := slices.IndexFunc(r.notices, func(n timedNotice) bool { return n.State == Began && n.RootCause == k8s.EtcdDisk })
+		switch {
+		case (i >= 0) != (node == fault.Culprit) || len(r.notices) == 0:
+			t.Errorf("%s: %s", node, r.story())
+		case i >= 0 && r.notices[i].at.Sub(fault.Start) > 30*time.Second:
+			t.Errorf("%s: the diagnosis came %v after the fault", node, r.notices[i].at.Sub(fault.Start))
+		}
+	}
+}
+
+func TestARollingRestartIsUrgentOnNoNode(t *testing.T) {
+	nodes, _ := filepath.Glob("../../../testdata/incidents/ha-08/cp-*")
+	if len(nodes) == 0 {
+		t.Fatal("no logs")
+	}
+	for _, node := range nodes {
+		paths, _ := filepath.Glob(node + "/*")
+		r := replay(t, inOrderOfWriting(t, 2026, paths...))
+		r.pass(quietFor)
+		if slices.ContainsFunc(r.notices, func(n timedNotice) bool { return n.Urgent() }) {
+			t.Errorf("%s: %s", node, r.story())
+		}
 	}
 }
