@@ -14,8 +14,12 @@ import (
 	"github.com/klogspan/klogspan/internal/output/diagnosis"
 )
 
-// keyPart numbers the traces of a diagnosis that goes out in several.
-const keyPart attribute.Key = "klogspan.part"
+const (
+	// keyPart numbers the traces of a diagnosis that goes out in several.
+	keyPart attribute.Key = "klogspan.part"
+	// keyDropped says that the counts are too low, and by how much at most.
+	keyDropped attribute.Key = "klogspan.facts_dropped"
+)
 
 // An episode follows one diagnosis from its first evidence until it has been quiet.
 type episode struct {
@@ -57,7 +61,7 @@ func (w *Watcher) advance(e *episode, d *explain.Diagnosis, servers []string, at
 
 	// How bad it is now is shown by its latest findings.
 	severity := max(k8s.Minor, after(d, e.end.Add(-quietFor)).Severity)
-	notice := Notice{Diagnosis: d, Servers: servers, Labels: labelsOf(d, severity)}
+	notice := Notice{Diagnosis: d, Servers: servers, Dropped: w.facts.Dropped(), Labels: labelsOf(d, severity)}
 	if over || e.end.Sub(e.unsentFrom(d)) >= partEvery {
 		notice.TraceID = w.send(e, d, over)
 	}
@@ -103,6 +107,9 @@ func (w *Watcher) send(e *episode, d *explain.Diagnosis, over bool) (id trace.Tr
 	if !over || e.parts > 0 {
 		e.parts++
 		more = append(more, keyPart.Int(e.parts))
+	}
+	if dropped := w.facts.Dropped(); dropped > 0 && !w.cfg.Complete {
+		more = append(more, keyDropped.Int(dropped))
 	}
 	t := diagnosis.Trace(withVictimsAfter(unsent, e.sentUntil), w.cfg.Resource, more...)
 	e.sentUntil = e.end

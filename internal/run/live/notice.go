@@ -2,6 +2,7 @@ package live
 
 import (
 	"log/slog"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,6 +72,8 @@ type Notice struct {
 	Diagnosis *explain.Diagnosis
 	// Servers names all whose logs were seen.
 	Servers []string
+	// Dropped counts the facts of the window that were left out to bound memory.
+	Dropped int
 	// TraceID is zero unless a trace has just gone out.
 	TraceID trace.TraceID
 }
@@ -118,5 +121,8 @@ func (n *Notice) Fields() (fields []slog.Attr) {
 	add("start", d.Start.Format(time.RFC3339Nano))
 	add("end", d.End.Format(time.RFC3339Nano))
 	add("servers_seen", strings.Join(n.Servers, ","))
+	if n.Dropped > 0 {
+		add("facts_dropped", strconv.Itoa(n.Dropped))
+	}
 	return fields
 }
