@@ -106,6 +106,8 @@ func TestConversionsAreLinkedInAChain(t *testing.T) {
 			separateBlock(9, "Get", "url:/apis/example.com/v1/gadgets/z", "09:01:00.000", 1002))
 	expectList(t, "requests", r.requestsOf(t, 1, 2, 3, 4, 5, 8), "7", "6", "7", "", "7", "")
 	expect(t, "class", r.block(t, 1).Class, spans.ClassCall)
+	expect(t, "the request's class", r.block(t, 7).Class, spans.ClassCall)
+	expect(t, "its wait", model.ConversionTime(r.block(t, 7).Span), 3*time.Second)
 }
 
 // In each recording, a webhook that times out slows a request. One that refuses

@@ -23,30 +23,30 @@ slow etcd operations. It needs no server.
   klogspan show apiserver.log --trace 5d0c7a52-1b6e-4f0a-9c33-7e21a4b8d901`,
 		Args: needPaths,
 	}
-	var gallery show.Gallery
-	cmd.Flags().StringVar(&gallery.ID, "trace", "", "draw one trace in full, by its audit `ID`, block ID, or 8 or more digits of its trace ID")
-	cmd.Flags().IntVarP(&gallery.Limit, "limit", "n", show.DefaultLimit, "show the `N` slowest traces of each sort; 0 draws them all")
+	var selection show.Selection
+	cmd.Flags().StringVar(&selection.ID, "trace", "", "draw one trace in full, by its audit `ID`, block ID, or 8 or more digits of its trace ID")
+	cmd.Flags().IntVarP(&selection.Limit, "limit", "n", show.DefaultLimit, "show the `N` slowest traces of each sort; 0 draws them all")
 	logs := addLogFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if gallery.Limit < 0 {
-			return usageErrorf("--limit %d is negative: use 0 for all", gallery.Limit)
+		if selection.Limit < 0 {
+			return usageErrorf("--limit %d is negative: use 0 for all", selection.Limit)
 		}
-		if gallery.ID == "" && cmd.Flag("trace").Changed {
+		if selection.ID == "" && cmd.Flag("trace").Changed {
 			return usageErrorf("--trace is empty")
 		}
 		summary, err := logs.read(cmd, paths, func(t *spans.Trace) error {
-			gallery.Add(t)
+			selection.Add(t)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
-		if err := gallery.Draw(cmd.OutOrStdout(), term.ScreenOf(cmd.OutOrStdout())); err != nil {
+		if err := selection.Draw(cmd.OutOrStdout(), term.ScreenOf(cmd.OutOrStdout())); err != nil {
 			return err
 		}
 		summary.Print(cmd.ErrOrStderr())
-		if gallery.ID != "" && gallery.Empty() {
-			return fmt.Errorf("no trace has the ID %q; if it is that of a fast request in an audit log, add --slow 0", gallery.ID)
+		if selection.ID != "" && selection.Empty() {
+			return fmt.Errorf("no trace has the ID %q; if it is that of a fast request in an audit log, add --slow 0", selection.ID)
 		}
 		return summary.Err()
 	}

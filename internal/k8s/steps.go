@@ -141,8 +141,8 @@ func RoleShownBy(step string) TraceRole {
 }
 
 // OnlyComputes reports whether a step works on one object and waits for nothing,
-// so that only a lack of CPU can make it slow. Other steps of its class may
-// call a conversion webhook, or handle a whole list.
+// so that only a lack of CPU can make it slow. That holds for built-in resources
+// only: for a custom one, encoding and decoding may call a conversion webhook.
 func OnlyComputes(step string) bool {
 	for _, name := range [...]string{"Conversion done", "Encode ", "decode ", "Decode ", "Decoded delete options", "Recorded the audit event"} {
 		if strings.HasPrefix(step, name) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -176,4 +177,23 @@ func MainClass(root *spans.Span) spans.Class {
 		}
 	}
 	return main.class
+}
+
+// ConversionTime returns how long a request probably waited for conversion
+// webhooks. Their blocks are printed apart, and only linked to it.
+func ConversionTime(request *spans.Span) time.Duration {
+	var ms float64
+	for i := range request.Links {
+		link := &request.Links[i]
+		if k8s.TraceNamed(link.Value(spans.KeyName).AsString()).Role == k8s.RoleConversion {
+			ms += link.Value(KeyPrinted).AsFloat64()
+		}
+	}
+	total := time.Duration(ms * float64(time.Millisecond))
+	if request.Kind == spans.KindRequest {
+		for _, block := range request.Children {
+			total += ConversionTime(block)
+		}
+	}
+	return total
 }

@@ -31,10 +31,19 @@ func (g *group) build() []*record.Piece {
 		if i := slices.IndexFunc(g.pieces, func(p *record.Piece) bool { return p != g.audit }); i >= 0 {
 			request.Resource, request.Process = g.pieces[i].Resource, g.pieces[i].Process
 		}
-		request.Root.Class = model.MainClass(request.Root)
+		classify(request.Root)
 		roots = []*record.Piece{request}
 	}
 	return append(roots, g.placeTrouble()...)
+}
+
+// classify gives a request the class that took half of it. A conversion webhook
+// hides in steps of every class, so it goes first.
+func classify(request *spans.Span) {
+	request.Class = model.MainClass(request)
+	if 2*model.ConversionTime(request) >= request.Duration() {
+		request.Class = spans.ClassCall
+	}
 }
 
 // merge adds what only the httplog line says to the audit event's span.
@@ -62,7 +71,7 @@ func (g *group) nestBlocks() []*record.Piece {
 		}
 	}
 	if g.block != nil {
-		g.block.Root.Class = model.MainClass(g.block.Root)
+		classify(g.block.Root)
 	}
 	return top
 }

@@ -262,6 +262,11 @@ func attach(orphan, host held) {
 	}
 	addLink(orphan.Piece, host.Piece, model.RelationRequest)
 	addLink(host.Piece, orphan.Piece, model.RelationPart)
+	// Whoever looks at the request alone can then see what it waited for.
+	link := &host.Root.Links[len(host.Root.Links)-1]
+	if name := model.Printed(orphan.Root); name != "" {
+		link.Attributes = append(link.Attributes, spans.KeyName.String(name), model.KeyPrinted.Float64(model.Milliseconds(orphan.Root.Duration())))
+	}
 }
 
 func isConversion(p *record.Piece) bool { return model.RoleOf(p.Root) == k8s.RoleConversion }

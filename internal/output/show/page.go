@@ -6,13 +6,14 @@ import (
 	"io"
 	"strings"
 
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
 // minWidth is the narrowest screen that there is a layout for.
 const minWidth = 40
 
-// A page is one drawing of a Gallery. All log text on it goes through term.Safe.
+// A page is one drawing of a Selection. All log text on it goes through term.Safe.
 type page struct {
 	term.Screen
 	out *bufio.Writer
@@ -21,34 +22,35 @@ type page struct {
 	used map[mark]bool
 }
 
-// Draw writes the traces, slowest first. The first sort that there is gets
+// Draw writes the traces, the worst first. The first sort that there is gets
 // waterfalls; so that they do not drown it, the others get a line each. With no
 // Limit, or with an ID, all get waterfalls.
-func (g *Gallery) Draw(w io.Writer, screen term.Screen) error {
+func (sel *Selection) Draw(w io.Writer, screen term.Screen) error {
 	screen.Width = max(screen.Width, minWidth)
-	p := &page{Screen: screen, out: bufio.NewWriter(w), full: g.ID != "", used: map[mark]bool{}}
-	leading, more := true, false
-	for sort := range g.shelves {
-		s := &g.shelves[sort]
+	p := &page{Screen: screen, out: bufio.NewWriter(w), full: sel.ID != "", used: map[mark]bool{}}
+	isFirst, hasMore := true, false
+	for sort := range model.Sorts {
+		s := &sel.sections[sort]
 		if s.seen == 0 {
 			continue
 		}
-		s.rank(g.Limit)
-		if !p.full || len(s.traces) < s.seen {
-			p.title(sort, len(s.traces), s.seen)
+		examples := s.examples()
+		leavesOut := len(examples) < s.seen
+		if !p.full || leavesOut {
+			p.title(sort, len(examples), s.seen)
 		}
-		drawn := leading || p.full || g.Limit == 0
+		drawn := isFirst || p.full || sel.Limit == 0
 		if drawn {
-			for _, t := range s.traces {
-				p.trace(t, s.alike[likeness(t)])
+			for _, e := range examples {
+				p.trace(e.trace, e.count)
 			}
 		} else {
-			p.list(s)
+			p.list(examples)
 		}
-		leading, more = false, more || !drawn || len(s.traces) < s.seen
+		isFirst, hasMore = false, hasMore || !drawn || leavesOut
 	}
 	p.legend()
-	if more {
+	if hasMore {
 		p.wrapped("", term.Dim, "Draw one trace in full with --trace ID, or all with --limit 0. For the causes, run klogspan explain.")
 	}
 	return p.out.Flush()
@@ -83,11 +85,11 @@ func (p *page) wrap(text string, width int) []string {
 	return lines
 }
 
-func (p *page) title(sort, shown, seen int) {
+func (p *page) title(sort model.Sort, shown, seen int) {
 	text := term.Number(seen)
 	switch {
 	case seen == 1:
-	case sort == sortIncidents:
+	case sort == model.SortIncidents:
 		text += ", gravest first"
 	case shown == 1:
 		text = "the slowest of " + text
@@ -102,14 +104,15 @@ func (p *page) title(sort, shown, seen int) {
 }
 
 // list gives each trace a line: its ID, start, length and gist.
-func (p *page) list(s *shelf) {
-	for _, t := range s.traces {
+func (p *page) list(examples []example) {
+	for _, e := range examples {
+		t, alike := e.trace, e.count
 		lead := t.ID.String()[:shortID] + "  "
 		if p.Width >= 72 {
 			lead += t.Root.Start.UTC().Format("Jan 02 15:04:05Z")
 		}
 		room := p.Width - term.Cells(lead) - lengthCells
-		name, alike := term.Safe(t.Root.Name), s.alike[likeness(t)]
+		name := term.Safe(t.Root.Name)
 		if alike > 1 {
 			name += " ×" + term.Number(alike)
 		}
@@ -163,7 +166,8 @@ func (p *page) legend() {
 func (p *page) flow(separator string, items []string) {
 	width, line := p.Width, ""
 	for _, item := range items {
-		switch item = term.Fit(term.Safe(item), width); {
+		item = term.Fit(term.Safe(item), width)
+		switch {
 		case item == "":
 		case line == "":
 			line = item

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -62,16 +63,44 @@ func (p *page) heading(t *spans.Trace) {
 	} else {
 		p.wrapped("", "", cmp.Or(text(root, model.KeyStorageKey), text(root, model.KeyLease)))
 	}
-	agent, _, _ := strings.Cut(text(root, semconv.UserAgentOriginalKey), " ")
-	client := strings.TrimPrefix(agent+labelled(" at ", text(root, semconv.ClientAddressKey)), " at ")
-	p.flow(" ", []string{labelled("from ", client), labelled("as ", text(root, semconv.UserNameKey))})
+	p.wrapped("", term.Red, whyNotReady(root))
+	p.flow(" ", sender(model.ClientOf(root)))
 	p.flow(" · ", []string{root.Start.UTC().Format("2006-01-02 15:04:05.000 UTC"), server(t), p.origin(root)})
+}
+
+// whyNotReady is empty for all but a startup that did not finish.
+func whyNotReady(root *spans.Span) string {
+	phase := text(root, model.KeyStuckIn)
+	if phase == "" {
+		return ""
+	}
+	list := func(key attribute.Key) string { return strings.Join(root.Value(key).AsStringSlice(), ", ") }
+	why := "not ready: stuck in " + phase
+	if root.Value(model.KeyStopped).AsBool() {
+		why = "not ready: told to stop in " + phase
+	}
+	return why + labelled("; could not load ", list(model.KeyStuckResources)) + labelled("; failing: ", list(model.KeyChecks))
+}
+
+// sender names a client by its user, then its agent, then its address.
+func sender(c model.Client) []string {
+	agent, _, _ := strings.Cut(c.Agent, " ")
+	switch {
+	case c.User != "":
+		return []string{"from " + c.User, labelled("with ", agent), labelled("at ", c.Address)}
+	case agent != "":
+		return []string{"from " + agent, labelled("at ", c.Address)}
+	}
+	return []string{labelled("from ", c.Address)}
 }
 
 // verdictOf names the class that took most of a request or block.
 func verdictOf(root *spans.Span) (spans.Class, string) {
-	if sortOf(root) != sortRequests || root.Duration() <= 0 {
+	if model.SortOf(root) != model.SortRequests || root.Duration() <= 0 {
 		return "", ""
+	}
+	if converting := model.ConversionTime(root); 2*converting >= root.Duration() {
+		return spans.ClassCall, fmt.Sprintf(", probably %.0f%% in a conversion webhook", 100*min(converting.Seconds()/root.Duration().Seconds(), 1))
 	}
 	class := model.MainClass(root)
 	name := string(class)
@@ -101,7 +130,8 @@ func server(t *spans.Trace) string {
 	service, _ := t.Resource.Value(semconv.ServiceNameKey)
 	instance, _ := t.Resource.Value(semconv.ServiceInstanceIDKey)
 	name, id := service.AsString(), instance.AsString()
-	if id != "" && (name == k8s.ServiceAPIServer || strings.Contains(id, name) || strings.HasPrefix(t.Root.Name, name)) {
+	nameIsPlain := name == k8s.ServiceAPIServer || strings.Contains(id, name) || strings.HasPrefix(t.Root.Name, name)
+	if id != "" && nameIsPlain {
 		return "on " + id
 	}
 	return strings.TrimSpace(name + labelled(" on ", id))
@@ -109,7 +139,7 @@ func server(t *spans.Trace) string {
 
 // gist is what a list says about a trace after its name.
 func gist(t *spans.Trace, alike int) string {
-	said := cmp.Or(subject(t.Root), text(t.Root, semconv.URLPathKey), t.Root.Error)
+	said := cmp.Or(subject(t.Root), text(t.Root, semconv.URLPathKey), t.Root.Error, text(t.Root, model.KeyMessage))
 	if said == "" && alike <= 1 {
 		return server(t)
 	}
@@ -118,7 +148,7 @@ func gist(t *spans.Trace, alike int) string {
 
 func subject(root *spans.Span) string {
 	return cmp.Or(labelled("stuck in ", text(root, model.KeyStuckIn)),
-		text(root, model.KeyWebhook), text(root, model.KeyStorageKey), text(root, model.KeyLease))
+		text(root, model.KeyWebhook), text(root, model.KeyStorageKey), text(root, model.KeyLease), text(root, model.KeyCulprit))
 }
 
 // layers draws the time by layer that an audit event or httplog line gives.
@@ -187,6 +217,7 @@ var relations = map[string]string{
 	model.RelationStartup:     "ran during the startup in trace ",
 	model.RelationRequest:     "probably part of the request in trace ",
 	model.RelationPart:        "probably includes the block in trace ",
+	model.RelationCaller:      "probably called for the request in trace ",
 	model.RelationStorageCall: "probably served a storage call in trace ",
 }
 
@@ -195,6 +226,12 @@ func (p *page) links(root *spans.Span) {
 	for s := range root.All() {
 		for _, link := range s.Links {
 			line := cmp.Or(relations[valueIn(link.Attributes, model.KeyRelation)], "see trace ") + link.Trace.String()[:shortID]
+			if name := valueIn(link.Attributes, spans.KeyName); name != "" {
+				line = strings.Replace(line, "the block", strconv.Quote(name), 1)
+			}
+			if valueIn(link.Attributes, spans.KeyInferred) == "" {
+				line = strings.TrimPrefix(line, "probably ")
+			}
 			if !slices.Contains(lines, line) && (p.full || len(lines) < briefEvents) {
 				lines = append(lines, line)
 			}

@@ -112,7 +112,8 @@ func (t tree) span(parent, s *spans.Span, branch, stem string) {
 		t.notes(parent, s, stem+"  ")
 	}
 	next := func() (branch, under string) {
-		if rows--; rows == 0 {
+		rows--
+		if rows == 0 {
 			return stem + "└ ", stem + "  "
 		}
 		return stem + "├ ", stem + "│ "
@@ -139,7 +140,8 @@ func (t tree) notes(parent, s *spans.Span, stem string) {
 	if webhook := text(s, model.KeyWebhook); webhook != "" && !strings.Contains(s.Name, webhook) {
 		t.wrapped(stem, "", webhook)
 	}
-	if spent := model.Of(parent, s).Spent; spent != "" && len(s.Children) == 0 && (t.full || s.Duration() >= t.root.Duration()/notable) {
+	spent, isNotable := model.Of(parent, s).Spent, t.full || s.Duration() >= t.root.Duration()/notable
+	if spent != "" && len(s.Children) == 0 && isNotable {
 		t.note(stem, term.Dim, "↳", spent)
 	}
 	if t.full && parent != nil {

@@ -26,7 +26,7 @@ func span(kind spans.Kind, name string, fromMS, toMS int, children ...*spans.Spa
 	}
 }
 
-func draw(g Gallery, screen term.Screen, roots ...*spans.Span) string {
+func draw(g Selection, screen term.Screen, roots ...*spans.Span) string {
 	for i, root := range roots {
 		g.Add(&spans.Trace{ID: trace.TraceID{0xab, 0, 0, byte(i), 0xcd}, Root: root})
 	}
@@ -56,7 +56,7 @@ func TestBarsLieAtTheirTimes(t *testing.T) {
 	write := span(spans.KindStep, "Writing http response done", 750, 1000)
 	write.Error, write.Inferred, write.Incomplete = "broken pipe", spans.InferredStart, true
 	root := span(spans.KindBlock, "Get", 0, 1000, write, read, span(spans.KindStep, "blink", 600, 600))
-	out := draw(Gallery{}, twentyCells, root)
+	out := draw(Selection{}, twentyCells, root)
 	wantMatches(t, out,
 		`^Get took 1.00s, 60% in storage +trace ab000000$`,
 		`Get +1.00s   ─{20}\n.*About to write a response +600ms   ▇{12}\n.*reading the object from etcd`,
@@ -64,7 +64,7 @@ func TestBarsLieAtTheirTimes(t *testing.T) {
 		`~250ms!\? {1} {15}▇{5}$`, `! broken pipe`,
 		`unattributed +150ms   {1} {12}░{3}$`,
 		`~ start or end inferred`, `\? partly missing`, `! failed`, `NOT parent inferred`, "NOT \x1b")
-	wantMatches(t, draw(Gallery{}, term.Screen{Width: 72, Colour: true}, root), "\x1b\\[34m▇{12}\x1b\\[0m")
+	wantMatches(t, draw(Selection{}, term.Screen{Width: 72, Colour: true}, root), "\x1b\\[34m▇{12}\x1b\\[0m")
 }
 
 func TestLayersAreLengths(t *testing.T) {
@@ -72,7 +72,7 @@ func TestLayersAreLengths(t *testing.T) {
 	root.Attributes = append(root.Attributes,
 		model.LatencyAttribute("etcd", 400*time.Millisecond), model.LatencyAttribute(model.LayerQueue, 1500*time.Millisecond),
 		model.LatencyAttribute("authorization", time.Microsecond), model.LatencyAttribute(model.LayerTotal, 2*time.Second))
-	wantMatches(t, draw(Gallery{}, twentyCells, root),
+	wantMatches(t, draw(Selection{}, twentyCells, root),
 		`75% in queue`, `apf-queue-wait +1.50s   ={15}\n.*etcd +400ms   ={4}$`, `NOT authorization|total`, `= a length with no start`)
 }
 
@@ -88,10 +88,10 @@ func TestRequestsLeadAndStartupsAreFolded(t *testing.T) {
 	for i := range 50 {
 		roots = append(roots, span(spans.KindBlock, "List", 0, 500+i*37%50))
 	}
-	wantMatches(t, draw(Gallery{Limit: 2}, twentyCells, roots...),
+	wantMatches(t, draw(Selection{Limit: 2}, twentyCells, roots...),
 		`(?s)the 2 slowest of 51.*took 549ms.*took 548ms.*Startups and shutdowns: 1.*ab000000 .*9.00s +startup`, `NOT took 547ms|WATCH|group 3\b`, `--limit 0`)
-	wantMatches(t, draw(Gallery{Limit: 2}, twentyCells, startup), `group 39 +8.61s`, `39 shorter ones +390ms`)
-	wantMatches(t, draw(Gallery{ID: "ab000000"}, twentyCells, roots...), `group 3 `, `NOT shorter ones|List`)
+	wantMatches(t, draw(Selection{Limit: 2}, twentyCells, startup), `group 39 +8.61s`, `39 shorter ones +390ms`)
+	wantMatches(t, draw(Selection{ID: "ab000000"}, twentyCells, roots...), `group 3 `, `NOT shorter ones|List`)
 }
 
 func TestRepeatsDoNotHideAGraveIncident(t *testing.T) {
@@ -102,12 +102,12 @@ func TestRepeatsDoNotHideAGraveIncident(t *testing.T) {
 		roots = append(roots, failed)
 	}
 	roots = append(roots, span(spans.KindIncident, model.Panic, 99, 99))
-	wantMatches(t, draw(Gallery{Limit: 3}, term.Screen{Width: 80}, roots...),
+	wantMatches(t, draw(Selection{Limit: 3}, term.Screen{Width: 80}, roots...),
 		`Incidents: 32`, `panic\n.*webhook failed ×30  inject.example.com\n.*register APIs\n\n`)
 }
 
-func TestGalleryIsBounded(t *testing.T) {
-	g := Gallery{Limit: 3}
+func TestSelectionIsBounded(t *testing.T) {
+	g := Selection{Limit: 3}
 	for i := range 1000 {
 		g.Add(&spans.Trace{Root: span(spans.KindBlock, "Get", 0, i)})
 		if held := len(g.shelves[sortRequests].traces); held > 6 {
@@ -152,7 +152,7 @@ func TestAnyTraceFitsAndIsHarmless(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		width := rapid.IntRange(minWidth, 160).Draw(t, "width")
-		g := Gallery{Limit: 1, ID: rapid.SampledFrom([]string{"", "ab000000"}).Draw(t, "id")}
+		g := Selection{Limit: 1, ID: rapid.SampledFrom([]string{"", "ab000000"}).Draw(t, "id")}
 		out := draw(g, term.Screen{Width: width}, anySpan(t, 0, rapid.IntRange(0, 1e7).Draw(t, "length"), 3), anySpan(t, 0, 999, 0))
 		for line := range strings.SplitSeq(out, "\n") {
 			if term.Cells(line) > width || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {

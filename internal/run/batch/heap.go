@@ -12,8 +12,12 @@ import (
 // would collect every 10 MB.
 const leastHeap = 48 << 20
 
+// mostHeadroom is how far a large heap may grow between collections. That is mostly
+// facts that will stay, so Go's doubling would waste the most when memory is shortest.
+const mostHeadroom = 48 << 20
+
 // CollectLessOften sets the garbage collector's pace for a program that is one
-// batch run, unless the user has set GOGC. Above half of leastHeap, it is Go's default.
+// batch run, unless the user has set GOGC.
 func CollectLessOften() {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(struct{}{})
@@ -21,10 +25,12 @@ func CollectLessOften() {
 }
 
 func paceCollector(struct{}) {
-	const usualPercent, leastLive = 100, 4 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(usualPercent, int(100*leastHeap/max(live[0].Value.Uint64(), leastLive))-100))
+	const leastLive, leastPercent = 4 << 20, 30
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int64(sample[0].Value.Uint64()), leastLive)
+	headroom := min(max(live, leastHeap-live), mostHeadroom)
+	debug.SetGCPercent(max(leastPercent, int(100*headroom/live)))
 	// This object is garbage at once, so its cleanup runs after the next collection.
 	runtime.AddCleanup(new(*int), paceCollector, struct{}{})
 }
