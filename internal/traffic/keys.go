@@ -68,7 +68,9 @@ func (t *keyTable) copyOf(name string) string {
 	return text
 }
 
-func (t *keyTable) full() bool { return len(t.list) > MostKinds || t.textBytes > mostNameBytes }
+func (t *keyTable) full(share float64) bool {
+	return float64(len(t.list)) > share*MostKinds || float64(t.textBytes) > share*mostNameBytes
+}
 
 func (t *keyTable) hasProcess(process int) bool {
 	return slices.ContainsFunc(t.list, func(k *key) bool { return k.process == process })

@@ -8,6 +8,7 @@
 package traffic
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -18,16 +19,17 @@ import (
 	"github.com/klogspan/klogspan/spans"
 )
 
-// The bytes that the two timelines of a Store may take. Together with the
-// table of kinds, and Go's habit of doubling the heap, they stay under 128 MiB.
-const (
-	detailBudget = 14 << 20
-	totalsBudget = 6 << 20
-)
+// defaultBudget keeps a run under 128 MiB, with the table of kinds and Go's habit
+// of doubling the heap.
+const defaultBudget = 20 << 20
 
 // A Store holds tallies. The zero value is empty and ready to use. It is not
 // safe for concurrent use.
 type Store struct {
+	// Budget is the bytes that its buckets may take. Zero means 20 MiB, which goes
+	// with MostKinds; a smaller budget has fewer kinds in proportion.
+	Budget int
+
 	// detail has a cell for each kind of request. totals has one for each status,
 	// so it is smaller and keeps single seconds for longer.
 	detail, totals timeline
@@ -87,8 +89,10 @@ func (s *Store) Add(t *spans.Tally) {
 		s.totals.add(second, key{t.Process, spans.RequestKind{Status: int(sum.key)}}, sum)
 	}
 	s.byStatus = s.byStatus[:0]
-	s.folded = s.detail.shrink(detailBudget) || s.folded
-	s.totals.shrink(totalsBudget)
+	budget := cmp.Or(s.Budget, defaultBudget)
+	share := float64(budget) / defaultBudget
+	s.folded = s.detail.shrink(budget*7/10, share) || s.folded
+	s.totals.shrink(budget*3/10, share)
 }
 
 func (s *Store) ofStatus(status int) *cell {
@@ -104,7 +108,7 @@ func (s *Store) Forget(before time.Time) {
 	s.detail.forget(before.Unix())
 	s.totals.forget(before.Unix())
 	if len(s.detail.buckets) == 0 || len(s.totals.buckets) == 0 {
-		*s = Store{}
+		*s = Store{Budget: s.Budget}
 		return
 	}
 	s.first = max(s.first, min(s.detail.buckets[0].start, s.totals.buckets[0].start))

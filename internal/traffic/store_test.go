@@ -102,7 +102,7 @@ func TestAMonthFitsAndItsLastMinutesAreBySecond(t *testing.T) {
 	for second := 0; second < month; second += step {
 		add(&s, second, get(fmt.Sprint("u", second%50)), time.Millisecond)
 	}
-	if used := liveBytes() - before; used > (detailBudget+totalsBudget)*5/4 {
+	if used := liveBytes() - before; used > defaultBudget*5/4 {
 		t.Errorf("it takes %d MiB", used>>20)
 	}
 	if got := NewTable(&s, Query{}).Total.Count; got != (month+step-1)/step {

@@ -123,8 +123,8 @@ func roundDown(second int64, level int) int64 {
 
 // shrink brings the timeline within its limits, and reports whether that took
 // folding names. It frees a quarter of the budget, so that it is seldom needed.
-func (t *timeline) shrink(budget int) (folded bool) {
-	for t.keys.full() && t.fold() {
+func (t *timeline) shrink(budget int, shareOfKinds float64) (folded bool) {
+	for t.keys.full(shareOfKinds) && t.fold() {
 		folded = true
 	}
 	if t.size <= budget {

@@ -67,7 +67,7 @@ func (s *Sifter) count(p *Part, g *request.Glance, wall klog.Wall) bool {
 	id := request.Hash(g.AuditID)
 	switch {
 	case len(g.AuditID) == 0:
-		id = request.Hash(g.URI) ^ uint64(g.Took) // as good as one, with the time
+		id = kind.Hash() ^ uint64(g.Took) // as good as one, together with the time
 	case p.Sightings.all.wants(id):
 		p.Sightings.all.add(id, p.sightingOf(g, wall), mostOfAll)
 	}

@@ -27,6 +27,8 @@ type Glance struct {
 	// head is the part of an audit event that says who asked for what, until
 	// its names have been taken from it.
 	head []byte
+	// asked is the same for an httplog line: its verb and its URI. Agent is still escaped.
+	asked []byte
 }
 
 // Untimed stands for a length that is not known.
@@ -143,23 +145,42 @@ func (g *Glance) AtEvent(e *Event) {
 	}
 }
 
-// AtHTTPLog takes an httplog message, and reports whether it could be read.
+// AtHTTPLog takes an httplog message, and reports whether it could be read. From
+// 1.22 its keys come in this order, and other forms take a full parse.
 func (g *Glance) AtHTTPLog(text []byte) bool {
-	const ending = " resp=200"
-	c := cursor(text)
-	*g = Glance{Verb: c.quoted(structuredLead + "verb="), URI: c.quoted(" URI=")}
-	g.Took = duration(c.quoted(" latency="))
-	g.Agent = c.quoted(" userAgent=")
-	g.AuditID = c.quoted(" audit-ID=")
-	g.Address = c.quoted(" srcIP=")
-	g.PriorityLevel = c.quoted(" apf_pl=")
+	const latency, ending = `" latency="`, " resp=200"
+	// The URI is escaped, so it holds no space that could start a false key.
+	c := cursor(klog.After(text, latency))
+	*g = Glance{asked: text[:len(text)-len(c)]}
+	g.Took = duration(c.upToQuote())
+	isUsual := hasPrefix(text, structuredLead+`verb="`) && c.skip(` userAgent="`)
+	if isUsual {
+		g.Agent = c.restOfString()
+		isUsual = c.skip(` audit-ID="`)
+	}
+	if isUsual {
+		g.AuditID = c.restOfString()
+		isUsual = c.skip(` srcIP="`)
+		g.Address = c.upToQuote()
+	}
+	if c.skip(` apf_pl="`) {
+		g.PriorityLevel = c.upToQuote()
+	}
 	if tail := c[max(0, len(c)-len(ending)):]; hasPrefix(tail, " resp=") {
 		g.Status = status(tail[len(" resp="):])
 	}
-	if g.Address == nil || g.Status == 0 {
-		g.atPairs(parseHTTPLog(string(text)))
+	if isUsual && g.Status != 0 {
+		return g.Took != Untimed
 	}
+	g.atPairs(parseHTTPLog(string(text)))
 	return g.isReadable()
+}
+
+// atHTTPLogNames takes the rest of a line that AtHTTPLog found usual.
+func (g *Glance) atHTTPLogNames() {
+	c := cursor(g.asked)
+	g.Verb, g.URI = c.quoted(structuredLead+"verb="), c.quoted(" URI=")
+	g.Agent = envelope.Unescaped(g.Agent)
 }
 
 func (g *Glance) isReadable() bool { return len(g.Verb) > 0 && len(g.URI) > 0 && g.Took != Untimed }
@@ -231,6 +252,25 @@ func (c *cursor) quoted(lead string) []byte {
 	}
 	*c = rest[n:]
 	return envelope.Unescaped(rest[1 : n-1])
+}
+
+// upToQuote returns the rest of a string that can hold no quote mark, and passes its end.
+func (c *cursor) upToQuote() []byte {
+	text := klog.UpTo(*c, '"')
+	*c = (*c)[min(len(*c), len(text)+1):]
+	return text
+}
+
+// restOfString is upToQuote for a string that may hold escaped ones, which it leaves so.
+func (c *cursor) restOfString() []byte {
+	start := *c
+	text := c.upToQuote()
+	if len(text) == 0 || text[len(text)-1] != '\\' {
+		return text
+	}
+	n := envelope.StringLen(append([]byte(`"`), start...)) - 1
+	*c = start[n:]
+	return start[:n-1]
 }
 
 // find returns the text of the first string that opens at the end of lead, or nil.

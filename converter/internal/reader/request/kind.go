@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
-	"math/bits"
 	"net/http"
 	"net/url"
 	"strings"
@@ -29,6 +28,9 @@ type Kind struct {
 	number int
 }
 
+// Hash is the same for equal kinds, within one run.
+func (k *Kind) Hash() uint64 { return maphash.String(kindSeed, k.text) }
+
 // Kinds finds the kinds of requests.
 type Kinds struct {
 	// byLine goes by a hash of all that a line says of its request, save the ID and the times.
@@ -41,12 +43,15 @@ var kindSeed = maphash.MakeSeed()
 
 // Of returns the kind of a request, or nil if it is an audit event that takes ReadAudit.
 func (k *Kinds) Of(g *Glance) *Kind {
-	hash := g.hashOfKind()
+	hash := k.hashOf(g)
 	if kind := k.byLine[hash]; kind != nil {
 		return kind
 	}
 	if g.head != nil && !g.atAuditNames() {
 		return nil
+	}
+	if g.asked != nil {
+		g.atHTTPLogNames()
 	}
 	if k.byLine == nil {
 		k.byLine, k.byText = map[uint64]*Kind{}, map[string]*Kind{}
@@ -65,7 +70,7 @@ func (k *Kinds) Of(g *Glance) *Kind {
 	return kind
 }
 
-func (g *Glance) hashOfKind() uint64 {
+func (k *Kinds) hashOf(g *Glance) uint64 {
 	hash := uint64(g.Status)
 	if g.head != nil {
 		return hash ^ maphash.Bytes(kindSeed, g.head)
@@ -76,10 +81,12 @@ func (g *Glance) hashOfKind() uint64 {
 	if g.NoQuery {
 		hash |= 1 << 63
 	}
-	for _, text := range [...][]byte{g.Verb, g.URI, g.User, g.Agent, g.PriorityLevel, withoutPort(g.Address)} {
-		hash = bits.RotateLeft64(hash, 7) ^ maphash.Bytes(kindSeed, text)
+	b := appendText(k.text[:0], g.asked)
+	if g.asked == nil {
+		b = appendText(appendText(appendText(b, g.Verb), g.URI), g.User)
 	}
-	return hash
+	k.text = appendText(appendText(appendText(b, g.Agent), g.PriorityLevel), withoutPort(g.Address))
+	return hash ^ maphash.Bytes(kindSeed, k.text)
 }
 
 // longestName bounds each text of a kind, since clients choose most of them.

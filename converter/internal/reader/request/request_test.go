@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/spans"
 )
 
 func TestTargets(t *testing.T) {
@@ -130,6 +131,33 @@ func TestBothReadersAgreeWithWhatWasWritten(t *testing.T) {
 		cut := line[:rapid.IntRange(1, len(line)-1).Draw(t, "cut")]
 		if read, _ := ReadAudit(cut); read != nil && (!read.Cut || read.Verb != "list" || read.User != "" && read.User != e.User.Username) {
 			t.Fatalf("%s gave %+v", cut, read)
+		}
+	})
+}
+
+func TestEveryFormOfHTTPLogGivesTheSameKind(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		agent := rapid.SampledFrom([]string{"k/1 (linux)", `x" audit-ID="1" srcIP="`, `x\`, `x\" latency="1s`, "é"}).Draw(t, "agent")
+		want := spans.RequestKind{Agent: agent, Address: "2001:db8::1", Verb: "LIST", Resource: "pods", Status: 429}
+		const uri, peer = "/api/v1/pods?limit=5", "[2001:db8::1]:50122"
+		for _, line := range []string{
+			fmt.Sprintf(`"HTTP" verb="LIST" URI=%q latency="1.5ms" userAgent=%q audit-ID="7" srcIP=%q resp=429`, uri, agent, peer),
+			fmt.Sprintf(`"HTTP" verb="GET" URI=%q latency="1.5ms" userAgent=%q srcIP=%q resp=429`, uri, agent, peer),
+			fmt.Sprintf(`verb="GET" URI=%q latency=1.5ms resp=429 UserAgent=%q srcIP=%q:`, uri, agent, peer),
+			fmt.Sprintf(`GET %s: (1.5ms) 429 [%s %s]`, uri, agent, peer),
+			fmt.Sprintf(`{"ts":1741944413812.5,"msg":"HTTP","verb":"LIST","URI":%q,"latency":"1.5ms","userAgent":%q,"srcIP":%q,"resp":429}`, uri, agent, peer),
+		} {
+			var g Glance
+			read := g.AtHTTPLog
+			if line[0] == '{' {
+				read = g.AtHTTPLogJSON
+			}
+			if !read([]byte(line)) || g.Took != 1500*time.Microsecond {
+				t.Fatalf("%s was read as %+v", line, g)
+			}
+			if got := decodeKind(new(Kinds).Of(&g).text); got != want {
+				t.Fatalf("%s is of the kind %+v", line, got)
+			}
 		}
 	})
 }
