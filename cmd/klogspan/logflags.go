@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -91,6 +92,7 @@ func (f *logFlags) readWithTraffic(cmd *cobra.Command, paths []string, emit func
 	if err != nil {
 		return nil, err
 	}
+	paceCollector()
 	opts.Traffic = count
 	if emit == nil {
 		emit = func(*spans.Trace) error { return nil }
@@ -108,6 +110,8 @@ func (f *logFlags) readWithTraffic(cmd *cobra.Command, paths []string, emit func
 	}
 	return batch.Read(cmd.Context(), job, emit)
 }
+
+var paceCollector = sync.OnceFunc(batch.CollectLessOften)
 
 // readCluster fetches the bundle that collect would save, and reads that.
 func (f *logFlags) readCluster(cmd *cobra.Command, job batch.Job, emit func(*spans.Trace) error) (*batch.Summary, error) {

@@ -134,9 +134,6 @@ func TestNoCommandShowsANameWhenAnonymizing(t *testing.T) {
 		if runs[command.Name()] == nil && command.Name() != "collect" {
 			t.Errorf("%s is not tried", command.Name())
 		}
-		if command.Flag("anonymize") == nil {
-			continue
-		}
 		for _, args := range runs[command.Name()] {
 			args = slices.Concat([]string{command.Name(), "--cluster", marker}, args)
 			if plain := allOutput(t, texts["apiserver.log"], args...); !strings.Contains(plain, marker) {

@@ -71,7 +71,7 @@ func (a *Anonymizer) Unseen(u model.Unseen) model.Unseen {
 var harmlessNotes = []*regexp.Regexp{
 	regexp.MustCompile(`^the log shows no year: took \d{4} from (?:the other inputs|the file's name|the file's date|an earlier guess); --year sets another$`),
 	regexp.MustCompile(`^the log shows no time zone: took UTC; --timezone sets another$`),
-	regexp.MustCompile(`^no klog, audit or etcd lines found$`),
+	regexp.MustCompile(`^(?:no klog, audit or etcd lines found|is empty)$`),
 }
 
 // Diagnostic returns an anonymous copy of a guess or a warning.

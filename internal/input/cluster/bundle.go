@@ -34,7 +34,7 @@ type Bundle struct {
 	logs         []source.File
 }
 
-// Files returns the manifest, and then the logs that are not empty.
+// Files returns the manifest, and then the logs.
 func (b *Bundle) Files() []source.File { return append([]source.File{b.manifestFile}, b.logs...) }
 
 // Unfetched lists what is missing, with the reason for each.
@@ -104,8 +104,8 @@ func (f *fetcher) store(name string, from io.Reader) (int64, error) {
 // A storageError is a fault of this machine, which ends the whole fetch.
 type storageError struct{ error }
 
-// spool copies a stream to a temporary file. It returns a zero File if there is
-// nothing to keep, and may return both a File and the error of reading.
+// spool copies a stream to a temporary file. After an error of reading it also
+// returns the File, if that holds anything.
 func spool(name string, from io.Reader, progress func(bytes int)) (source.File, error) {
 	temp, err := source.NewTemp()
 	if err != nil {
@@ -116,7 +116,7 @@ func spool(name string, from io.Reader, progress func(bytes int)) (source.File, 
 	if err != nil {
 		size, copyErr = 0, storageError{err}
 	}
-	if size == 0 {
+	if size == 0 && copyErr != nil { // An empty log would pass for a quiet one.
 		_ = temp.Close()
 		return source.File{}, copyErr
 	}

@@ -78,7 +78,6 @@ type fetcher struct {
 
 	mu         sync.Mutex // guards what follows
 	bundle     *Bundle
-	answered   int // logs that the cluster gave, even if they were empty
 	firstError error
 }
 
@@ -112,7 +111,7 @@ func (f *fetcher) fetchAll(ctx context.Context, pods []pod) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if f.answered == 0 && len(f.bundle.logs) == 0 {
+	if len(f.bundle.logs) == 0 {
 		return f.noLogs(f.firstError)
 	}
 	return f.bundle.seal()
@@ -149,7 +148,6 @@ func (f *fetcher) finish(t task, err error) {
 	defer f.mu.Unlock()
 	switch {
 	case err == nil:
-		f.answered++
 		return
 	case !t.optional:
 		f.bundle.Failed++

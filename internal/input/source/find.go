@@ -36,7 +36,7 @@ func (f File) Size() (int64, bool) {
 type Listing struct {
 	// Files are in a fixed order, and each is there once, however many names it has.
 	Files []File
-	// Skipped counts what cannot be a log: empty files, sockets, devices, dead links.
+	// Skipped counts what cannot be a log: documents, sockets, devices, dead links.
 	Skipped int
 	// Errors holds one for each path or folder that could not be read.
 	Errors []*Failure
@@ -139,7 +139,7 @@ func (f *finder) visit(path string, info fs.FileInfo, err error) {
 		f.links = append(f.links, path)
 	case info.IsDir() && info.Name() != ".git":
 		f.walk(path, info)
-	case info.Mode().IsRegular() && info.Size() > 0 && !namedLikeDocument(path):
+	case info.Mode().IsRegular() && (info.Size() > 0 || namedLikeLog(filepath.ToSlash(path))) && !namedLikeDocument(path):
 		f.add(File{Path: path, Info: info})
 	case !strings.HasPrefix(info.Name(), ".klogspan-"): // an output in the making
 		f.Skipped++

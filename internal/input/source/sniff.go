@@ -58,12 +58,13 @@ func namedLikeDocument(name string) bool {
 }
 
 // mayBeLog reports whether a file that nobody named is worth reading to its end.
-// Any text is, since the lines that matter may come late.
+// Any text is, since the lines that matter may come late. So is an empty log: it
+// shows that its program had nothing to say.
 func mayBeLog(name string, head []byte) bool {
-	if len(head) == 0 || bytes.HasPrefix(head, []byte(spansMagic)) {
+	if bytes.HasPrefix(head, []byte(spansMagic)) {
 		return false
 	}
-	return namedLikeLog(name) || !isBinary(head)
+	return namedLikeLog(name) || len(head) > 0 && !isBinary(head)
 }
 
 // namedLikeLog reports whether a file's name alone says that it is a log.

@@ -88,6 +88,7 @@ type run struct {
 	summary *Summary
 	notes   notes
 	unseen  unseen
+	empty   []source.Log
 	scratch []io.Closer
 }
 
@@ -136,8 +137,31 @@ func (r *run) convert(ctx context.Context, files []source.File) error {
 		r.meter.merging.Store(true)
 		err = r.converter.Close()
 	}
-	r.summary.Stats, r.summary.Logs = r.converter.Stats(), r.job.Anonymizer.Logs(r.converter.Logs())
+	logs := r.converter.Logs()
+	r.countEmpty(logs)
+	r.summary.Stats, r.summary.Logs = r.converter.Stats(), r.job.Anonymizer.Logs(logs)
 	return err
+}
+
+// countEmpty counts an empty file as a log if the converter could tell whose it is.
+func (r *run) countEmpty(logs []spans.Log) {
+	listed := map[string]bool{}
+	for _, log := range logs {
+		listed[log.File] = true
+	}
+	for _, file := range r.empty {
+		if file.Named { // It may be what a command that failed has left.
+			r.note(converter.Diagnostic{File: file.Name, Message: isEmpty})
+		}
+		if listed[file.Name] {
+			r.summary.Files++
+			continue
+		}
+		r.summary.Skipped++
+		if file.Named {
+			r.unseen.add(unseenFile(model.Skipped, file.Name, isEmpty))
+		}
+	}
 }
 
 func (r *run) closeScratch() {
@@ -156,7 +180,7 @@ func (r *run) Open(log source.Log) (io.WriteCloser, error) {
 		r.converter = converter.New(opts, r.emit)
 	}
 	in, err := r.converter.Open(log.Source)
-	return &input{in, r, log}, err
+	return &input{Input: in, run: r, log: log, empty: true}, err
 }
 
 func (r *run) spill() (converter.Scratch, error) {
@@ -225,8 +249,14 @@ func (r *run) Waiting(name string) {
 // An input counts itself, once it is known whether it was a log.
 type input struct {
 	*converter.Input
-	run *run
-	log source.Log
+	run   *run
+	log   source.Log
+	empty bool
+}
+
+func (in *input) Write(p []byte) (int, error) {
+	in.empty = in.empty && len(p) == 0
+	return in.Input.Write(p)
 }
 
 func (in *input) Close() error {
@@ -234,6 +264,10 @@ func (in *input) Close() error {
 	recognised := in.Recognised()
 	in.run.mu.Lock()
 	defer in.run.mu.Unlock()
+	if in.empty {
+		in.run.empty = append(in.run.empty, in.log)
+		return err
+	}
 	in.run.unseen.noteFile(in.log.Source, recognised)
 	if recognised {
 		in.run.summary.Files++

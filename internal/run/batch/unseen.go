@@ -27,7 +27,10 @@ type unseen struct {
 	containers map[string]string
 }
 
-const noKnownLines = "no klog, audit or etcd lines found"
+const (
+	noKnownLines = "no klog, audit or etcd lines found"
+	isEmpty      = "is empty"
+)
 
 // noteFile keeps track of files that nobody named, but whose path shows that they
 // must be logs.

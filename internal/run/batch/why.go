@@ -29,6 +29,8 @@ func (s *Summary) WhyEmpty() string {
 		return fmt.Sprintf("No traces: the control plane has logged nothing since %s UTC. An earlier --since fetches more.", s.collectedSince.UTC().Format(time.DateTime))
 	case s.Files == 0:
 		return "No traces: no input has klog, audit or etcd lines. To read a cluster's logs through your kubeconfig, use --from-cluster."
+	case s.Stats.Recognised == 0:
+		return "No traces: the logs are empty."
 	case s.Stats.AuditLines > 0 && s.options.Slow >= 0:
 		return fmt.Sprintf("No traces: of %s, none ends a request that failed or took %s. A lower --slow keeps faster ones.",
 			term.Count(s.Stats.AuditLines, "audit event"), term.Duration(cmp.Or(s.options.Slow, converter.DefaultSlow)))
