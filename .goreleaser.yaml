@@ -17,6 +17,8 @@ builds:
 
 archives:
   - formats: [tar.gz]
+    # deploy/krew/klogspan.yaml has these names.
+    name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     format_overrides:
       - goos: windows
         formats: [zip]
@@ -24,6 +26,7 @@ archives:
       - LICENSE
       - README.md
       - docs
+      - deploy/rbac
       - src: bin/completions/*
         dst: completions
 
@@ -34,6 +37,11 @@ nfpms:
     license: Apache-2.0
     section: admin
     contents:
+      - src: /usr/bin/klogspan
+        dst: /usr/bin/kubectl-klogspan
+        type: symlink
+      - src: deploy/rbac
+        dst: /usr/share/doc/klogspan/deploy/rbac
       - src: bin/completions/klogspan.bash
         dst: /usr/share/bash-completion/completions/klogspan
       - src: bin/completions/klogspan.zsh

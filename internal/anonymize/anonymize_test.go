@@ -129,19 +129,19 @@ func TestWhatEachNameBecomes(t *testing.T) {
 		{semconv.ServiceVersionKey, "v1.30.4-eks-a737599", "v1.30.4-eks-a737599"},
 		{semconv.ServiceVersionKey, "v1.30.4+acme.1", "v1.30.4"},
 		{semconv.URLPathKey, "/api/v1/namespaces/shop/pods/web-0/proxy/admin/x", "/api/v1/namespaces/<namespace shop>/pods/<object web-0>/proxy/<text admin/x>"},
-		{semconv.URLPathKey, "/apis/acme.k8s.io/v1/widgets", "/apis/<group acme.k8s.io>/v1/<resource widgets>"},
+		{semconv.URLPathKey, "/apis/acme.k8s.io/v1/widgets", "/apis/<group acme>.k8s.io/v1/<resource widgets>"},
 		{semconv.URLPathKey, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/cp-1", "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/<host cp-1>"},
 		{semconv.URLPathKey, "/readyz/etcd", "/readyz/etcd"},
 		{semconv.HTTPRouteKey, "/api/v1/namespaces/{namespace}/pods/{name}/status", "/api/v1/namespaces/{namespace}/pods/{name}/status"},
 		{semconv.URLQueryKey, "limit=500&labelSelector=app%3Dweb", "limit=500&<text labelSelector=app%3Dweb>"},
-		{model.KeyStorageKey, "/registry/example.com/widgets/shop/blue", "/registry/<group example.com>/<resource widgets>/<namespace shop>/<object blue>"},
-		{model.KeyResource, "example.com/v1, Resource=widgets", "<group example.com>/v1, Resource=<resource widgets>"},
+		{model.KeyStorageKey, "/registry/example.com/widgets/shop/blue", "/registry/<group example>.<domain com>/<resource widgets>/<namespace shop>/<object blue>"},
+		{model.KeyResource, "example.com/v1, Resource=widgets", "<group example>.<domain com>/v1, Resource=<resource widgets>"},
 		{model.KeyType, "*v1.Endpoints", "*v1.Endpoints"},
 		{model.KeyType, "*v1.Policy", "<resource *v1.Policy>"},
 		{model.KeyNamespace, "monitoring", "<namespace monitoring>"},
 		{spans.KeyName, "List /api/v1/namespaces/shop/pods", "List /api/v1/namespaces/<namespace shop>/pods"},
 		{spans.KeyName, "Scheduling shop/web-0", "Scheduling <text shop/web-0>"},
-		{model.KeyErr, "dial tcp 192.0.2.7:443: i/o timeout", "error: timeout (<text dial tcp 192.0.2.7:443: i/o timeout>)"},
+		{model.KeyErr, "dial tcp 192.0.2.7:443: i/o timeout", "[error (timeout), <text dial tcp 192.0.2.7:443: i/o timeout>]"},
 	} {
 		got := a.about(nil).attributes([]attribute.KeyValue{c.key.String(c.in)})[0].Value.AsString()
 		names := readTable(t, table.String())

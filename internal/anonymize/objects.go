@@ -11,7 +11,22 @@ func (a *Anonymizer) namespace(text string) string {
 	return a.unlessOwn(k8s.OwnNamespaces, kindNamespace, text)
 }
 
-func (a *Anonymizer) group(text string) string { return a.unlessOwn(k8s.OwnGroups, kindGroup, text) }
+// group keeps the dot and the endings by which a custom API is told from a built-in one.
+func (a *Anonymizer) group(text string) string {
+	if k8s.OwnGroups[text] {
+		return text
+	}
+	for _, ending := range []string{".metrics.k8s.io", ".k8s.io"} {
+		if name, ok := strings.CutSuffix(text, ending); ok {
+			return a.pseudonym(kindGroup, name) + ending
+		}
+	}
+	name, domain, hasDomain := strings.Cut(text, ".")
+	if !hasDomain {
+		return a.pseudonym(kindGroup, name)
+	}
+	return a.pseudonym(kindGroup, name) + "." + a.pseudonym(kindDomain, domain)
+}
 
 func (a *Anonymizer) subresource(text string) string {
 	return a.unlessOwn(k8s.OwnSubresources, kindResource, text)

@@ -77,7 +77,7 @@ func (s subject) errorText(text string) string {
 	}
 	what := "error"
 	if errorType := k8s.ErrorType(text); errorType != k8s.ErrorOther {
-		what = "error: " + errorType
+		what = "error (" + errorType + ")"
 	}
 	// A request's error starts with its status.
 	code, _ := strconv.Atoi(s.value(semconv.ErrorTypeKey))
@@ -92,13 +92,14 @@ func (s subject) errorText(text string) string {
 }
 
 // freeText replaces a message with the title of its sign. If it has none, only
-// what it is and a pseudonym are left, which the user can look up.
+// what it is and a pseudonym are left, which the user can look up. Views quote the
+// result, so brackets show that it is not the log's own words.
 func (s subject) freeText(text, what string) string {
 	if text == "" {
 		return ""
 	}
 	if s.sign == nil || s.sign.ID == k8s.SignOther || s.sign.Title == "" {
-		return what + " (" + s.pseudonym(kindText, text) + ")"
+		return "[" + what + ", " + s.pseudonym(kindText, text) + "]"
 	}
 	fields := map[string]string{}
 	for _, kv := range s.attrs {
@@ -111,7 +112,7 @@ func (s subject) freeText(text, what string) string {
 		}
 	}
 	title, _, _ := s.sign.Words(fields)
-	return title
+	return "[" + title + "]"
 }
 
 // words takes a name that a program's authors chose, such as a flag's or a health check's.

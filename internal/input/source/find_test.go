@@ -16,7 +16,7 @@ import (
 func TestFindTakesEachFileOnce(t *testing.T) {
 	t.Chdir(t.TempDir())
 	line := logText(1, 1)
-	st.Write(".", st.File{Name: "log/pods/0.log", Data: line}, st.File{Name: "log/containers/empty.log"},
+	st.Write(".", st.File{Name: "log/pods/0.log", Data: line}, st.File{Name: "log/containers/empty"},
 		st.File{Name: "disk2/far.log", Data: line}, st.File{Name: "unrelated.log", Data: line})
 	for _, err := range []error{
 		os.Symlink("../pods/0.log", "log/containers/link.log"),
@@ -41,7 +41,7 @@ func TestFindTakesEachFileOnce(t *testing.T) {
 	if !slices.Equal(got, []string{"log/pods/0.log", "log/moved/far.log"}) || !listing.Files[0].Named || listing.Files[1].Named {
 		t.Errorf("found %+v", listing.Files)
 	}
-	if listing.Skipped != 5 { // empty.log, up, self, dead and fifo
+	if listing.Skipped != 5 { // empty, up, self, dead and fifo
 		t.Errorf("skipped %d", listing.Skipped)
 	}
 	if len(listing.Errors) != 1 || !strings.HasPrefix(listing.Errors[0].Error(), "missing.log: no such file") {
