@@ -110,7 +110,7 @@ func TestSelectionIsBounded(t *testing.T) {
 	g := Selection{Limit: 3}
 	for i := range 1000 {
 		g.Add(&spans.Trace{Root: span(spans.KindBlock, "Get", 0, i)})
-		if held := len(g.shelves[sortRequests].traces); held > 6 {
+		if held := g.sections[model.SortRequests].worst.Len(); held > 3 {
 			t.Fatalf("holds %d traces", held)
 		}
 	}
@@ -125,8 +125,8 @@ func TestIDs(t *testing.T) {
 		"5D0C7A52-1b6e-4f0a-9c33-7e21a4b8d901": true, id.String(): true, "5d0c7a52": true, "731640528": true, "Trace[731640528]:": true,
 		"my-own-id": true, "5d0c": false, "73164052": false, "Trace": false, " ": false,
 	} {
-		if names(id, tr) != want {
-			t.Errorf("names(%q) is not %v", id, want)
+		if hasID(tr, id) != want {
+			t.Errorf("hasID(%q) is not %v", id, want)
 		}
 	}
 }
