@@ -13,11 +13,7 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
-// A checkpoint points before everything that is unfinished. Reading on from
-// there also meets lines whose traces were handed out, some of them only in
-// part, which would give other spans than the first time. So the checkpoint
-// also says how far each stream had got and what was still open, and a resumed
-// stream makes nothing of the rest.
+// doc.go explains checkpoints in steps.
 
 // stateVersion changes only together with a migration from every earlier one.
 const stateVersion = 1

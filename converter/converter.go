@@ -1,8 +1,3 @@
-// Package converter turns Kubernetes control-plane logs into traces.
-//
-// Open an Input for each log of a cluster, write its bytes, and Close the
-// Converter. Formats and wrappers are recognised by content. For live logs, call
-// Flush as lines arrive, and store each Input's Checkpoint to go on later.
 package converter
 
 import (
@@ -101,7 +96,8 @@ func (c *Converter) Close() error {
 }
 
 // Unfinished returns copies of the traces that are still open in live logs, such
-// as a run of errors that goes on. Each has the IDs that it will be handed out with.
+// as a run of errors that goes on, or a request that timed out and waits for its
+// block. Each has the IDs that it will be handed out with.
 func (c *Converter) Unfinished() []*spans.Trace {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -109,7 +105,7 @@ func (c *Converter) Unfinished() []*spans.Trace {
 	for _, l := range c.lanes {
 		open = append(open, l.stream.Unfinished()...)
 	}
-	return open
+	return append(open, c.joiner.LongWaiting()...)
 }
 
 // Stats returns the counts so far.

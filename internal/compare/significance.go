@@ -15,8 +15,8 @@ const (
 	// leastFactor is a choice: two runs of one load on one machine often differ by
 	// half, and seldom by twice.
 	leastFactor = 2
-	// leastScore is in standard deviations. Chance reaches it once in 30,000 times,
-	// so a thousand comparisons of like with like still raise no alarm.
+	// leastScore is in standard deviations. Chance reaches it once in 16,000 times,
+	// so a hundred comparisons of like with like seldom raise an alarm.
 	leastScore = 4
 	// leastSample is the fewest requests on each side with which a shift can clearly reach that score.
 	leastSample = 12

@@ -34,4 +34,11 @@ func Plain(value []byte) []byte {
 }
 
 // AppendQuoted appends text as a JSON string.
-func AppendQuoted(dst []byte, text string) []byte { return appendQuoted(dst, text) }
+func AppendQuoted(dst []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c == '"' || c == '\\' {
+			return appendQuoted(dst, text)
+		}
+	}
+	return append(append(append(dst, '"'), text...), '"')
+}
