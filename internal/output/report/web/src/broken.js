@@ -26,7 +26,7 @@ function attemptLine(page, { name, start, length, outcome, stoppedIn, error, row
       `${outcome === "unfinished" ? "not ready" : outcome} after ${duration(length)}`,
       h("i", { style: { width: percent(length / longest) } }),
     ),
-    h("td", null, stoppedIn),
+    h("td", null, stoppedIn && [h("small", null, "in "), stoppedIn]),
     h(
       "td",
       { class: "prose" },
@@ -48,7 +48,7 @@ export function Attempts(page) {
     "section",
     { class: "card attempts" },
     cardHeader("Attempts to start", `${number(all.length)}, of which ${ready || "none"} became ready${cut}`),
-    plainTable(["start", "program", "outcome", "stopped in", "most telling error"], lines),
+    plainTable(["start", "program", "outcome", "stopped", "most telling error"], lines),
   );
 }
 

@@ -106,20 +106,16 @@ function body(page, place, heading) {
         h("button", { class: "link show", onClick: show }, chosen ? "Show everything" : "Show on the timeline"),
         diagnosis.link && h("a", { class: "link", href: diagnosis.link, rel: "noreferrer" }, "Open in Jaeger"),
       ),
-    ),
-    h(
-      "div",
-      { class: "why" },
-      part(
-        "evidence",
-        "Evidence",
-        evidence.map((one) => h("p", null, prose(one.what), " ", sourceLink(page, one))),
-      ),
       part(
         "ruled-out",
         "Ruled out",
         ruledOut.map(({ cause, why }) => h("p", null, h("b", null, cause), ": ", prose(why))),
       ),
+    ),
+    part(
+      "evidence",
+      "Evidence",
+      evidence.map((one) => h("p", null, prose(one.what), " ", sourceLink(page, one))),
     ),
   );
 }

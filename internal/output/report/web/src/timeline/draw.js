@@ -1,13 +1,9 @@
 // Draws the timeline's canvas, from the back to the front.
 
-import { hueOfCause } from "../hues.js";
 import { drawBars } from "./bars.js";
 import { drawCharts, drawStack } from "./charts.js";
 import { STRIP_HEIGHT } from "./layout.js";
 import { drawMarks } from "./marks.js";
-
-/** @typedef {{text: string, left: number, width: number}} Flag */
-/** @typedef {{place: number, finding: Finding, left: number, right: number, flag: Flag, faded: boolean}} Band */
 
 /**
  * @typedef {object} Scene
@@ -15,7 +11,7 @@ import { drawMarks } from "./marks.js";
  * @property {number} height
  * @property {import("./layout.js").Lane[]} lanes
  * @property {import("../traffic/columns.js").Charts | undefined} charts
- * @property {Band[]} bands
+ * @property {import("./bands.js").Band[]} bands
  * @property {import("./axis.js").Tick[]} ticks
  * @property {import("../search.js").Mask} mask the rows that are not faded
  */
@@ -45,9 +41,9 @@ function drawBackground(pen, palette, { scale, height, lanes, bands, ticks }) {
   pen.globalAlpha = 0.6;
   for (const lane of lanes) pen.fillRect(0, lane.top, scale.width, 1);
   if (scale.gaps.length === 0) for (const { x } of ticks) pen.fillRect(Math.round(x), 0, 1, height);
-  for (const { finding, left, right, faded } of bands) {
+  for (const { hue, left, right, faded } of bands) {
     pen.globalAlpha = faded ? 0.03 : 0.08;
-    pen.fillStyle = palette[hueOfCause(finding.cause)];
+    pen.fillStyle = palette[hue];
     pen.fillRect(left, 0, right - left, height);
   }
   pen.globalAlpha = 1;

@@ -1,11 +1,11 @@
 import { h } from "preact";
 import { useMemo } from "preact/hooks";
 import { count, number, placeName, programName, serverName, zoneName } from "../format.js";
-import { hueOfCause } from "../hues.js";
 import { useSize } from "../parts.js";
-import { chosenFindings, overlaps, rowOverlaps, toggle } from "../select.js";
+import { rowOverlaps } from "../select.js";
 import { makeCharts, stretchesWithTraffic } from "../traffic/columns.js";
 import { axis, makeTicks } from "./axis.js";
+import { flags, makeBands } from "./bands.js";
 import { CHARTS_HEIGHT, chartLabels, usersHeading } from "./charts.js";
 import { HEADING_HEIGHT, heightOfLanes, layOut, startsNode } from "./layout.js";
 import { Legend } from "./legend.js";
@@ -13,65 +13,8 @@ import { Plot } from "./plot.js";
 import { extent, makeScale, moveRange } from "./scale.js";
 
 /** @typedef {import("../view.js").Page} Page */
-/** @typedef {import("./draw.js").Band} Band */
 
 const LEAST_WIDTH = 120;
-
-const CHARACTER_WIDTH = 6.5;
-
-/** A band's flag, which has the number of requests that it held. @param {Finding} finding @param {number} left @param {number} right */
-function flagOf({ title, held }, left, right) {
-  const long = `${title} · ${count(held, "request")}`;
-  const text = long.length * CHARACTER_WIDTH + 12 < right - left ? long : number(held);
-  const width = Math.max(right - left, text.length * CHARACTER_WIDTH + 7);
-  return { text, width, left: Math.max(0, (left + right - width) / 2) };
-}
-
-/**
- * The findings that held requests up, as bands. Where their flags would overlap, the room
- * goes to those that are chosen, and then to the worst.
- * @param {Page} page @param {import("./scale.js").Scale} scale
- */
-function makeBands({ index, view }, scale) {
-  const chosen = new Set(chosenFindings(index, view));
-  const places = index.findings.map((_, place) => place);
-  /** @param {number} place */
-  const isFaded = (place) => chosen.size > 0 && !chosen.has(index.findings[place]);
-
-  /** @type {Band[]} */
-  const bands = [];
-  for (const place of places.sort((a, b) => Number(isFaded(a)) - Number(isFaded(b)))) {
-    const finding = index.findings[place];
-    const heldRequests = finding.held > 0 && finding.cause !== "benign";
-    if (!heldRequests || !overlaps(finding, view.range)) continue;
-    const left = Math.max(0, Math.round(scale.x(finding.start)));
-    const right = Math.max(left + 2, Math.min(scale.width, Math.round(scale.x(finding.end))));
-    const flag = flagOf(finding, left, right);
-    const taken = bands.some(
-      ({ flag: other }) => flag.left <= other.left + other.width && other.left <= flag.left + flag.width,
-    );
-    if (!taken) bands.push({ place, finding, left, right, flag, faded: isFaded(place) });
-  }
-  return bands;
-}
-
-/** @param {Page} page @param {Band[]} bands */
-function flags(page, bands) {
-  return bands.map(({ place, finding, faded, flag }) =>
-    h(
-      "button",
-      {
-        key: place,
-        class: `flag ${hueOfCause(finding.cause)}${faded ? " faded" : ""}`,
-        style: { left: `${flag.left}px`, width: `${flag.width}px` },
-        title: finding.summary,
-        tabIndex: -1, // the list of findings does the same
-        onClick: () => toggle(page, "finding", place),
-      },
-      flag.text,
-    ),
-  );
-}
 
 /** How many of the selected rows of each server are requests, and how many are not. @param {Index} index @param {Row[]} rows */
 function countByServer(index, rows) {
