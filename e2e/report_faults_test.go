@@ -71,7 +71,7 @@ func TestReportSearch(t *testing.T) {
 	} {
 		t.Log(text)
 		search("", text)
-		tab.shows(reportCells+".request", "^DELETE pods shop/obj-33$")
+		tab.shows(reportCells+".request", `^DELETE pods shop/obj-33(\|GET pods shop/obj-33)?$`) // the pod was also read
 	}
 
 	t.Log("a webhook's name finds the requests that called it")
@@ -90,9 +90,7 @@ func TestReportSearch(t *testing.T) {
 func TestReportCountsAgree(t *testing.T) {
 	page, tab := writeReport(t, recordingOf129...), newReportTab(t)
 	tab.open(page)
-	findings := tab.shows(".findings header span", `^\d+`)
-	var n int
-	fmt.Sscanf(findings, "%d", &n)
+	n := len(jsonOf[explainedLogs](t, "explain", recordingOf129[0]).Findings)
 	sawDelays := false
 	for place := 1; place <= n; place++ {
 		reportValue[bool](tab, fmt.Sprintf(`location.hash = "finding=%d", true`, place))

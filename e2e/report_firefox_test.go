@@ -21,6 +21,9 @@ user_pref("network.captive-portal-service.enabled", false);
 user_pref("network.connectivity-service.enabled", false);
 user_pref("network.manage-offline-status", false);
 user_pref("datareporting.policy.dataSubmissionEnabled", false);
+user_pref("app.normandy.enabled", false);
+user_pref("app.shield.optoutstudies.enabled", false);
+user_pref("nimbus.rollouts.enabled", false);
 user_pref("app.update.enabled", false);
 `
 
@@ -106,7 +109,7 @@ func TestReportInFirefox(t *testing.T) {
 	f := newFirefox(t)
 	f.call("WebDriver:Navigate", map[string]any{"url": page + "#search=Trace[1739914962]:+[2.164768834s]"})
 	f.shows(".verdict .next", "Next step.+")
-	f.shows(".users", "kubernetes-admin")
+	f.shows(".ranking.users", "shop:widget-operator")
 
 	t.Log("the styles apply under the page's policy, and the timeline is drawn")
 	f.await(`return getComputedStyle(document.querySelector(".diagnosis")).display`, `"grid"`)

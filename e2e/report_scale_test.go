@@ -11,19 +11,32 @@ import (
 	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/klogspan/klogspan/e2e/internal/harness"
 )
 
-// crowdedReport is of a log in which each stall, one every 20 s, holds 100 requests.
+// reportEvent prints the audit event of reportBlock's nth request.
+func reportEvent(n int, end time.Time, length time.Duration, user string) string {
+	const layout = "2006-01-02T15:04:05.000000Z"
+	return fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":%q,"stage":"ResponseComplete",`+
+		`"requestURI":"/api/v1/namespaces/shop/configmaps/item-%d","verb":"get","user":{"username":%q},"sourceIPs":["192.0.2.7"],`+
+		`"objectRef":{"resource":"configmaps","namespace":"shop"},"responseStatus":{"code":200},"requestReceivedTimestamp":%q,"stageTimestamp":%q}`+"\n",
+		reportAuditID(n), n+1, user, end.Add(-length).Format(layout), end.Format(layout))
+}
+
+// crowdedReport is of an apiserver's log and its audit log, in which each stall, one every 20 s, holds 100 requests.
 func crowdedReport(t testing.TB, requests int) string {
 	random := rand.New(rand.NewPCG(1, 2))
 	start := time.Date(2025, 3, 14, 9, 0, 0, 0, time.UTC)
-	var log strings.Builder
+	var log, audit strings.Builder
 	for n := range requests {
 		end := start.Add(time.Duration(n/100)*20*time.Second + time.Duration(n%100)*time.Millisecond)
 		length := time.Duration(600+random.IntN(3000)) * time.Millisecond
-		log.WriteString(reportBlock(n, end, length, fmt.Sprintf("operator-%d/v1.2.3 (linux/amd64)", random.IntN(40))))
+		client := fmt.Sprintf("operator-%d", random.IntN(40))
+		log.WriteString(reportBlock(n, end, length, client+"/v1.2.3 (linux/amd64)"))
+		audit.WriteString(reportEvent(n, end, length, "system:serviceaccount:shop:"+client))
 	}
-	return writeReport(t, saveReportLog(t, log.String()))
+	return writeReport(t, saveReportLog(t, log.String()), harness.WriteFile(t, t.TempDir(), "audit.log", audit.String()))
 }
 
 func TestReportPastItsLimit(t *testing.T) {
@@ -33,6 +46,7 @@ func TestReportPastItsLimit(t *testing.T) {
 	tab.shows(".warning", "worst 50,000 of 50,300 requests")
 	tab.press(".table", kb.End+kb.Enter)
 	tab.shows(".panel pre", `Trace\[50[23]\d\d\]`)
+	tab.shows(".top header span", "^50,300 requests")
 	tab.await(`String(document.querySelectorAll("[role=row]").length < 100)`, "true")
 }
 
@@ -49,7 +63,7 @@ func BenchmarkReportPage(b *testing.B) {
 		{"open", ""},
 		{"scroll", `document.querySelector(".table").scrollTop += 90`},
 		{"zoom", key(`(window.n = !window.n) ? "+" : "-"`)},
-		{"search", `search.value = "operator-" + (window.n = (window.n ?? 0) % 9 + 1); search.dispatchEvent(new Event("input"))`},
+		{"search", `search.value = "operator-12".slice(0, 7 + (window.n = (window.n ?? 0) + 1) % 5); search.dispatchEvent(new Event("input"))`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			tab := measuredTab(b, page)

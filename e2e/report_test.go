@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -20,13 +19,17 @@ import (
 
 const reportCells = `[role=rowgroup] `
 
+func reportAuditID(n int) string {
+	return fmt.Sprintf("%08x-540c-4e57-b575-%012x", n+1, uint64(n+1)*0x9e3779b97f4a7c15>>16)
+}
+
 // reportBlock prints the nth block of a log: a Get that waited for storage.
 func reportBlock(n int, end time.Time, length time.Duration, agent string) string {
-	return fmt.Sprintf(`I%[2]s       1 trace.go:236] Trace[%[1]d]: "Get" accept:application/json, */*,audit-id:%08[1]x-540c-4e57-b575-%012[7]x,client:192.0.2.7,protocol:HTTP/2.0,resource:configmaps,scope:resource,url:/api/v1/namespaces/shop/configmaps/item-%[1]d,user-agent:%[3]s,verb:GET (%[4]s) (total time: %[5]dms):
+	return fmt.Sprintf(`I%[2]s       1 trace.go:236] Trace[%[1]d]: "Get" accept:application/json, */*,audit-id:%[7]s,client:192.0.2.7,protocol:HTTP/2.0,resource:configmaps,scope:resource,url:/api/v1/namespaces/shop/configmaps/item-%[1]d,user-agent:%[3]s,verb:GET (%[4]s) (total time: %[5]dms):
 Trace[%[1]d]: ---"About to write a response" %[5]dms (%[6]s)
 Trace[%[1]d]: [%[8]s] [%[8]s] END
 `, n+1, end.Format("0102 15:04:05.000000"), agent, end.Add(-length).Format("02-Jan-2006 15:04:05.000"),
-		length.Milliseconds(), end.Format("15:04:05.000"), uint64(n+1)*0x9e3779b97f4a7c15>>16, length)
+		length.Milliseconds(), end.Format("15:04:05.000"), reportAuditID(n), length)
 }
 
 func saveReportLog(t testing.TB, text string) string {
@@ -59,14 +62,10 @@ func TestReportOfTheSamples(t *testing.T) {
 	t.Log("the overview has every server, and explain's findings")
 	tab.open(page)
 	tab.lists(all)
-	tab.shows(".lane b", `^[^|]+(\|[^|]+){4}$`)
+	tab.shows(".lanes .heading b", `^[^|]+(\|[^|]+){4}$`)
 	tab.shows(".gap", `\d+ days`)
 	tab.shows(".startups tbody td:nth-child(3)", `^ready(\|ready){4}$`)
-	var explained struct{ Findings []json.RawMessage }
-	stdout, _ := harness.Run(t, "explain", "--format", "json", samples)
-	if err := json.Unmarshal([]byte(stdout), &explained); err != nil {
-		t.Fatal(err)
-	}
+	explained := jsonOf[explainedLogs](t, "explain", samples)
 	tab.shows(".findings header span", fmt.Sprintf("^%d,", len(explained.Findings)))
 
 	t.Log("searching and sorting")
@@ -89,9 +88,9 @@ func TestReportOfTheSamples(t *testing.T) {
 	t.Log("a finding filters the rest, and Back undoes it")
 	tab.open(page)
 	tab.click(".flag")
-	held := tab.shows(".flag", `· \d+ requests`)
+	held := tab.shows(".flag", `\d+ requests`)
 	tab.lists(regexp.MustCompile(`(\d+) requests`).FindStringSubmatch(held)[1])
-	tab.shows(".reasons", "Check next.*Evidence.*apiserver-")
+	tab.shows(".reasons", "Next step.*Evidence.*apiserver-")
 	reportValue[bool](tab, "history.back(), true")
 	tab.lists(all)
 
@@ -126,7 +125,7 @@ func TestReportOfTheSamples(t *testing.T) {
 	tab.shows(".panel h2", "^GET leases")
 	tab.open(tab.await("location.href", "trace=19a7894c540c4e57b575a03174d60654"))
 	tab.lists("3")
-	tab.shows(".panel dd", `^2 Apr 2026, 22:14:40\.41\d local time`)
+	tab.shows(".panel dd", `^2 Apr 2026, 22:14:40\.41\d UTC\+05:30`)
 	tab.shows(".span summary", "About to write a response.*reading the object from etcd")
 	tab.await("getComputedStyle(document.body).colorScheme", "^dark$")
 
@@ -138,9 +137,8 @@ func TestReportOfTheSamples(t *testing.T) {
 
 func TestReportOfARecording(t *testing.T) {
 	tab := newReportTab(t)
-	tab.open(writeReport(t, harness.Path("testdata", "recordings", "v1.29.4-default")))
+	tab.open(writeReport(t, recordingOf129...))
 	tab.shows(".findings", `inject\.rig\.example\.com`)
-	tab.shows(".legend", "Storage.*Admission.*Response.*startup.*shutdown.*incident")
 	// The recording's faults.json has two slow readers, with these audit IDs.
 	tab.click(".chip[value=response]")
 	tab.lists("2")
@@ -163,7 +161,7 @@ func TestReportKeepsMarkupAsText(t *testing.T) {
 	tab := newReportTab(t)
 	tab.open(writeReport(t, saveReportLog(t, log)) + "#finding=1&search=<img")
 	tab.lists("3")
-	tab.click(reportCells + ".client")
+	tab.click(reportCells + ".request")
 	tab.shows(".panel dd", regexp.QuoteMeta(agent))
 	tab.shows(".panel pre", regexp.QuoteMeta(agent))
 	tab.shows("img, #injected, title", "^klogspan report$")

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -91,15 +90,18 @@ func (p *Page) writeIndex(w io.Writer) error { return json.NewEncoder(w).Encode(
 
 // writeList writes waterfalls as one JSON array.
 func writeList(w io.Writer, waterfalls []packed) error {
-	texts := make([][]byte, len(waterfalls))
+	list := []byte("[")
 	for i, waterfall := range waterfalls {
 		text, err := waterfall.unpack()
 		if err != nil {
 			return err
 		}
-		texts[i] = text
+		if i > 0 {
+			list = append(list, ',')
+		}
+		list = append(list, text...)
 	}
-	_, err := fmt.Fprintf(w, "[%s]", bytes.Join(texts, []byte(",")))
+	_, err := w.Write(append(list, ']'))
 	return err
 }
 
