@@ -110,8 +110,10 @@ func TestReportOfTheSamples(t *testing.T) {
 
 	t.Log("a bar opens its waterfall")
 	tab.open(page + stall)
-	x, y = tab.centre(".flag")
-	tab.do(chromedp.MouseClickXY(x, y+45)) // past the strip of marks, on the first bar
+	tab.lists("3")
+	x, _ = tab.centre(".flag")
+	y = reportValue[float64](tab, `[...document.querySelectorAll(".lane")].find(e => e.lastChild.textContent == "3").getBoundingClientRect().y`)
+	tab.do(chromedp.MouseClickXY(x, y+30)) // past the strip of marks, on the first bar
 	tab.shows(".panel h2", "^PATCH pods/status kube-system/cilium-hm5gj$")
 	tab.shows(".span summary", `GuaranteedUpdate etcd3.*Txn call completed.*Time went to the round trip to etcd\.644ms`)
 	tab.shows(".panel pre", regexp.QuoteMeta(`Trace[248394]: [652.704957ms] [652.704957ms] END`))

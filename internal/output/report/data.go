@@ -85,6 +85,8 @@ type row struct {
 	Status   int64  `json:"status,omitempty"`
 	Error    string `json:"error,omitempty"`
 	Stream   bool   `json:"stream,omitempty"`
+	// Untimed is true of a request whose log does not say when it began.
+	Untimed bool `json:"untimed,omitempty"`
 	// Severity is that of the worst finding that the row is part of.
 	Severity string `json:"severity,omitempty"`
 	// Mark is the word that stands for the row on the timeline, such as "election".

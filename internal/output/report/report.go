@@ -19,6 +19,7 @@ const (
 	MaxRequests = 50_000
 	maxOthers   = 10_000 // of each other sort of trace
 	maxFindings = 2_000
+	maxLanes    = 150    // browsers limit the height of a canvas
 	maxSpans    = 1_000  // in one waterfall
 	maxEntries  = 500    // events, links or log lines of one span
 	maxText     = 16_384 // bytes of one value or log line

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/internal/model"
@@ -156,6 +158,26 @@ func TestFindingsCountVictimsThatWereLeftOut(t *testing.T) {
 	page := write(t, b, stalled...)
 	if f := page.Findings[0]; f.Held != 9 || len(f.Rows) != 7 || f.LeftOut != 2 {
 		t.Errorf("the finding is %+v", f)
+	}
+}
+
+func TestProgramsPastTheLimitShareALane(t *testing.T) {
+	var traces []*spans.Trace
+	for n := range maxLanes + 20 {
+		r := request(n, time.Duration(n)*time.Second, time.Second)
+		r.Resource = attribute.NewSet(semconv.ServiceName("operator"), semconv.ServiceInstanceID(fmt.Sprint("a-", n)))
+		traces = append(traces, r)
+	}
+	page := write(t, NewBuilder(), append(traces, request(999, time.Hour, time.Second))...)
+	sharing := 0
+	for _, r := range page.Rows {
+		if r.Server == maxLanes {
+			sharing++
+		}
+	}
+	apiserver := page.Servers[page.Rows[len(traces)].Server]
+	if len(page.Servers) != maxLanes+1 || sharing != 21 || apiserver.Place != "cp1" {
+		t.Errorf("%d lanes, of which the last has %d rows; the apiserver's is %+v", len(page.Servers), sharing, apiserver)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -90,6 +91,7 @@ func newRow(root *spans.Span) row {
 	r.Client = model.Client{User: r.User, Agent: r.Agent, Address: r.Address}.Name()
 	if model.IsRequest(root) {
 		r.Kind = spans.KindRequest
+		r.Untimed = root.Inferred&spans.InferredStart != 0 && root.Duration() < time.Millisecond
 		r.Object = path.Join(text(model.KeyNamespace), text(model.KeyObjectName))
 		// A block prints "Update" where an audit event has PUT: one spelling sorts and searches better.
 		verb, resource := text(model.KeyVerb), text(model.KeyResource)

@@ -22,7 +22,7 @@ type lanes map[facts.Program]int
 
 // addServers adds a lane for each program that has a trace, node by node. Each
 // apiserver and etcd member has one in any case: that it had nothing to report
-// is a part of the story.
+// is a part of the story. Past maxLanes, the rest share one.
 func (data *index) addServers(set *facts.Set, traces []*keptTrace) lanes {
 	hasTrace := map[*facts.Process]bool{}
 	for _, t := range traces {
@@ -33,25 +33,47 @@ func (data *index) addServers(set *facts.Set, traces []*keptTrace) lanes {
 		isCounted[log.Process] = true
 	}
 
+	processes := slices.SortedFunc(set.Processes(), inOrderOfLane)
+	processes = slices.DeleteFunc(processes, func(p *facts.Process) bool { return !hasTrace[p] && !isCounted[p.Number] && !isCore(p) })
+	hasRoom := programsWithRoom(processes)
+
 	places := lanes{}
 	data.Servers = []server{}
-	for _, p := range slices.SortedFunc(set.Processes(), inOrderOfLane) {
-		if !hasTrace[p] && !isCounted[p.Number] && !isCore(p) {
-			continue
-		}
-		if _, seen := places[p.Program]; !seen {
+	for _, p := range processes {
+		if _, seen := places[p.Program]; !seen && hasRoom[p.Program] {
 			places[p.Program] = len(data.Servers)
 			data.Servers = append(data.Servers, server{
-				Place:   clip(cmp.Or(p.Program.Place, p.Program.Service), maxCell),
-				Service: clip(p.Program.Service, maxCell),
-				Cluster: clip(p.Program.Cluster, maxCell),
+				Place:    clip(cmp.Or(p.Program.Place, p.Program.Service), maxCell),
+				Instance: clip(p.Instance, maxCell),
+				Service:  clip(p.Program.Service, maxCell),
+				Cluster:  clip(p.Program.Cluster, maxCell),
 			})
 		}
-		lane := &data.Servers[places[p.Program]]
-		lane.Instance = cmp.Or(lane.Instance, clip(p.Instance, maxCell))
-		lane.Counted = lane.Counted || isCounted[p.Number]
+	}
+	shared := len(data.Servers)
+	for _, p := range processes {
+		if !hasRoom[p.Program] {
+			places[p.Program] = shared
+			data.Servers = append(data.Servers[:shared], server{Place: "(others)", Service: "all other programs"})
+		}
+		if isCounted[p.Number] {
+			data.Servers[places[p.Program]].Counted = true
+		}
 	}
 	return places
+}
+
+// programsWithRoom picks those that get a lane of their own, apiservers and etcd members first.
+func programsWithRoom(processes []*facts.Process) map[facts.Program]bool {
+	picked := map[facts.Program]bool{}
+	for _, core := range []bool{true, false} {
+		for _, p := range processes {
+			if isCore(p) == core && len(picked) < maxLanes {
+				picked[p.Program] = true
+			}
+		}
+	}
+	return picked
 }
 
 // coreServices come first under their node, in this order.

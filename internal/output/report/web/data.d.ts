@@ -50,6 +50,7 @@ interface Row {
   status?: number;
   error?: string;
   stream?: boolean;
+  untimed?: boolean;
   severity?: Severity;
   mark?: string;
   bar?: Part[];

@@ -18,6 +18,9 @@ export function duration(ms) {
   return ms < 2 * DAY ? `${(ms / HOUR).toFixed(1)}h` : `${(ms / DAY).toFixed(0)} days`;
 }
 
+/** @param {Row} row */
+export const lengthOf = (row) => (row.untimed ? "untimed" : duration(row.length));
+
 /** Groups digits. toLocaleString would add a tenth of a second to opening the page. @param {number} n */
 export const number = (n) => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
 

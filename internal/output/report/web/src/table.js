@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { clientName, date, distinctParts, duration, placeName, programName, serverName, status } from "./format.js";
+import { clientName, date, distinctParts, lengthOf, placeName, programName, serverName, status } from "./format.js";
 import { bar, causeLabel, percent, sorting, useSize, when } from "./parts.js";
 import { chosenFindings } from "./select.js";
 
@@ -44,7 +44,7 @@ function cells({ index, view }, row, longest, suspect, shortNames) {
     start: [when(row.start, view.zone, 12), date(row.start, view.zone)],
     duration: [
       [
-        h("b", null, duration(row.length)),
+        h("b", null, lengthOf(row)),
         h("span", { class: "track" }, !row.stream && bar(row, percent(row.length / longest))),
       ],
     ],

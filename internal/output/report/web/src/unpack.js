@@ -40,6 +40,7 @@ function complete(row, place) {
     status: row.status,
     error: row.error,
     stream: row.stream,
+    untimed: row.untimed,
     severity: row.severity,
     mark: row.mark,
     bar: row.bar,

@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { clock, count, date, duration, serverName, statusInFull, zoneName } from "../format.js";
+import { clock, count, date, duration, lengthOf, serverName, statusInFull, zoneName } from "../format.js";
 import { hueOfClass, labelOfClass } from "../hues.js";
 import { causeLabel, percent } from "../parts.js";
 import { toggle } from "../select.js";
@@ -169,7 +169,7 @@ export function Panel({ row, covers, ...page }) {
       "header",
       null,
       h("h2", null, row.name, " ", h("small", null, row.object)),
-      h("b", null, duration(row.length)),
+      h("b", null, lengthOf(row)),
       h(
         "button",
         { class: "close", title: "Close (Esc)", "aria-label": "Close", onClick: () => page.update({ trace: "" }) },

@@ -12,7 +12,6 @@ const MARK_HEIGHT = 14;
 const PADDING = 3;
 const LEAST_LANE = 20;
 const MOST_PITCH = 22;
-const MOST_HEIGHT = 8000; // browsers limit the size of a canvas
 const LEAST_BAR = 2;
 const POINT_RADIUS = 5;
 const QUICK = 100; // milliseconds
@@ -82,7 +81,7 @@ const BARS_ROOM = { each: 44, least: 120, most: 260 };
 export function heightOfLanes({ servers, rows }) {
   const withBars = new Set(rows.filter((row) => row.bar).map((row) => row.server)).size;
   const forBars = withBars > 0 ? Math.min(BARS_ROOM.most, Math.max(BARS_ROOM.least, withBars * BARS_ROOM.each)) : 0;
-  return Math.min(MOST_HEIGHT, headingsHeight(servers) + servers.length * (STRIP_HEIGHT + 2 * PADDING) + forBars);
+  return headingsHeight(servers) + servers.length * (STRIP_HEIGHT + 2 * PADDING) + forBars;
 }
 
 /** The next smaller distance from one level of bars to the next. @param {number} pitch */

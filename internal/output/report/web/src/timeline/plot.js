@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { clientName, clock, duration } from "../format.js";
+import { clientName, clock, duration, lengthOf } from "../format.js";
 import { causeLabel } from "../parts.js";
 import { gapMarks } from "./axis.js";
 import { describeCharts } from "./charts.js";
@@ -43,7 +43,7 @@ function outline({ left, right, top, height }, name) {
 
 /** @param {Row} row @param {import("../format.js").Zone} zone */
 function describeRow(row, zone) {
-  const facts = [duration(row.length), `from ${clock(row.start, zone)}`, clientName(row)];
+  const facts = [lengthOf(row), `from ${clock(row.start, zone)}`, clientName(row)];
   return [
     h("p", null, h("b", null, row.name), " ", row.object),
     h("p", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
