@@ -11,6 +11,8 @@ import (
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -24,32 +26,85 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func explainFiles(t *testing.T, opts converter.Options, paths ...string) *explain.Result {
+// A reading is what the engine made of some logs.
+type reading struct {
+	traces  []*spans.Trace
+	tallies []*spans.Tally
+	logs    []spans.Log
+}
+
+func read(t *testing.T, opts converter.Options, paths ...string) reading {
 	t.Helper()
-	var c explain.Collector
+	var r reading
+	opts.Traffic = func(tally *spans.Tally) { r.tallies = append(r.tallies, tally) }
 	summary, err := batch.Read(t.Context(), batch.Job{Paths: paths, Options: opts}, func(trace *spans.Trace) error {
-		c.Add(trace)
+		r.traces = append(r.traces, trace)
 		return nil
 	})
 	must(t, err)
 	must(t, summary.Err())
-	return c.Result()
+	r.logs = summary.Logs
+	return r
 }
 
-// logs holds the lines of each log, by its file's stem.
+func (r reading) facts() *facts.Set {
+	set := &facts.Set{}
+	for _, trace := range r.traces {
+		set.Add(trace)
+	}
+	for _, tally := range r.tallies {
+		set.AddTally(tally)
+	}
+	set.SetLogs(r.logs)
+	return set
+}
+
+func explainFiles(t *testing.T, opts converter.Options, paths ...string) *explain.Result {
+	t.Helper()
+	return explain.Explain(read(t, opts, paths...).facts())
+}
+
+// logs holds the lines of each log, by its file's path without ".log".
 type logs map[string][]string
 
-func explainLogs(t *testing.T, files logs) *explain.Result {
+func (files logs) write(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	for stem, lines := range files {
-		must(t, os.WriteFile(filepath.Join(dir, stem+".log"), []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+		path := filepath.Join(dir, stem+".log")
+		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(t, os.WriteFile(path, []byte(strings.Join(append(lines[:len(lines):len(lines)], ""), "\n")), 0o600))
 	}
-	return explainFiles(t, converter.Options{Year: epoch.Year(), Zone: time.UTC}, dir)
+	return dir
 }
 
-func ofRule(r *explain.Result, rule string) []*explain.Finding {
+var inUTC = converter.Options{Year: epoch.Year(), Zone: time.UTC}
+
+func explainLogs(t *testing.T, files logs) *explain.Result {
+	t.Helper()
+	return explainFiles(t, inUTC, files.write(t))
+}
+
+func ofRule(r *explain.Result, rule rules.Rule) []*explain.Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f *explain.Finding) bool { return f.Rule != rule })
+}
+
+// story returns all that a diagnosis says.
+func story(d *explain.Diagnosis) string {
+	parts := []string{d.Summary, d.Next, d.Command}
+	for _, reason := range d.Reasons {
+		parts = append(parts, reason.Text)
+	}
+	return strings.Join(parts, " ")
+}
+
+// describe lists the diagnoses, for a test's failure.
+func describe(r *explain.Result) string {
+	text := string(r.Status)
+	for _, d := range r.Diagnoses {
+		text += fmt.Sprintf("\n  %s %s %q: %s", d.Severity, d.RootCause, d.Culprit, story(d))
+	}
+	return text
 }
 
 func victims(f *explain.Finding) []string {
@@ -141,4 +196,23 @@ func start(ms, listens int) []string {
 
 func ready(ms int) string {
 	return klog("W", ms, `Resetting endpoints for master service "kubernetes" to [192.0.2.9]`)
+}
+
+const (
+	refused  = `[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: dial tcp 127.0.0.1:2379: connect: connection refused`
+	shutdown = "Shutting down kubernetes service endpoint reconciler"
+)
+
+// every writes a line each step, from one time up to another.
+func every(from, to, step int, line func(ms int) string) []string {
+	var lines []string
+	for ms := from; ms < to; ms += step {
+		lines = append(lines, line(ms))
+	}
+	return lines
+}
+
+// calm writes a client's quick requests.
+func calm(from, to, step int, verb, path, client string) []string {
+	return every(from, to, step, func(ms int) string { return request{ms, ms + 3, verb, path, client}.audit(200) })
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // A fault is one that was injected while a recording was made.
@@ -23,7 +25,7 @@ type fault struct {
 	AuditIDs    []string `json:"audit_ids"`
 }
 
-var injectedCauses = map[string]explain.Cause{"etcd": explain.CauseStorage, "webhook": explain.CauseWebhook, "client": explain.CauseResponse}
+var injectedCauses = map[string]explain.Cause{"etcd": rules.CauseStorage, "webhook": rules.CauseWebhook, "client": rules.CauseResponse}
 
 type recording struct {
 	dir    string
@@ -79,7 +81,7 @@ func (rec recording) explain(t *testing.T, logs ...string) *explain.Result {
 // judge says whether a request's findings name one of its true causes, and whether any names a false one.
 func (rec recording) judge(r *explain.Result, id string) (right, wrong bool) {
 	for _, f := range r.Findings {
-		if f.Cause == explain.CauseUnknown || !slices.Contains(victims(f), id) {
+		if f.Cause == rules.CauseUnknown || !slices.Contains(victims(f), id) {
 			continue
 		}
 		possible := false
@@ -153,8 +155,9 @@ func TestEachRecordedStallIsOneFinding(t *testing.T) {
 				if len(during) != 1 {
 					t.Fatalf("%s has %d findings", f.Kind, len(during))
 				}
-				if disk := strings.Contains(text(during[0]), "It was the disk"); disk != (f.Kind == "etcd_disk_stall") {
-					t.Errorf("%s is explained as: %s", f.Kind, text(during[0]))
+				d := r.Diagnoses[slices.IndexFunc(r.Diagnoses, func(d *explain.Diagnosis) bool { return slices.Contains(d.Findings, during[0]) })]
+				if (d.RootCause == k8s.EtcdDisk) != (f.Kind == "etcd_disk_stall") {
+					t.Errorf("%s is explained as: %s", f.Kind, story(d))
 				}
 			}
 			if len(stalls) != injected {
@@ -175,29 +178,18 @@ func TestOldVersionsCountEachRequestOnce(t *testing.T) {
 	}
 }
 
-func TestLateEtcdMakesTheSlowStart(t *testing.T) {
-	for _, name := range []string{"v1.20.3-default", "v1.29.4-default", "v1.34.3-default"} {
-		r := readRecording(t, name).explain(t, "apiserver")
-		slow := ofRule(r, "slow-start")
-		if len(slow) != 1 || !slow[0].Start.Equal(r.Startups.Rows[0].Start) || !strings.Contains(text(slow[0]), "could not reach etcd") {
-			t.Errorf("%s: slow starts: %+v", name, slow)
-		}
-	}
-}
-
-func TestAStartIsBlamedOnEtcdOnlyIfItWaitedForIt(t *testing.T) {
-	const words = "could not reach etcd at first"
-	blamed := func(r *explain.Result) bool {
-		return slices.ContainsFunc(r.Findings, func(f *explain.Finding) bool { return strings.Contains(f.Summary, words) })
-	}
+func TestALateEtcdIsBlamedForTheSlowStart(t *testing.T) {
 	// JSON logging does not mark the etcd client's warnings as such.
-	if !blamed(explainFiles(t, converter.Options{}, filepath.Join(testdata, "recordings", "v1.34.3-json-v2", "apiserver.log.gz"))) {
-		t.Errorf("no finding on the JSON log says %q", words)
-	}
-	later := append(start(0, 2000),
-		klog("I", 3000, "all system priority classes are created successfully or already exist."),
-		klog("W", 9000, "grpc: addrConn.createTransport failed to connect: connection refused"))
-	if blamed(explainLogs(t, logs{"cp1": later})) {
-		t.Error("an error after the start was counted against it")
+	for _, name := range []string{"v1.20.3-default", "v1.29.4-default", "v1.34.3-default", "v1.34.3-json-v2"} {
+		r := readRecording(t, name).explain(t, "apiserver")
+		blamed := slices.ContainsFunc(r.Diagnoses, func(d *explain.Diagnosis) bool {
+			firstStart := func(f *explain.Finding) bool {
+				return f.Rule == rules.SlowStart && f.Start.Equal(r.Startups.Rows[0].Start)
+			}
+			return d.RootCause == k8s.EtcdUnreachable && slices.ContainsFunc(d.Findings, firstStart)
+		})
+		if !blamed {
+			t.Errorf("%s: %s", name, describe(r))
+		}
 	}
 }

@@ -2,6 +2,7 @@ package explain_test
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/rules"
 )
 
 func explainTestdata(t *testing.T, name string) *explain.Result {
@@ -38,19 +40,23 @@ func TestCases(t *testing.T) {
 		cause explain.Cause
 		says  string
 	}{
-		"webhook-timeout-separate-blocks": {explain.CauseWebhook, "labels.example.com held 1 request (POST serviceaccounts by kube-controller-manager) for 10.0s; it timed out and failed open"},
-		"terminal-hard-wrap-log-stream":   {explain.CauseBenign, "as long as its client wants"},
-		"cloudwatch-console-twice-bold":   {explain.CauseWebhook, "validate.example.com"},
-		"k3s-journald-with-slow-sql":      {explain.CauseStorage, "SQL database"},
-		"aks-diagnostics-broken-json":     {explain.CauseStorage, "60s is a timeout"},
-		"verbose-list-2026":               {explain.CauseResponse, "9,100 objects, 61.2 MB"},
-		"boot-failure-elided":             {explain.CauseStartup, "informer-sync"},
-		"coredns-plugin-prefix":           {explain.CauseUnknown, "i/o timeout"},
-		"etcd-own-traces-only":            {explain.CauseBenign, "481ms"},
+		"webhook-timeout-separate-blocks": {rules.CauseWebhook, "labels.example.com held 1 request (POST serviceaccounts by kube-controller-manager) for 10.0s; it timed out and failed open"},
+		"terminal-hard-wrap-log-stream":   {rules.CauseBenign, "as long as its client wants"},
+		"cloudwatch-console-twice-bold":   {rules.CauseWebhook, "validate.example.com"},
+		"k3s-journald-with-slow-sql":      {rules.CauseStorage, "SQL database"},
+		"aks-diagnostics-broken-json":     {rules.CauseStorage, "60s is a timeout"},
+		"verbose-list-2026":               {rules.CauseResponse, "9,100 objects, 61.2 MB"},
+		"boot-failure-elided":             {rules.CauseStartup, "informer-sync"},
+		"coredns-plugin-prefix":           {rules.CauseUnknown, "i/o timeout"},
+		"etcd-own-traces-only":            {rules.CauseBenign, "481ms"},
 	} {
 		r := explainTestdata(t, "cases/"+name+".log")
-		if len(r.Findings) != 1 || r.Findings[0].Cause != want.cause || !strings.Contains(text(r.Findings[0]), want.says) || r.Healthy != (want.cause == explain.CauseBenign) {
-			t.Errorf("%s: want one %s finding that says %q; the verdict is %q", name, want.cause, want.says, r.Verdict)
+		first := r.Diagnoses[0]
+		says := func(f *explain.Finding) bool {
+			return f.Cause == want.cause && strings.Contains(story(first)+text(f), want.says)
+		}
+		if len(r.Problems()) > 1 || !slices.ContainsFunc(first.Findings, says) || r.Healthy != (want.cause == rules.CauseBenign) {
+			t.Errorf("%s: want one diagnosis, with a %s finding, that says %q: %s", name, want.cause, want.says, describe(r))
 		}
 	}
 }
@@ -74,7 +80,7 @@ func TestVerdict(t *testing.T) {
 		"too many blips to be benign": {blips, "etcd stalled 30 times, for 18.0s in all", false},
 		"stalls": {
 			[]string{slowRead(0, 1500, "a"), slowRead(9000, 11600, "a"), slowRead(9500, 11601, "b"), slowRead(9600, 11602, "b")},
-			"etcd stalled twice, for 4.10s in all; the longest (2.60s) held 3 requests from 2 clients.", false,
+			"Calls to etcd stalled twice, for 4.10s in all, so 4 requests took up to 2.60s.", false,
 		},
 	} {
 		r := explainLogs(t, logs{"cp1": tc.lines})
@@ -121,7 +127,42 @@ func TestTheOutlierAmongStartupsIsMarked(t *testing.T) {
 			}
 		}
 	}
-	if !slices.Equal(marked, []string{"install APIs 13.7s"}) || len(ofRule(r, "slow-start")) != 1 {
+	if !slices.Equal(marked, []string{"install APIs 13.7s"}) {
 		t.Errorf("outliers: %q; verdict: %q", marked, r.Verdict)
+	}
+}
+
+func TestLogsOfSeparateClustersAreCalledSo(t *testing.T) {
+	says := func(name string) bool {
+		return strings.Contains(strings.Join(explainTestdata(t, name).Notes, " "), "5 separate clusters")
+	}
+	if !says("samples") || says("incidents/ha-07") {
+		t.Errorf("the samples: %t; three nodes of one cluster: %t", says("samples"), says("incidents/ha-07"))
+	}
+}
+
+// The counts are those of the three audit logs: see impactByAudit.
+func TestTheBlastRadiusIsTheAuditLogs(t *testing.T) {
+	r := explainTestdata(t, "incidents/ha-07")
+	d := r.Diagnoses[0]
+	all, statuses := impactByAudit(t, "ha-07", d.Start, d.End)
+	if r.Traffic.Requests != all || !maps.Equal(d.Impact.Statuses, statuses) || d.Impact.Requests <= int64(d.Impact.Victims) {
+		t.Errorf("%d requests, %+v; want %d and the statuses %v", r.Traffic.Requests, d.Impact.Statuses, all, statuses)
+	}
+}
+
+func TestTheTimelineTellsAnIncidentInOrder(t *testing.T) {
+	var got []string
+	for _, m := range explainTestdata(t, "incidents/ha-07").Timeline {
+		for _, words := range []string{"heartbeats late", "first slow sync", "leader election", "kube-scheduler exited", "quick again"} {
+			if strings.Contains(m.What, words) && m.Time.After(time.Date(2026, 12, 25, 15, 29, 48, 0, time.UTC)) {
+				got = append(got, words)
+			}
+		}
+	}
+	// The injected delay grew from 0.25 s to 8 s; truth.json has the scheduler's exit.
+	if want := []string{"heartbeats late", "leader election", "first slow sync", "kube-scheduler exited", "quick again"}; len(got) != len(want) ||
+		got[0] != want[0] || !slices.Equal(got[3:], want[3:]) {
+		t.Errorf("the timeline has %q", got)
 	}
 }

@@ -20,6 +20,12 @@ var unitAliases = map[string]string{
 // ServiceOfUnit returns the service that systemd, the kernel or the kubelet calls by a name.
 func ServiceOfUnit(name string) string { return cmp.Or(unitAliases[name], ServiceOfProgram(name)) }
 
+// IsCustomGroup reports whether an API group is not one of Kubernetes' own,
+// which have no dot or end in k8s.io.
+func IsCustomGroup(group string) bool {
+	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+}
+
 // IsStartupCheck reports whether a health check fails only until the apiserver has started.
 func IsStartupCheck(check string) bool {
 	return strings.HasPrefix(check, "poststarthook/") || check == "informer-sync"

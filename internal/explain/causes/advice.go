@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
@@ -31,16 +30,12 @@ func commandWith(before, name, after string) string {
 // onOwnHosts gives advice that needs access to the control plane's hosts.
 func (q *inquiry) onOwnHosts(d *draft, next, command string) {
 	d.Next, d.Command = next, command
-	if node := commandWith("  # on ", d.Culprit, ""); command != "" && q.isNode(d.Culprit) {
+	if node := commandWith("  # on ", d.Culprit, ""); command != "" && slices.Contains(q.nodes, d.Culprit) {
 		d.Command += node
 	}
 	if q.Platform.Managed() {
 		d.Next, d.Command = askProvider, ""
 	}
-}
-
-func (q *inquiry) isNode(name string) bool {
-	return slices.ContainsFunc(q.Processes, func(p *facts.Process) bool { return p.Node == name })
 }
 
 // adviseOnStorage says what would tell why storage was slow, given the store and the logs at hand.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
@@ -31,6 +32,7 @@ var steps = []func(*inquiry){
 
 	// Errors that every start brings. The steps below would take them for faults.
 	nodeRestarts,
+	lateStores,
 	settlingErrors,
 
 	// A slow disk causes elections, and a dead member makes dials fail.
@@ -63,6 +65,8 @@ type inquiry struct {
 	left    []*finding
 	drafts  []*draft
 	members members
+	// nodes are those that the control plane is known to run on.
+	nodes []string
 }
 
 type finding = rules.Finding
@@ -71,6 +75,7 @@ type finding = rules.Finding
 // findings: a diagnosis that excuses one holds a harmless copy of it.
 func Diagnose(s *rules.Scene, findings []*rules.Finding) []*Diagnosis {
 	q := &inquiry{Scene: s, left: slices.Clone(findings), members: findMembers(s)}
+	q.nodes = list.Distinct(s.Processes, func(p *facts.Process) string { return say.If(k8s.IsControlPlane(p.Program.Service), p.Node) })
 	rules.WorstFirst(q.left)
 	for _, step := range steps {
 		step(q)

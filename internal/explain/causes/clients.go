@@ -57,7 +57,7 @@ func isSideEffectOfLoad(f *finding) bool {
 	switch f.Rule {
 	case rules.SlowResponse, rules.SlowUpload, rules.SlowEncryption:
 		return true
-	case rules.SlowWebhook, rules.SlowConversion:
+	case rules.SlowWebhook, rules.SlowConversion, rules.SlowAggregated:
 		typical := rules.UsualLength(f.Calls)
 		return typical < limit.Noticeable || len(f.Calls) < limit.Crowd && typical < 2*limit.Noticeable
 	}

@@ -87,7 +87,7 @@ type reach struct {
 
 // skew is how far apart two logs' times of one moment may be.
 func (q *inquiry) skew() time.Duration {
-	if len(list.Distinct(q.Processes, func(p *facts.Process) string { return p.Node })) > 1 || len(q.APIServers) > 1 {
+	if len(q.nodes) > 1 || len(q.APIServers) > 1 {
 		return limit.ClockSkew
 	}
 	return limit.SameStall
@@ -118,6 +118,9 @@ func (q *inquiry) downfall(f *finding) []reach {
 		r.troubles = missingAPI
 	case rules.IsStore(r.program):
 		r.troubles = lostMember
+	}
+	if f.Topic == rules.TopicKilled {
+		r.lead = limit.UsualRestart // only its next start is known
 	}
 	// It stays down until its next start.
 	for _, l := range q.Lives {

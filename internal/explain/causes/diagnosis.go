@@ -179,6 +179,9 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 	if d.Next == "" {
 		d.Next, d.Command = firstAdvice(d.Findings)
 	}
+	if d.Next == "" && d.Severity > k8s.Harmless {
+		d.Next = "Read the log around the place given, and add the other logs of the control plane for that time."
+	}
 	d.Findings = list.Map(d.Findings, d.advise)
 	return &d
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
@@ -50,7 +51,7 @@ func (q *inquiry) effectsOf(findings []*finding, cause k8s.RootCause) []string {
 }
 
 func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) string {
-	victims := victimsOf(findings)
+	victims := rules.Victims(findings)
 	if len(victims) == 0 {
 		return ""
 	}
@@ -58,15 +59,25 @@ func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) str
 	if !victims[0].Op.IsRequest() {
 		noun = "call"
 	}
-	servers := list.Distinct(victims, func(w rules.Wait) facts.Program { return w.Op.Program() })
+	var servers []facts.Program
+	var slow, failed int
+	var longest time.Duration
+	for _, w := range victims {
+		if !slices.Contains(servers, w.Op.Program()) {
+			servers = append(servers, w.Op.Program())
+		}
+		if isSlow(w) {
+			slow, longest = slow+1, max(longest, w.Op.Length())
+		}
+		if w.Failed() {
+			failed++
+		}
+	}
 	where := say.If(cause != k8s.APIServerStarved || len(servers) > 1, q.onServers(servers))
-	slow := list.Where(victims, isSlow)
-	failed := list.Count(victims, rules.Wait.Failed)
-	if len(slow) == 0 {
+	if slow == 0 {
 		return term.Count(len(victims), noun) + where + " failed"
 	}
-	longest := period.Longest(list.Map(slow, func(w rules.Wait) period.Period { return w.Op.Period })).Length()
-	text := fmt.Sprintf("%s%s took %s%s", term.Count(len(slow), noun), where, say.Plural(len(slow), "", "up to "), term.Duration(longest))
+	text := fmt.Sprintf("%s%s took %s%s", term.Count(slow, noun), where, say.Plural(slow, "", "up to "), term.Duration(longest))
 	switch {
 	case failed == 0:
 		return text
@@ -146,13 +157,13 @@ func (q *inquiry) furtherReasons(d *Diagnosis) []Reason {
 	shown := func(f *finding) bool {
 		return slices.ContainsFunc(d.Reasons, func(r Reason) bool { return len(f.Evidence) > 0 && r.Evidence == f.Evidence[0] })
 	}
-	counts := list.Where(d.Findings, func(f *finding) bool { return f.Severity > k8s.Harmless && !isBystander(f) })
-	for _, f := range list.First(list.Where(counts, ofRule(rules.CrashLoop, rules.FailedStart)), 1) {
+	serious := list.Where(d.Findings, func(f *finding) bool { return f.Severity > k8s.Harmless && !isBystander(f) })
+	for _, f := range list.First(list.Where(serious, ofRule(rules.CrashLoop, rules.FailedStart)), 1) {
 		if !shown(f) {
 			more.quotes(f, strings.Join(f.Details, " "))
 		}
 	}
-	for _, same := range list.First(list.GroupBy(list.Where(counts, exits), programOf), limit.Crowd) {
+	for _, same := range list.First(list.GroupBy(list.Where(serious, exits), programOf), limit.Crowd) {
 		if same[0].Rule != rules.LostElection && !slices.ContainsFunc(same, shown) && !strings.Contains(d.Chain[0], say.Quote(same[0].Events[0].Error)) {
 			more.quotes(same[0], q.SumErrors(period.Sorted(list.Gather(same, eventsOf))))
 		}

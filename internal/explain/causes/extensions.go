@@ -17,8 +17,8 @@ import (
 // slowExtensions blames the webhooks and aggregated APIs that the log times.
 func slowExtensions(q *inquiry) {
 	// A server on which everything is slow times its calls as slow too. Those are left to the stall.
-	general := period.NewIndex(list.Where(period.Merge(q.find(isStall), limit.SameSpell), q.wasGeneral))
-	isBusy := func(f *finding) bool { return len(f.Calls) > 0 && isSideEffectOfLoad(f) && general.Any(f.Period) }
+	general := period.NewIndex(list.Map(list.Where(period.Runs(q.find(isStall), limit.SameSpell), isGeneral), period.Hull[*finding]))
+	isBusy := func(f *finding) bool { return isSideEffectOfLoad(f) && general.Any(f.Around(limit.SameSpell)) }
 	byCulprit := func(test func(*finding) bool) [][]*finding {
 		return list.GroupBy(q.find(func(f *finding) bool { return test(f) && !isBusy(f) }), func(f *finding) string { return f.Culprit })
 	}
@@ -33,9 +33,9 @@ func slowExtensions(q *inquiry) {
 	}
 }
 
-// wasGeneral reports whether many requests for unrelated resources waited for storage.
-func (q *inquiry) wasGeneral(at period.Period) bool {
-	waits := list.Gather(q.find(func(f *finding) bool { return isStall(f) && f.Touches(at) }), waitsOf)
+// isGeneral reports whether many requests for unrelated resources waited for storage.
+func isGeneral(stalls []*finding) bool {
+	waits := list.Gather(stalls, func(f *finding) []rules.Wait { return list.First(f.Hit, limit.Sample) })
 	return len(waits) >= limit.Many && len(list.Distinct(waits, rules.Resource)) >= limit.Unrelated
 }
 
@@ -113,23 +113,29 @@ func (q *inquiry) failingAggregated(findings []*finding) {
 func confinedSlowness(q *inquiry) {
 	untimed := q.find(func(f *finding) bool { return f.Rule == rules.Unexplained || isStall(f) && len(f.Waits) > 0 })
 	for _, spell := range period.Runs(untimed, limit.SameSpell) {
-		victims, at := victimsOf(spell), period.Hull(spell)
-		storeSlow := slices.ContainsFunc(q.Store.During(at), rules.ShowsStall)
-		if len(victims) < limit.Few || storeSlow || at.Length() < limit.ClockSkew {
+		at := period.Hull(spell)
+		if at.Length() < limit.ClockSkew || slices.ContainsFunc(q.Store.During(at), rules.ShowsStall) {
+			continue
+		}
+		quickWrites := q.quickWrites(at)
+		if quickWrites < limit.Many {
+			continue
+		}
+		victims := rules.Victims(spell)
+		if len(victims) < limit.Few {
 			continue
 		}
 		top := countBy(victims, func(w rules.Wait) string { return w.Op.Resource + "." + w.Op.Group })[0]
+		_, group, _ := strings.Cut(top.Name, ".")
 		reads := list.Count(victims, func(w rules.Wait) bool { return !w.Op.IsWrite() })
-		quickWrites := q.quickWrites(at)
 		switch {
-		case quickWrites < limit.Many:
 		case reads == 0 && !slices.ContainsFunc(victims, func(w rules.Wait) bool { return w.Op.HasBlock() }):
 			d := q.open(k8s.AdmissionWebhook, "", spell...)
 			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.ConversionWebhook}
 			d.says("probably a slow webhook", "an admission webhook was probably slow")
 			d.quotes(spell[0], "Only writes were slow, while reads and "+term.Count(quickWrites, "other write")+" were quick. Admission sees only writes.")
 			d.Next, d.Command = "See which webhooks match those resources. "+q.MoreTimings(), showWebhooks
-		case float64(top.Count) >= limit.MainShare*float64(len(victims)) && isCustom(top.Name):
+		case float64(top.Count) >= limit.MainShare*float64(len(victims)) && k8s.IsCustomGroup(group):
 			d := q.open(k8s.ConversionWebhook, top.Name, spell...)
 			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.AggregatedAPI}
 			d.says("probably a slow conversion webhook ("+top.Name+")", "the conversion webhook of %s was probably slow", top.Name)
@@ -137,12 +143,6 @@ func confinedSlowness(q *inquiry) {
 			adviseOnConversion(d, top.Name)
 		}
 	}
-}
-
-// isCustom reports whether RESOURCE.GROUP is not one of Kubernetes' own, whose
-// groups have no dot or end in k8s.io.
-func isCustom(name string) bool {
-	return strings.Count(name, ".") > 1 && !strings.HasSuffix(name, ".k8s.io")
 }
 
 func (q *inquiry) quickWrites(at period.Period) int64 {

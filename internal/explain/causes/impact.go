@@ -30,38 +30,26 @@ type Count struct {
 	Count int
 }
 
-// victimsOf lists each operation once, with its longest wait.
-func victimsOf(findings []*finding) []rules.Wait {
-	var waits []rules.Wait
-	for _, f := range findings {
-		if f.Cause != rules.CauseBenign && f.Rule != rules.OtherBlock {
-			waits = append(waits, f.Waits...)
-		}
-	}
-	slices.SortStableFunc(waits, func(a, b rules.Wait) int { return cmp.Compare(b.Lost, a.Lost) })
-	seen := make(map[*rules.Op]bool, len(waits))
-	return rules.Counted(slices.DeleteFunc(waits, func(w rules.Wait) bool {
-		repeated := seen[w.Op]
-		seen[w.Op] = true
-		return repeated
-	}))
-}
-
 func isSlow(w rules.Wait) bool { return w.Op.Length() >= limit.Slow || !w.Failed() }
 
 func (q *inquiry) impactOf(findings []*finding, episodes []period.Period) Impact {
-	victims := victimsOf(findings)
-	impact := Impact{
-		Victims: len(victims), Slow: list.Count(victims, isSlow), Failed: list.Count(victims, rules.Wait.Failed), Statuses: map[int]int{},
-		Users:      countBy(victims, func(w rules.Wait) string { return cmp.Or(w.Op.User, w.Op.Client) }),
-		Namespaces: countBy(victims, func(w rules.Wait) string { return w.Op.Namespace }),
-		Worst:      slices.Clone(list.First(victims, limit.Many)),
-	}
+	victims := rules.Victims(findings)
+	impact := Impact{Victims: len(victims), Statuses: map[int]int{}, Worst: slices.Clone(list.First(victims, limit.Many))}
+	users, namespaces := counts{}, counts{}
 	for _, w := range victims {
+		users[cmp.Or(w.Op.User, w.Op.Client)]++
+		namespaces[w.Op.Namespace]++
+		if isSlow(w) {
+			impact.Slow++
+		}
+		if w.Failed() {
+			impact.Failed++
+		}
 		if w.Op.Failed && w.Op.Status != 0 {
 			impact.Statuses[int(w.Op.Status)]++
 		}
 	}
+	impact.Users, impact.Namespaces = users.sorted(), namespaces.sorted()
 	for _, at := range episodes {
 		impact.Requests += q.Count(at.Widen(0, 1)).Requests
 	}
@@ -71,10 +59,23 @@ func (q *inquiry) impactOf(findings []*finding, episodes []period.Period) Impact
 	return impact
 }
 
-func countBy(victims []rules.Wait, name func(rules.Wait) string) []Count {
-	counts := map[string]int{}
-	for _, w := range victims {
-		counts[name(w)]++
+type counts map[string]int
+
+// sorted lists the commonest first, without "".
+func (c counts) sorted() []Count {
+	delete(c, "")
+	out := make([]Count, 0, len(c))
+	for name, n := range c {
+		out = append(out, Count{name, n})
 	}
-	return list.Map(list.Distinct(victims, name), func(n string) Count { return Count{n, counts[n]} })
+	slices.SortFunc(out, func(a, b Count) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Name, b.Name)) })
+	return out
+}
+
+func countBy(victims []rules.Wait, name func(rules.Wait) string) []Count {
+	c := counts{}
+	for _, w := range victims {
+		c[name(w)]++
+	}
+	return c.sorted()
 }

@@ -133,11 +133,14 @@ func elections(q *inquiry) {
 	for _, f := range q.find(func(f *finding) bool { return f.Topic == rules.TopicElections }) {
 		lost := q.lostLeaderOf(f)
 		name := q.members.name(lost)
+		fate, gone := q.fateOf(lost, f.Period)
+		if gone.IsZero() && q.wasSlowBefore(f) {
+			continue // whatever made etcd slow cost it its leader
+		}
 		d := q.open(k8s.EtcdElection, name, f)
 		if len(d.Findings) == 0 {
 			continue // it followed from the one before
 		}
-		fate, gone := q.fateOf(lost, f.Period)
 		switch {
 		case len(q.signed(f.Widen(limit.ClockSkew, 0), k8s.SignLeaderTransfer)) > 0:
 			d.RootCause, d.Findings = k8s.Restart, nil
@@ -160,10 +163,17 @@ func elections(q *inquiry) {
 		q.explainFate(d, lost, gone)
 		q.spread(d, reach{Period: f.Widen(limit.RenewRetry, limit.StoreTimeout).Join(gone), troubles: lostMember, program: q.members.byID[lost]})
 		// etcd is built to lose a leader. If no request shows harm, that is all that happened.
-		if len(victimsOf(d.Findings)) == 0 && !slices.ContainsFunc(d.Findings, exits) && gone.Length() <= limit.LoopGap {
+		if len(rules.Victims(d.Findings)) == 0 && !slices.ContainsFunc(d.Findings, exits) && gone.Length() <= limit.LoopGap {
 			d.lower(k8s.Minor)
 		}
 	}
+}
+
+// wasSlowBefore reports whether storage had been slow for longer than a leader goes unmissed.
+func (q *inquiry) wasSlowBefore(election *finding) bool {
+	return slices.ContainsFunc(period.Merge(q.find(isStall), limit.SameSpell/2), func(spell period.Period) bool {
+		return spell.Touches(election.Period) && spell.From < election.From-limit.StoreTimeout
+	})
 }
 
 // fateOf says what became of a lost leader, and for how long it was away if it was restarted.

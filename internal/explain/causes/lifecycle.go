@@ -128,6 +128,23 @@ func nodeRestarts(q *inquiry) {
 	}
 }
 
+// lateStores blames a slow start on the datastore that it had to wait for.
+func lateStores(q *inquiry) {
+	for _, start := range q.find(ofRule(rules.SlowStart)) {
+		dials := q.find(func(f *finding) bool {
+			return f.Sign.Shows == k8s.StoreDown && programOf(f) == programOf(start) && start.Contains(f.Period) && f.Length() >= limit.Noticeable
+		})
+		if len(dials) == 0 {
+			continue
+		}
+		d := q.open(k8s.EtcdUnreachable, dials[0].Culprit, append(dials, start)...)
+		d.lower(start.Severity)
+		d.says("a start that waited for "+q.StoreName(), "%s could not be reached for the first %s of a start", q.StoreName(), term.Duration(period.Hull(dials).To-start.From))
+		q.quoteErrors(d, dials)
+		d.Next = "See why it was late. This is normal when both start together, as after a reboot."
+	}
+}
+
 // settlingErrors excuses the errors that begin with a start which succeeded, and
 // end with it. Components start in any order, and wait for each other by retrying.
 func settlingErrors(q *inquiry) {

@@ -50,7 +50,7 @@ func slowMembers(q *inquiry) {
 }
 
 func (q *inquiry) membersSlowIn(spell []*finding) []slowMember {
-	at, victims := period.Hull(spell), victimsOf(spell)
+	at, victims := period.Hull(spell), rules.Victims(spell)
 	slow := list.GroupBy(list.Where(q.Store.During(at), rules.ShowsStall), (*facts.StoreOp).Program)
 	return list.Map(slow, func(ops []*facts.StoreOp) slowMember {
 		m := slowMember{log: ops[0].Process, ops: ops}
@@ -93,7 +93,9 @@ func (q *inquiry) slowNetwork(spell []*finding, members []slowMember) *draft {
 		m.describe(d, q.memberName(m.log))
 	}
 	d.rulesOut(k8s.EtcdDisk, "no member logged a slow sync, and the leader's heartbeats left on time")
-	d.rulesOut(k8s.EtcdElection, "the leader did not change")
+	if !slices.ContainsFunc(q.Store.During(period.Hull(spell)), rules.IsReelection) {
+		d.rulesOut(k8s.EtcdElection, "the leader did not change")
+	}
 	q.onOwnHosts(d, "Measure the round trip and the loss between the members' nodes: `etcd_network_peer_round_trip_time_seconds` should be well under the heartbeat of 100ms.", "etcdctl endpoint health --cluster")
 	return d
 }

@@ -173,11 +173,11 @@ func otherErrors(q *inquiry) {
 
 // doubtClients lowers the errors that only clients logged, if they ended and the servers' own logs show no fault.
 func (q *inquiry) doubtClients(d *draft) {
-	counts := func(f *finding) bool {
+	stands := func(f *finding) bool {
 		goesOn := f.To > q.Covered.To-limit.Aftermath
 		return goesOn || exits(f) && !isBystander(f) || q.IsAPIServer(programOf(f)) || rules.IsStore(programOf(f))
 	}
-	if q.HasServerLog && !slices.ContainsFunc(d.Findings, counts) {
+	if q.HasServerLog && !slices.ContainsFunc(d.Findings, stands) {
 		d.lower(k8s.Minor)
 	}
 }

@@ -58,8 +58,11 @@ func otherSlowness(q *inquiry) {
 				d.cause = say.Lower(plain.sum(list.Gather(d.told, waitsOf), say.If(d.Basis == rules.Inferred, "probably ")))
 				d.cause += say.If(d.told[0].Failed > 0 && plain.rule != rules.Queueing, "; "+term.Number(list.Total(d.told, failedOf))+" failed")
 			}
+			if plain.rule == rules.NotReady {
+				q.quoteErrors(d, list.Where(d.Findings[1:], func(f *finding) bool { return len(f.Events) > 0 }))
+			}
 			if plain.rule == rules.Unexplained || plain.rule == rules.Queueing {
-				q.suspectSender(d, victimsOf(d.told))
+				q.suspectSender(d, rules.Victims(d.told))
 			}
 			q.spreadFromWaits(d, d.told)
 		}

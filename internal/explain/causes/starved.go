@@ -22,7 +22,7 @@ import (
 func pausedServers(q *inquiry) {
 	for _, f := range q.find(func(f *finding) bool { return f.Topic == rules.TopicPaused }) {
 		server := programOf(f)
-		d := q.open(k8s.APIServerStarved, server.Place, f)
+		d := q.open(k8s.APIServerStarved, q.serverName(server), f)
 		d.Basis = rules.Inferred
 		d.says("probably a paused apiserver", "%s was probably paused for %s", q.NameOf(server), term.Duration(f.Length()))
 		d.quotes(f, append([]string{f.Summary}, f.Details...)...)
@@ -43,6 +43,11 @@ func pausedServers(q *inquiry) {
 	}
 }
 
+// serverName names an apiserver. A lone one with no known node needs no name.
+func (q *inquiry) serverName(server facts.Program) string {
+	return say.If(len(q.APIServers) > 1 || slices.Contains(q.nodes, server.Place), server.Place)
+}
+
 // storeWasQuick reports whether the log of a server's store is there, and shows no wait of a given length.
 func (q *inquiry) storeWasQuick(server facts.Program, at period.Period, wait time.Duration) bool {
 	members := list.Where(q.members.logged, func(p facts.Program) bool { return q.covers(p, at) })
@@ -61,8 +66,8 @@ func starvedHosts(q *inquiry) {
 	}
 	storeTrouble := period.NewIndex(q.find(func(f *finding) bool { return q.troubleOf(f) == k8s.StoreSlow && f.Severity >= k8s.Degraded }))
 	local := q.find(func(f *finding) bool {
-		// With more nodes, a slow one may be a worker that has nothing to do with storage.
-		onControlPlane := len(list.Distinct(q.Processes, func(p *facts.Process) string { return p.Node })) < 2
+		// A slow worker has nothing to do with storage.
+		onControlPlane := len(q.nodes) == 0 || slices.Contains(q.nodes, programOf(f).Place)
 		return isLocalWork(f) && onControlPlane && storeTrouble.Any(f.Around(limit.SameSpell))
 	})
 	slow := list.Count(list.Gather(local, waitsOf), func(w rules.Wait) bool { return w.Lost >= limit.Noticeable })
@@ -101,13 +106,13 @@ type starvation struct {
 
 // starvedServers blames a server on which unrelated work was slow while its store was not.
 func starvedServers(q *inquiry) {
-	slow := victimsOf(q.left)
-	slow = list.Where(slow, func(w rules.Wait) bool { return w.Op.IsRequest() && w.Op.Length() >= limit.Slow })
-	ops := period.NewIndex(list.Map(slow, func(w rules.Wait) *rules.Op { return w.Op }))
+	ops := period.NewIndex(list.Where(q.VictimsInOrder(q.left), func(op *rules.Op) bool { return op.IsRequest() && op.Length() >= limit.Slow }))
 	for _, same := range list.GroupBy(ops.Items, (*rules.Op).Program) {
 		for _, spell := range period.Runs(same, limit.SameSpell) {
 			unrelated := len(list.Distinct(spell, func(op *rules.Op) string { return op.Resource })) >= limit.Unrelated
-			if len(spell) < limit.Many || !unrelated {
+			// A server that one client overloads is short of CPU too, and that client is the cause.
+			_, overloaded := mainSender(list.Map(list.First(spell, limit.Sample), func(op *rules.Op) rules.Wait { return rules.Wait{Op: op} }))
+			if len(spell) < limit.Many || !unrelated || overloaded {
 				continue
 			}
 			if s := q.examine(spell, ops); s.isStarved() {
@@ -121,7 +126,7 @@ func (q *inquiry) examine(spell []*rules.Op, all period.Index[*rules.Op]) starva
 	s := starvation{Period: period.Hull(spell), server: spell[0].Program(), slow: spell}
 	s.inStep = inStepScore(spell) >= limit.InStepScore
 	s.slowCPU = list.Where(spell, func(op *rules.Op) bool { return op.CPU >= limit.SlowCPUStep })
-	s.storeQuick = q.storeWasQuick(s.server, s.Period, list.Quantile(spell, 0.5, (*rules.Op).Length)*3/4)
+	s.storeQuick = q.storeWasQuick(s.server, s.Period, list.Quantile(list.First(spell, limit.Sample), 0.5, (*rules.Op).Length)*3/4)
 
 	others := list.Where(q.APIServers, func(p facts.Program) bool { return p != s.server })
 	othersBusy := len(others) > 0 && q.Count(s.Period, others...).Requests >= limit.Many
@@ -155,7 +160,7 @@ func (s starvation) isStarved() bool {
 // again, so each number of periods counts only a few times.
 func inStepScore(ops []*rules.Op) float64 {
 	var lengths []time.Duration
-	for _, op := range ops {
+	for _, op := range list.First(ops, limit.Sample) {
 		for _, stretch := range op.Timeline {
 			if stretch.Length() > limit.SchedulerPeriod/2 && !stretch.Inferred {
 				lengths = append(lengths, stretch.Length())
@@ -174,7 +179,7 @@ func inStepScore(ops []*rules.Op) float64 {
 }
 
 func (q *inquiry) starved(s starvation) {
-	d := q.open(k8s.APIServerStarved, s.server.Place)
+	d := q.open(k8s.APIServerStarved, q.serverName(s.server))
 	d.Basis, d.at = rules.Inferred, s.Period
 	d.says("probably an apiserver short of CPU", "%s was probably %s", q.NameOf(s.server), cmp.Or(say.If(s.inStep, "throttled by a CPU limit"), "short of CPU or memory"))
 	worst := period.Longest(s.slow)

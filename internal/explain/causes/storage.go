@@ -15,16 +15,21 @@ import (
 	"github.com/klogspan/klogspan/internal/term"
 )
 
+var isCall = ofRule(rules.SlowWebhook, rules.SlowConversion, rules.SlowAggregated)
+
 func isStall(f *finding) bool { return f.Rule == rules.Stall && f.Topic != rules.TopicLists }
 
 // storeErrors goes by the errors that name the datastore and no cause. That it
 // cannot be reached says more than that calls to it fail.
 func storeErrors(q *inquiry) {
+	held := period.NewIndex(q.find(func(f *finding) bool { return isStall(f) && len(f.Waits) > 0 && !q.Unsettled(programOf(f), f.Period) }))
 	for _, kind := range []k8s.Trouble{k8s.StoreDown, k8s.PeerTrouble, k8s.StoreSlow} {
 		errors := q.find(func(f *finding) bool {
 			// Timeouts beside a stall say no more than the stall.
 			inStall := kind == k8s.StoreSlow && q.Stalls.Any(f.Around(limit.StoreTimeout)) && !f.Sign.Vague
-			return len(f.Events) > 0 && f.Sign.Shows == kind && f.Severity > k8s.Harmless && !isBystander(f) && !inStall
+			// A few failed dials are nothing, unless requests were waiting.
+			counts := f.Severity > k8s.Harmless || f.Sign.ID == k8s.SignStoreDial && held.Any(f.Period)
+			return len(f.Events) > 0 && f.Sign.Shows == kind && counts && !isBystander(f) && !inStall
 		})
 		for _, same := range list.GroupBy(errors, func(f *finding) [2]string { return [2]string{string(q.storeCause(f)), f.Culprit} }) {
 			q.storeError(same, leadsTo[kind])
@@ -69,6 +74,9 @@ func (q *inquiry) storeError(findings []*finding, brings troubles) {
 		}
 	}
 	q.spreadFromSigns(d, brings)
+	if lead.Severity == k8s.Harmless {
+		q.spread(d, list.Map(findings, func(f *finding) reach { return reach{Period: f.Period, troubles: slowStore} })...)
+	}
 }
 
 // stalls is what can be said when storage was slow and no log says why.
@@ -95,11 +103,13 @@ func stalls(q *inquiry) {
 	}
 	q.explainStall(d, worst, own)
 	d.quotes(&finding{}, worst.Details...)
-	q.suspectSender(d, victimsOf([]*finding{worst}))
+	q.suspectSender(d, rules.Victims([]*finding{worst}))
 	q.adviseOnStorage(d, len(own) > 0)
 	spells := period.NewIndex(period.Merge(episodes, limit.SameSpell))
-	d.Findings = append(d.Findings, q.take(func(f *finding) bool { return len(f.Calls) > 0 && isSideEffectOfLoad(f) && spells.Any(f.Period) })...)
-	q.spread(d, list.Map(period.Merge(episodes, limit.SameStall), func(at period.Period) reach { return reach{Period: at, troubles: slowStore} })...)
+	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+		return isCall(f) && isSideEffectOfLoad(f) && spells.Any(f.Around(limit.SameSpell))
+	})...)
+	q.spread(d, list.Map(period.Merge(episodes, limit.SameStall), func(at period.Period) reach { return reach{Period: at, troubles: troubledMember} })...)
 }
 
 // blameSameDisk gives a lone member's short stalls to its disk, if that was
@@ -152,15 +162,23 @@ func (q *inquiry) explainStall(d *draft, stall *finding, own []*facts.StoreOp) {
 	}
 }
 
-// suspectSender names the client behind most of the slow requests, where no log counts the quick ones.
+// suspectSender names the client behind most of the slow requests. Only counts
+// of the quick ones could show that its load came first.
 func (q *inquiry) suspectSender(d *draft, victims []rules.Wait) {
-	clients := countBy(victims, rules.Client)
-	if len(clients) == 0 || q.Count(period.Hull(victims)).Requests > 0 {
+	top, dominates := mainSender(list.First(victims, limit.Sample))
+	if !dominates {
 		return
 	}
-	top := clients[0]
-	if top.Count >= limit.FloodRate*limit.FloodOverlap && float64(top.Count) > limit.FloodShare*float64(len(victims)) {
-		d.because(nowhere, "Suspect: %s sent %s of the %s. The audit log would show whether it came first, and who it is.", top.Name, term.Number(top.Count), term.Count(len(victims), "slow request"))
-		d.Alternatives = slices.Insert(d.Alternatives, 0, k8s.NoisyClient)
+	d.because(nowhere, "Suspect: %s sent %s of the %s. %s", top.Name, term.Number(top.Count), term.Count(min(len(victims), limit.Sample), "slowest request"),
+		cmp.Or(say.If(!q.HasAuditLog, "The audit log would show who it is, and whether its load came first."), "`klogspan top` shows its load over time."))
+	d.Alternatives = slices.Insert(d.Alternatives, 0, k8s.NoisyClient)
+}
+
+func mainSender(victims []rules.Wait) (top Count, dominates bool) {
+	clients := countBy(victims, rules.Client)
+	if len(clients) == 0 {
+		return top, false
 	}
+	top = clients[0]
+	return top, top.Count >= limit.FloodRate*limit.FloodOverlap && float64(top.Count) > limit.MainSender*float64(len(victims))
 }

@@ -55,7 +55,7 @@ func (s *Set) Clusters() []*Cluster {
 
 // in returns one cluster's facts, in order.
 func (b *bounded[T]) in(cluster string) []T {
-	facts := list.Where(b.items, func(f T) bool { return f.source().Program().Cluster == cluster })
+	facts := list.Where(b.items, func(f T) bool { return f.source().Process.Program.Cluster == cluster })
 	slices.SortFunc(facts, func(a, b T) int {
 		if byTime := period.Compare(a, b); byTime != 0 {
 			return byTime

@@ -86,14 +86,14 @@ func (s *Set) newEvent(from Source, t *spans.Trace) *Event {
 }
 
 func (s *Set) fieldsOf(span *spans.Span) Fields {
-	var fields Fields
+	fields := make(Fields, 0, 16)
 	for _, kv := range span.Attributes {
 		name, isField := strings.CutPrefix(string(kv.Key), spans.FieldPrefix)
 		if isField && kv.Key != model.KeyErr {
 			fields = append(fields, Field{s.text(name), s.text(kv.Value.String())})
 		}
 	}
-	return fields
+	return s.shareFields(signOf(span), fields)
 }
 
 // A StoreOp is a span from the datastore's own log: a slow operation, a slow

@@ -22,8 +22,8 @@ type Operation struct {
 	Source
 	*Labels
 	*Rare
-	// Slices tile the operation, and say where its time went.
-	Slices []Slice
+	// Measured says where its spans show that its time went.
+	Measured Timeline
 	// Latencies are the layers that an audit event or httplog line timed.
 	Latencies []model.Latency
 	// Handler is the time of the request's own block, and Block its ID. Both are zero if there is none.
@@ -68,6 +68,8 @@ type Labels struct {
 type Rare struct {
 	// Calls are its webhook calls, which may run side by side.
 	Calls []Call
+	// Conversions holds the length of each call to a conversion webhook that was part of it.
+	Conversions []time.Duration
 	// Mutators are the webhooks that an audit event says were called.
 	Mutators, FailedOpen []string
 	Error, ErrorType     string
@@ -88,17 +90,9 @@ type Call struct {
 	Inferred bool
 }
 
-// A Slice is a piece of an operation's time.
-type Slice struct {
-	period.Period
-	Class spans.Class
-	// Loose means that the log gives only an upper bound for the end.
-	Loose bool
-}
-
 func (s *Set) newOperation(from Source, root *spans.Span) *Operation {
 	op := &Operation{
-		Period: period.Between(root.Start, root.End), Source: from, Labels: s.labelsOf(root), Slices: slicesOf(root),
+		Period: period.Between(root.Start, root.End), Source: from, Labels: s.labelsOf(root),
 		Status:     int16(root.Value(semconv.HTTPResponseStatusCodeKey).AsInt64()),
 		HasAuditID: root.Value(spans.KeyAuditID).AsString() != "",
 	}
@@ -114,8 +108,10 @@ func (s *Set) newOperation(from Source, root *spans.Span) *Operation {
 	}
 	op.Rare = nothingRare
 	if len(rare.Calls)+len(rare.Mutators) > 0 || rare.Error != "" || rare.PartOf != (Key{}) {
-		op.Rare = new(rare)
+		op.Rare = s.shareRare(rare)
 	}
+
+	op.Measured = op.measure(root)
 
 	// A block has no status, and its errors include such ordinary ones as conflicts.
 	serverFault := rare.Sign != nil || rare.ErrorType == k8s.ErrorTimeout || rare.ErrorType == k8s.ErrorCanceled
@@ -135,7 +131,7 @@ func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
 	if span.Kind == spans.KindStep && op.To-at.To < limit.PastDeadline {
 		op.Answered = span.Error == ""
 	}
-	if span.Kind == spans.KindStep && k8s.OnlyComputes(model.Printed(span)) && op.Verb != "LIST" {
+	if span.Kind == spans.KindStep && op.onlyComputes(span) {
 		op.CPU = max(op.CPU, at.Length())
 	}
 	op.Items = max(op.Items, span.Value(model.KeyItems).AsInt64())
@@ -147,6 +143,9 @@ func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
 		rare.Calls = append(rare.Calls, Call{Period: at, Webhook: webhook})
 	case span.Error != "" && rare.Sign == nil:
 		sign := signOf(span)
+		if sign != nil && sign.Role != k8s.Proof && sign.ID != k8s.SignNotReady {
+			sign = nil
+		}
 		if sign != nil || rare.Error == "" {
 			rare.Error, rare.ErrorType = s.text(span.Error), s.field(span, semconv.ErrorTypeKey)
 		}
@@ -154,6 +153,12 @@ func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
 			rare.Sign, rare.Culprit, rare.Fields = sign, s.field(span, model.KeyCulprit), s.fieldsOf(span)
 		}
 	}
+}
+
+// onlyComputes is false of lists, which are long by right, and of custom
+// resources, whose encoding and decoding include their conversion webhook.
+func (l *Labels) onlyComputes(step *spans.Span) bool {
+	return l.Verb != "LIST" && !k8s.IsCustomGroup(l.Group) && k8s.OnlyComputes(model.Printed(step))
 }
 
 func (s *Set) labelsOf(root *spans.Span) *Labels {
@@ -168,22 +173,6 @@ func (s *Set) labelsOf(root *spans.Span) *Labels {
 		OwnLease:    root.Value(model.KeyType).AsString() == k8s.OwnLeaseType,
 		LongRunning: root.Value(model.KeyLongRunning).AsBool(),
 	})
-}
-
-func slicesOf(root *spans.Span) []Slice {
-	var buffer [8]Slice
-	out := buffer[:0]
-	for _, part := range model.Breakdown(root) {
-		at := period.Between(part.Start, part.End)
-		last := len(out) - 1
-		if last >= 0 && out[last].Class == part.Class {
-			out[last].To = at.To
-			continue
-		}
-		loose := part.Span != nil && part.Span.Inferred&spans.InferredEnd != 0 && len(part.Span.Children) == 0
-		out = append(out, Slice{at, part.Class, loose})
-	}
-	return append(make([]Slice, 0, len(out)), out...)
 }
 
 // requestOf follows the engine's link from a block to the request that it was part of.
@@ -214,6 +203,9 @@ func (l *Labels) IsRead() bool { return l.Verb == "GET" || l.Verb == "LIST" }
 
 // IsWrite reports whether the request changes something.
 func (l *Labels) IsWrite() bool { return l.Verb != "" && !l.IsRead() && l.Verb != "WATCH" }
+
+// IsList is also true of the storage call behind a list.
+func (l *Labels) IsList() bool { return l.Verb == "LIST" || l.Access == k8s.AccessList }
 
 // What names the operation: "PUT leases", or a block's own name.
 func (l *Labels) What() string {

@@ -1,10 +1,12 @@
 package facts
 
 import (
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -19,11 +21,15 @@ const (
 type words struct {
 	texts  map[string]string
 	labels map[Labels]*Labels
+	// errors holds the Rare of operations that have only an error, by that error.
+	errors map[string]*Rare
+	// fields holds the latest Fields of each sign, which the next line often repeats.
+	fields map[*k8s.Sign]Fields
 }
 
 func (s *Set) shared() *words {
 	if s.words == nil || len(s.words.texts)+len(s.words.labels) >= mostShared {
-		s.words = &words{map[string]string{}, map[Labels]*Labels{}}
+		s.words = &words{map[string]string{}, map[Labels]*Labels{}, map[string]*Rare{}, map[*k8s.Sign]Fields{}}
 	}
 	return s.words
 }
@@ -74,4 +80,25 @@ func (s *Set) shareLabels(l Labels) *Labels {
 		labels[l] = known
 	}
 	return known
+}
+
+func (s *Set) shareRare(rare Rare) *Rare {
+	if len(rare.Calls)+len(rare.Mutators) > 0 || rare.PartOf != (Key{}) {
+		return &rare
+	}
+	errors := s.shared().errors
+	known := errors[rare.Error]
+	if known == nil || known.ErrorType != rare.ErrorType || known.Sign != rare.Sign || known.Culprit != rare.Culprit {
+		known = new(rare)
+		errors[rare.Error] = known
+	}
+	return known
+}
+
+func (s *Set) shareFields(sign *k8s.Sign, fields Fields) Fields {
+	latest := s.shared().fields
+	if !slices.Equal(latest[sign], fields) {
+		latest[sign] = append(make(Fields, 0, len(fields)), fields...)
+	}
+	return latest[sign]
 }

@@ -27,13 +27,16 @@ func IsKnown(sign *k8s.Sign) bool { return sign.ID != "" && sign.ID != k8s.SignO
 // It is the one rule for every row of the table of signs.
 func findErrors(s *Scene) []*Finding {
 	type kind struct {
-		program  facts.Program
-		topic    string
-		stopping bool
+		program                   facts.Program
+		sign                      *k8s.Sign
+		name, culprit, site, peer string
+		open, exits               bool
+		stopping                  bool
 	}
 	stopping := s.stoppingTimes()
 	kindOf := func(e *facts.Event) kind {
-		return kind{e.Program(), topicOf(e), stopping[e.Program()].Any(period.At(e.From))}
+		name := say.If(e.Sign.ID == "", e.Name)
+		return kind{e.Program(), e.Sign, name, e.Culprit, e.Site, e.Fields.Get("peer"), failsOpen(e), e.Exits, stopping[e.Program()].Any(period.At(e.From))}
 	}
 	var out []*Finding
 	for _, same := range list.GroupBy(list.Where(s.Events.Items, IsError), kindOf) {
@@ -164,6 +167,8 @@ func (s *Scene) withinGrace(f *Finding) k8s.Harm {
 	log := f.Events[0].Process
 	cutOff := !s.Live && f.To >= log.Covered.To-limit.Noticeable && f.Lines > limit.Few && f.Length() >= limit.Silence
 	switch {
+	case !cutOff && f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow):
+		return min(f.Sign.Harm, k8s.Minor) // many timeouts at once are the end of a stall
 	case !cutOff:
 		return k8s.Harmless
 	case s.Unsettled(log.Program, f.Widen(limit.Settle, 0)):
@@ -181,6 +186,8 @@ func (s *Scene) severityOf(f *Finding) k8s.Harm {
 		return s.withinGrace(f)
 	case failsOpen(first) && f.Lines <= limit.Few && first.ErrorType != k8s.ErrorTimeout:
 		return k8s.Minor
+	case failsClosed(first) && f.Lines > limit.Few:
+		return k8s.Failing
 	case failsOpen(first):
 		return k8s.Degraded
 	case sign.Role == k8s.Symptom && f.Lines <= limit.Few && (sign.Shows == k8s.APIRefused || sign.Shows == k8s.APIDown):

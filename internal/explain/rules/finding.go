@@ -50,7 +50,9 @@ type Finding struct {
 	// Evidence holds a few places to look, the most telling first.
 	Evidence []Evidence
 
-	// What it was made of. Waits are in the order of Victims.
+	// Hit holds the wait of each of Victims.
+	Hit []Wait
+	// What it was made of. Waits also holds the calls that the engine could not place in a request.
 	Waits  []Wait
 	Events []*facts.Event
 	Store  []*facts.StoreOp
@@ -58,10 +60,12 @@ type Finding struct {
 	// Sign is what its errors mean, and Culprit what they blame. Sign is never nil.
 	Sign    *k8s.Sign
 	Culprit string
-	// Calls holds the length of each call to a webhook.
+	// Calls holds the length of each call to a webhook or an aggregated API.
 	Calls []time.Duration
 	// Outage is the part of a downtime in which no other apiserver was ready.
 	Outage period.Period
+
+	weight time.Duration
 }
 
 // Evidence points at a span, and at the line that it was read from.
@@ -99,8 +103,12 @@ func ofWaits(rule Rule, cause Cause, title string, waits []Wait) *Finding {
 	f := newFinding(rule, cause, title, period.Hull(waits))
 	f.Waits = slices.Clone(waits)
 	slices.SortFunc(f.Waits, func(a, b Wait) int {
-		return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.Op.rank, b.Op.rank))
+		if a.Lost != b.Lost {
+			return cmp.Compare(b.Lost, a.Lost)
+		}
+		return cmp.Compare(a.Op.rank, b.Op.rank)
 	})
+	f.Hit = Counted(f.Waits)
 	if !slices.ContainsFunc(waits, func(w Wait) bool { return !w.Inferred }) {
 		f.Basis = Inferred
 	}
@@ -165,10 +173,17 @@ func (f *Finding) probably() string {
 // finish fills in what follows from the rest.
 func (f *Finding) finish(cluster string) {
 	f.Cluster, f.Start, f.End = cluster, period.Clock(f.From), period.Clock(f.To)
-	f.Victims = make([]trace.TraceID, 0, len(f.Waits))
-	for _, w := range Counted(f.Waits) {
-		f.Victims = append(f.Victims, w.Op.Trace)
-		f.loggedBy(w.Op.Process)
+	f.Victims = make([]trace.TraceID, len(f.Hit))
+	var last *facts.Process
+	for i, w := range f.Hit {
+		f.Victims[i] = w.Op.Trace
+		if w.Op.Process != last {
+			last = w.Op.Process
+			f.loggedBy(last)
+		}
+	}
+	for _, w := range f.Waits {
+		f.weight += max(w.Lost, limit.LineWeight)
 	}
 	for _, inferred := range []bool{false, true} {
 		for _, w := range f.Waits {
@@ -185,7 +200,7 @@ func (f *Finding) finish(cluster string) {
 func (f *Finding) firstSpan() string {
 	switch {
 	case len(f.Waits) > 0:
-		return list.Greatest(f.Waits, func(w Wait) int32 { return -w.Op.rank }).Op.Span.String()
+		return list.Greatest(f.Waits, func(w Wait) time.Duration { return -w.From }).Op.Span.String()
 	case len(f.Evidence) > 0:
 		return f.Evidence[0].Span.String() + f.Programs[0].Place
 	}
@@ -212,7 +227,7 @@ func (f *Finding) Spans() []facts.Key {
 func (f *Finding) Weight() time.Duration {
 	switch {
 	case len(f.Waits) > 0:
-		return list.Total(f.Waits, func(w Wait) time.Duration { return max(w.Lost, limit.LineWeight) })
+		return f.weight
 	case len(f.Events) > 0:
 		return min(time.Duration(f.Lines)*limit.LineWeight, f.Length()+time.Second)
 	}
@@ -221,12 +236,8 @@ func (f *Finding) Weight() time.Duration {
 
 // WorstFirst orders findings.
 func WorstFirst(findings []*Finding) {
-	weights := make(map[*Finding]time.Duration, len(findings))
-	for _, f := range findings {
-		weights[f] = f.Weight()
-	}
 	slices.SortStableFunc(findings, func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(weights[b], weights[a]), period.Compare(a, b))
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Weight(), a.Weight()), period.Compare(a, b))
 	})
 }
 

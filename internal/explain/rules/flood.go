@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
@@ -39,9 +40,9 @@ type client struct{ user, program string }
 
 func clientOf(c Cell) client {
 	if c.User != "" {
-		return client{user: facts.Plain(c.User)}
+		return client{user: c.User}
 	}
-	return client{program: facts.Plain(model.AgentName(c.Agent))}
+	return client{program: model.AgentName(c.Agent)}
 }
 
 // A load is what some requests asked of the servers in one bucket of time.
@@ -73,18 +74,20 @@ func (l load) isHeavy() bool {
 
 // findFloods reads the traffic. Blocks alone show no rate, and name no user.
 func (s *Scene) findFloods() []flood {
-	harmed := period.NewIndex(list.Where(slices.Concat(s.Ops, s.Failures), func(op *Op) bool {
-		return op.IsRequest() && !op.Probe && op.Length() >= limit.Slow || isRejected(op)
-	}))
-	if len(harmed.Items) < limit.Many {
+	if len(s.Ops)+len(s.Failures) < limit.Many {
 		return nil
 	}
+	harmed := sync.OnceValue(func() period.Index[*Op] {
+		return period.NewIndex(list.Where(slices.Concat(s.Ops, s.Failures), func(op *Op) bool {
+			return op.IsRequest() && !op.Probe && op.Length() >= limit.Slow || isRejected(op)
+		}))
+	})
 	loads := s.loadsByClient()
 	var floods []flood
 	for _, who := range slices.SortedFunc(maps.Keys(loads), func(a, b client) int { return cmp.Compare(a.user+a.program, b.user+b.program) }) {
 		for _, run := range period.Runs(list.Where(loads[who], load.isHeavy), limit.SameSpell/2) {
 			f, ok := s.floodOf(who, period.Hull(run), loads[who])
-			if ok && s.cameFirst(f, harmed) {
+			if ok && s.cameFirst(f, harmed()) {
 				floods = append(floods, f)
 			}
 		}
@@ -94,43 +97,60 @@ func (s *Scene) findFloods() []flood {
 
 func (s *Scene) loadsByClient() map[client][]load {
 	loads := map[client][]load{}
-	var bucket []Cell
+	var now bucket
 	for c := range s.Cells(Always) {
-		if len(bucket) > 0 && bucket[0].Period != c.Period {
-			addBucket(loads, bucket)
-			bucket = bucket[:0]
+		if now.Period != c.Period {
+			now.addTo(loads)
+			now = bucket{Period: c.Period, servers: map[*facts.Process]*load{}, clients: map[client]*clientLoad{}}
 		}
 		// Retries after errors follow a fault, and refusals cost the server little.
 		if c.Status < http.StatusInternalServerError && !isDenied(c.Status) {
-			bucket = append(bucket, c)
+			now.add(c)
 		}
 	}
-	addBucket(loads, bucket)
+	now.addTo(loads)
 	return loads
 }
 
-func addBucket(loads map[client][]load, cells []Cell) {
-	servers := map[*facts.Process]load{}
-	for _, c := range cells {
-		all := servers[c.Log]
-		all.add(c)
-		servers[c.Log] = all
+// A bucket adds up one bucket of time by server and by client.
+type bucket struct {
+	period.Period
+	servers map[*facts.Process]*load
+	clients map[client]*clientLoad
+}
+
+type clientLoad struct {
+	load
+	// used are the loads of the servers that it called.
+	used []*load
+}
+
+func (b *bucket) add(c Cell) {
+	who := clientOf(c)
+	server, own := b.servers[c.Log], b.clients[who]
+	if server == nil {
+		server = &load{}
+		b.servers[c.Log] = server
 	}
-	for _, own := range list.GroupBy(cells, clientOf) {
-		who := clientOf(own[0])
+	if own == nil {
+		own = &clientLoad{}
+		b.clients[who] = own
+	}
+	server.add(c)
+	own.add(c)
+	if !slices.Contains(own.used, server) {
+		own.used = append(own.used, server)
+	}
+}
+
+func (b *bucket) addTo(loads map[client][]load) {
+	for who, own := range b.clients {
 		if who == (client{}) || who.user == traffic.Others || who.user == k8s.LoopbackUser {
 			continue
 		}
-		var l load
-		for _, c := range own {
-			l.add(c)
-		}
-		l.othersCount, l.othersBusy = -l.count, -l.busy
-		for _, log := range list.Distinct(own, func(c Cell) *facts.Process { return c.Log }) {
-			l.othersCount += servers[log].count
-			l.othersBusy += servers[log].busy
-		}
-		loads[who] = append(loads[who], l)
+		own.othersCount = list.Total(own.used, func(l *load) int64 { return l.count }) - own.count
+		own.othersBusy = list.Total(own.used, func(l *load) time.Duration { return l.busy }) - own.busy
+		loads[who] = append(loads[who], own.load)
 	}
 }
 
@@ -150,16 +170,21 @@ func (s *Scene) floodOf(who client, at period.Period, loads []load) (flood, bool
 	known := period.Between(s.Traffic.Range())
 	before := period.Of(max(known.From, f.From-limit.Usual), f.From)
 	after := period.Of(f.To, min(known.To, f.To+limit.Usual))
+	var rates []float64
 	for _, other := range []period.Period{before, after} {
-		if f.usual < 0 && other.Length() >= limit.FloodLength/2 {
+		if other.Length() >= limit.FloodLength/2 {
 			sent := list.Total(list.Where(loads, func(l load) bool { return other.Contains(l.Period) }), func(l load) int64 { return l.count })
-			f.usual = perSecond(sent, other.Length())
+			rates = append(rates, perSecond(sent, other.Length()))
 		}
+	}
+	if len(rates) > 0 {
+		f.usual = slices.Min(rates) // the time before may hold its own build-up
 	}
 	if f.rate() < limit.FloodGrowth*f.usual {
 		return flood{}, false
 	}
 	s.describeFlood(&f)
+	f.client = client{facts.Plain(who.user), facts.Plain(who.program)}
 	return f, true
 }
 
@@ -226,7 +251,7 @@ func reportFloods(s *Scene, own, others []*Op) []*Finding {
 			say.Rate(fl.rate()), term.Duration(fl.Length().Round(time.Second)), fl.kind)
 		switch {
 		case fl.usual == 0:
-			f.Summary += ", and none before"
+			f.Summary += ", and none at other times"
 		case fl.usual > 0:
 			f.Summary += ", against " + say.Rate(fl.usual) + " usually"
 		}

@@ -88,9 +88,11 @@ func (s *Scene) inferWebhookTimeout(op *Op) {
 	if len(op.Calls) == 0 {
 		w = op.unexplainedInHandler()
 	}
-	name := s.timedOutWebhook(w)
-	if name != "" && w.hurts() {
-		op.Calls = []facts.Call{{Period: w.Period, Webhook: name, Inferred: len(op.Calls) == 0}}
+	if !w.hurts() {
+		return
+	}
+	if name := s.timedOutWebhook(w); name != "" {
+		op.setCall(facts.Call{Period: w.Period, Webhook: name, Inferred: len(op.Calls) == 0})
 		op.infer(w.Period, spans.ClassAdmission, CauseWebhook)
 	}
 }

@@ -35,6 +35,7 @@ func (s *Scene) inferStalls() {
 	s.setStalls(seeds)
 
 	for range limit.GrowthRounds {
+		known := len(s.Stalls.Items)
 		seeds = slices.Clone(s.Stalls.Items)
 		for _, waits := range [][]Wait{measured, doubtful} {
 			for _, w := range waits {
@@ -43,6 +44,9 @@ func (s *Scene) inferStalls() {
 					seeds = append(seeds, w.Period)
 				}
 			}
+		}
+		if len(seeds) == known {
+			break
 		}
 		s.setStalls(seeds)
 	}
@@ -62,7 +66,7 @@ func (s *Scene) setStalls(seeds []period.Period) {
 // end ended it. A short list that storage held next to a stall is part of it too.
 func (s *Scene) stallOf(w Wait) (period.Period, bool) {
 	large := IsLarge(w.Op.Items, w.Op.Size)
-	for _, stall := range s.Stalls.During(w.Around(limit.SameStall)) {
+	for _, stall := range s.Stalls.Near(w.Around(limit.SameStall)) {
 		if large && w.From < stall.From {
 			continue // a suspect, not a victim
 		}
@@ -94,7 +98,7 @@ func ShowsStall(op *facts.StoreOp) bool {
 func (s *Scene) crowds(waits []Wait) []period.Period {
 	printsBlocks := map[facts.Program]bool{}
 	for _, op := range s.Ops {
-		if op.HasBlock() {
+		if len(waits) > 0 && op.HasBlock() {
 			printsBlocks[op.Program()] = true
 		}
 	}

@@ -19,6 +19,9 @@ var layerOrder = []spans.Class{spans.ClassAuth, spans.ClassQueue, spans.ClassRes
 // showed. They have a length but no start, so each goes to the first or last free
 // time, as its layer comes early or late in a request.
 func (op *Op) placeLatencies() {
+	if len(op.Latencies) == 0 {
+		return
+	}
 	for _, class := range layerOrder {
 		layers := list.Where(op.Latencies, func(l model.Latency) bool { return l.Class == class })
 		if len(layers) > 0 {
@@ -28,20 +31,20 @@ func (op *Op) placeLatencies() {
 }
 
 func (op *Op) placeLayers(class spans.Class, layers []model.Latency) {
-	cause, length, over := op.causeOf(class), list.Total(layers, latencyLength), unexplained
+	cause, length, over := op.CauseOf(class), list.Total(layers, latencyLength), unexplained
 	longest := list.Greatest(layers, latencyLength)
 	switch class {
 	case spans.ClassAdmission:
 		cause = CauseWebhook
 	case spans.ClassResponse:
 		length = longest.Duration // one layer includes the other
-		over = func(s Stretch) bool { return unexplained(s) || s.loose }
+		over = func(s Stretch) bool { return unexplained(s) || s.Loose }
 	}
 	backwards := class == spans.ClassResponse || class == spans.ClassStorage && !op.IsRead()
 	at := op.room(length-op.Wait(cause).Lost, backwards, over)
 	op.paint(Stretch{Period: at, Class: class, Cause: cause}, over)
 	if cause == CauseWebhook && len(op.Calls) == 0 && at.Length() > 0 {
-		op.Calls = []facts.Call{{Period: at, Webhook: op.onlyWebhook(longest)}}
+		op.setCall(facts.Call{Period: at, Webhook: op.onlyWebhook(longest)})
 	}
 }
 

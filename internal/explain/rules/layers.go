@@ -42,6 +42,7 @@ func findSlowAggregated(s *Scene, ops []*Op) []*Finding {
 		group := waits[0].Op.Group
 		f := ofWaits(SlowAggregated, CauseAggregated, "Slow aggregated API", waits)
 		f.Culprit = cmp.Or(s.Aggregated[group], group)
+		f.Calls = list.Map(f.Waits, Lost)
 		f.Summary = f.delayed("The aggregated API " + f.Culprit)
 		f.say("Another server answers that API group; the apiserver only passes its requests on.")
 		return f

@@ -70,35 +70,31 @@ func (op *Op) merge(guest *Op) {
 	for _, s := range guest.Timeline {
 		switch {
 		case s.Cause == CauseWebhook || s.Cause == CauseConversion:
-			op.paint(s, anyStretch) // a webhook runs inside the storage call around it
+			op.paint(s, facts.AnyStretch) // a webhook runs inside the storage call around it
 		case s.Class != "":
 			op.paint(s, func(old Stretch) bool { return old.Class == "" || old.Class == spans.ClassMixed })
 		}
 	}
 	op.Parts = append(append(op.Parts, guest.Key), guest.Parts...)
-	op.Calls = append(op.Calls, guest.Calls...)
-	op.conversions = append(op.conversions, guest.conversionCalls()...)
-
-	// The fact is shared with other calls of Explain, so a copy takes the changes.
-	whole, labels := *op.Operation, *op.Labels
-	whole.Items, whole.Size, whole.CPU = max(op.Items, guest.Items), max(op.Size, guest.Size), max(op.CPU, guest.CPU)
-	whole.Failed = op.Failed || op.Status == 0 && guest.Failed
-	if op.Error == "" && guest.Error != "" {
-		rare := *guest.Rare
-		rare.Mutators, rare.FailedOpen = op.Mutators, op.FailedOpen
-		whole.Rare = &rare
-	}
-	labels.PriorityLevel, labels.CRD = cmp.Or(op.PriorityLevel, guest.PriorityLevel), cmp.Or(op.CRD, guest.CRD)
-	if labels != *op.Labels {
-		whole.Labels = &labels
-	}
-	if len(op.Latencies) == 0 {
-		whole.Latencies = guest.Latencies
-	}
-	if guest.IsRequest() && guest.HasBlock() {
-		whole.Handler, whole.Stepless, whole.Incomplete = guest.Handler, guest.Stepless, guest.Incomplete
-		whole.Process, whole.File, whole.Line = guest.Process, guest.File, guest.Line
-	}
-	op.Operation = &whole
-	op.cutAtHandler()
+	op.change(func(whole *facts.Operation, rare *facts.Rare) {
+		whole.Items, whole.Size, whole.CPU = max(op.Items, guest.Items), max(op.Size, guest.Size), max(op.CPU, guest.CPU)
+		whole.Failed = op.Failed || op.Status == 0 && guest.Failed
+		rare.Calls, rare.Conversions = slices.Concat(op.Calls, guest.Calls), slices.Concat(op.Conversions, guest.conversionCalls())
+		if op.Error == "" {
+			rare.Error, rare.ErrorType, rare.Sign, rare.Culprit, rare.Fields = guest.Error, guest.ErrorType, guest.Sign, guest.Culprit, guest.Fields
+		}
+		labels := *op.Labels
+		labels.PriorityLevel, labels.CRD = cmp.Or(op.PriorityLevel, guest.PriorityLevel), cmp.Or(op.CRD, guest.CRD)
+		if labels != *op.Labels {
+			whole.Labels = &labels
+		}
+		if len(op.Latencies) == 0 {
+			whole.Latencies = guest.Latencies
+		}
+		if guest.IsRequest() && guest.HasBlock() {
+			whole.Handler, whole.Stepless, whole.Incomplete = guest.Handler, guest.Stepless, guest.Incomplete
+			whole.Process, whole.File, whole.Line = guest.Process, guest.File, guest.Line
+		}
+	})
+	op.Timeline = op.Timeline.CutAt(op.Handler)
 }

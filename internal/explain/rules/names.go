@@ -4,40 +4,29 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+
+	"github.com/klogspan/klogspan/internal/explain/facts"
 )
 
-// A Cause says where a finding's time went. It is one byte, since every
-// stretch of every request has one.
-type Cause uint8
+// A Cause says where a finding's time went.
+type Cause = facts.Cause
 
 // The causes.
 const (
-	CauseUnknown Cause = iota
-	CauseStorage
-	CauseWebhook // an admission webhook
-	CauseResponse
-	CauseQueue
-	CauseAuth
-	CauseStartup
-	CauseEncryption
-	CauseUpload
-	CauseConversion // a conversion webhook
-	CauseAggregated
-	CauseClient // a client's load
-	CauseBenign
+	CauseUnknown    = facts.CauseUnknown
+	CauseStorage    = facts.CauseStorage
+	CauseWebhook    = facts.CauseWebhook
+	CauseResponse   = facts.CauseResponse
+	CauseQueue      = facts.CauseQueue
+	CauseAuth       = facts.CauseAuth
+	CauseStartup    = facts.CauseStartup
+	CauseEncryption = facts.CauseEncryption
+	CauseUpload     = facts.CauseUpload
+	CauseConversion = facts.CauseConversion
+	CauseAggregated = facts.CauseAggregated
+	CauseClient     = facts.CauseClient
+	CauseBenign     = facts.CauseBenign
 )
-
-// Scripts depend on these spellings. The list may grow.
-var causeNames = [...]string{
-	CauseUnknown: "unknown", CauseStorage: "storage", CauseWebhook: "webhook", CauseResponse: "response", CauseQueue: "queue",
-	CauseAuth: "auth", CauseStartup: "startup", CauseEncryption: "encryption", CauseUpload: "upload",
-	CauseConversion: "conversion", CauseAggregated: "aggregated", CauseClient: "client", CauseBenign: "benign",
-}
-
-func (c Cause) String() string { return causeNames[c] }
-
-// MarshalText spells the cause in JSON.
-func (c Cause) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
 // A Rule names what made a finding. Scripts depend on the spelling.
 type Rule string

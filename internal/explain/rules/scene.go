@@ -79,8 +79,12 @@ func NewScene(c *facts.Cluster) *Scene {
 
 func (s *Scene) findAPIServers() []facts.Program {
 	serves := map[facts.Program]bool{}
+	var last *facts.Process
 	for _, op := range slices.Concat(s.Ops, s.Failures) {
-		serves[op.Program()] = serves[op.Program()] || op.IsRequest() && op.Verb != ""
+		if op.Process != last && op.IsRequest() && op.Verb != "" {
+			last = op.Process
+			serves[op.Program()] = true
+		}
 	}
 	for _, up := range s.Startups {
 		serves[up.Program()] = true
@@ -126,7 +130,11 @@ func (s *Scene) Capital(text string) string {
 
 // waitsFor returns the victims of a cause.
 func waitsFor(ops []*Op, cause Cause) []Wait {
-	var out []Wait
+	hasCause := func(op *Op) bool {
+		return slices.ContainsFunc(op.Timeline, func(s Stretch) bool { return s.Cause == cause })
+	}
+	ops = list.Where(ops, hasCause)
+	out := make([]Wait, 0, len(ops))
 	for _, op := range ops {
 		w := op.Wait(cause)
 		if w.hurts() && op.servesRequest() {

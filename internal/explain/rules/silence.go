@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
@@ -28,7 +29,7 @@ func findSilences(s *Scene) []*Finding {
 			busy[server], logs[server] = append(busy[server], c.Period), c.Log
 		}
 	}
-	ops := period.NewIndex(s.Ops)
+	ops := sync.OnceValue(func() period.Index[*Op] { return period.NewIndex(s.Ops) })
 	var out []*Finding
 	for _, server := range s.APIServers {
 		seconds := period.NewIndex(busy[server])
@@ -37,7 +38,7 @@ func findSilences(s *Scene) []*Finding {
 			if gap.Length() < limit.Silence || s.Unsettled(server, gap.Around(limit.Silence)) {
 				continue
 			}
-			waiting := list.Where(ops.During(gap), func(op *Op) bool { return op.Program() == server })
+			waiting := list.Where(ops().During(gap), func(op *Op) bool { return op.Program() == server })
 			if s.wasAwake(server, gap, waiting) {
 				continue
 			}

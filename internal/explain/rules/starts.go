@@ -70,6 +70,10 @@ func (s *Scene) loops() [][]*Life {
 			if first := slices.IndexFunc(run, isFault); first > 0 && first < limit.Loop {
 				run = run[first:]
 			}
+			// One after the last fault is no part of the loop either.
+			if n := len(run); n > 1 && !isFault(run[n-1]) && isFault(run[n-2]) {
+				run = run[:n-1]
+			}
 			// Someone may well restart a server twice. Nobody wants it to die twice.
 			faults := list.Count(run, isFault)
 			if len(run) >= limit.Loop || faults == limit.Loop-1 && run[len(run)-1].Next != nil {

@@ -25,7 +25,8 @@ func noteFailures(s *Scene, f *Finding) {
 		return
 	}
 	noteTimeouts(f)
-	counted := Counted(f.Waits)
+	f.Hit = Counted(f.Waits) // again, now that timeouts are marked
+	counted := f.Hit
 	f.Failed = list.Count(counted, func(w Wait) bool {
 		// A server that is starting fails its health checks.
 		expected := w.Op.Probe && (f.Cause == CauseUnknown || s.Unsettled(w.Op.Program(), w.Op.Period))
@@ -62,7 +63,7 @@ func noteTimeouts(f *Finding) {
 
 // timeLimitOf returns the well-known limit at which a wait ended, or 0.
 func timeLimitOf(w Wait, cause Cause) time.Duration {
-	if w.Op.Answered && cause != CauseWebhook {
+	if cause != CauseWebhook && w.Op.Answered {
 		return 0 // the round number is chance
 	}
 	for _, d := range []time.Duration{w.Lost, w.Op.Length()} {

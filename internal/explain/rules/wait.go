@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -80,6 +81,33 @@ func Counted(waits []Wait) []Wait {
 		return list.Where(waits, isRequest)
 	}
 	return waits
+}
+
+// Victims lists each operation that some findings hit once, with its longest wait, the longest first.
+func Victims(findings []*Finding) []Wait {
+	findings = list.Where(findings, func(f *Finding) bool { return len(f.Hit) > 0 && f.Cause != CauseBenign && f.Rule != OtherBlock })
+	if len(findings) == 1 {
+		return findings[0].Hit
+	}
+	waits := list.Gather(findings, func(f *Finding) []Wait { return f.Hit })
+	slices.SortStableFunc(waits, func(a, b Wait) int { return cmp.Compare(b.Lost, a.Lost) })
+	seen := map[int32]bool{}
+	return Counted(slices.DeleteFunc(waits, func(w Wait) bool {
+		repeated := seen[w.Op.rank]
+		seen[w.Op.rank] = true
+		return repeated
+	}))
+}
+
+// VictimsInOrder returns the slow operations that some findings hit, in order of time.
+func (s *Scene) VictimsInOrder(findings []*Finding) []*Op {
+	hit := make([]bool, len(s.Slow)+len(s.Failures)+len(s.Streams))
+	for _, f := range findings {
+		for _, w := range f.Hit {
+			hit[w.Op.rank] = hit[w.Op.rank] || f.Cause != CauseBenign
+		}
+	}
+	return list.Where(s.Ops, func(op *Op) bool { return hit[op.rank] })
 }
 
 // Lost returns how long it waited.

@@ -107,5 +107,5 @@ func (op *Op) conversionCalls() []time.Duration {
 	if op.Role == k8s.RoleConversion {
 		return []time.Duration{op.Length()}
 	}
-	return op.conversions
+	return op.Conversions
 }

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/output/render"
 	"github.com/klogspan/klogspan/internal/term"
@@ -21,7 +22,7 @@ import (
 
 // slowResponses returns the result for n slow lists, a minute apart, and a startup before every tenth.
 func slowResponses(n int, client func(int) string) *explain.Result {
-	var c explain.Collector
+	var c facts.Set
 	for i := range n {
 		start := time.Date(2025, 3, 14, 9, i, 0, 0, time.UTC)
 		span := spans.Span{Start: start, End: start.Add(2200 * time.Millisecond), Origin: &spans.Origin{File: "a`\x1b[2J.log", Line: int64(i + 1)}}
@@ -35,7 +36,7 @@ func slowResponses(n int, client func(int) string) *explain.Result {
 			c.Add(&spans.Trace{Root: &startup, Resource: attribute.NewSet(semconv.ServiceInstanceID(fmt.Sprint("cp", i)))})
 		}
 	}
-	return c.Result()
+	return explain.Explain(&c)
 }
 
 func write(t *testing.T, format func(io.Writer, *explain.Result, render.Options) error, r *explain.Result, o render.Options) string {
@@ -53,7 +54,7 @@ func TestThousandsOfEpisodesFitOneScreenAndAllListsThem(t *testing.T) {
 	for _, width := range []int{80, 100, 200} {
 		text := write(t, render.Text, r, render.Options{Screen: term.Screen{Width: width}})
 		lines := strings.Split(strings.TrimSpace(text), "\n")
-		if len(lines) > 45 || !strings.Contains(text, "not shown") || !strings.Contains(text, "3,000 episodes") {
+		if len(lines) > 45 || !strings.Contains(text, "not shown") || !strings.Contains(text, "3,000 findings") {
 			t.Errorf("%d lines at width %d:\n%s", len(lines), width, text)
 		}
 		for _, line := range lines {

@@ -149,6 +149,8 @@ const (
 	FloodGrowth = 3
 	// FloodShare is the least share of the load on the servers that it uses: more than all others.
 	FloodShare = 0.5
+	// MainSender is the share of the slow requests that makes their sender a suspect. Choice: two in three.
+	MainSender = 0.66
 	// FloodLength is the least length. Physical: the burst with which a controller
 	// starts, or catches up after a stall, is over sooner.
 	FloodLength = 8 * time.Second
@@ -195,6 +197,8 @@ const (
 const (
 	MostFacts    = 250_000
 	MostEvidence = 5
+	// Sample is how many requests of a spell are enough to judge its pattern by.
+	Sample = 1000
 	// LineWeight ranks errors, which have no length, against waits.
 	LineWeight = 100 * time.Millisecond
 	// SeparateClusters is a gap between two servers' logs at which they are called unrelated.

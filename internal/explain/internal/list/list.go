@@ -8,7 +8,15 @@ import (
 
 // Where returns the items that pass the test.
 func Where[T any](items []T, keep func(T) bool) []T {
-	var out []T
+	// Counting first saves growing a long list.
+	n := Count(items, keep)
+	switch n {
+	case 0:
+		return nil
+	case len(items):
+		return slices.Clone(items)
+	}
+	out := make([]T, 0, n)
 	for _, item := range items {
 		if keep(item) {
 			out = append(out, item)
@@ -19,14 +27,11 @@ func Where[T any](items []T, keep func(T) bool) []T {
 
 // Split returns the items that pass the test, and the rest.
 func Split[T any](items []T, test func(T) bool) (yes, no []T) {
-	for _, item := range items {
-		if test(item) {
-			yes = append(yes, item)
-		} else {
-			no = append(no, item)
-		}
+	yes = Where(items, test)
+	if len(yes) == 0 {
+		return nil, slices.Clone(items)
 	}
-	return yes, no
+	return yes, Where(items, func(item T) bool { return !test(item) })
 }
 
 // Count returns how many items pass the test.

@@ -106,7 +106,10 @@ func During[T Timed](items []T, at Period) []T {
 // Compare orders by start, and then by end.
 func Compare[T Timed](a, b T) int {
 	x, y := a.When(), b.When()
-	return cmp.Or(cmp.Compare(x.From, y.From), cmp.Compare(x.To, y.To))
+	if x.From != y.From {
+		return cmp.Compare(x.From, y.From)
+	}
+	return cmp.Compare(x.To, y.To)
 }
 
 // Sorted returns the items in order of start. It copies them only if it must.
@@ -158,15 +161,16 @@ func NewIndex[T Timed](items []T) Index[T] {
 	return x
 }
 
-// near returns a stretch of x.Items that holds all those that touch at.
-func (x Index[T]) near(at Period) []T {
+// Near returns a stretch of x.Items that holds all those that touch at, and no
+// others if the items do not overlap. It copies nothing.
+func (x Index[T]) Near(at Period) []T {
 	from := sort.Search(len(x.Items), func(i int) bool { return x.reach[i] >= at.From })
 	to := sort.Search(len(x.Items), func(i int) bool { return x.Items[i].When().From > at.To })
 	return x.Items[min(from, to):to]
 }
 
 // During returns the items that touch at, in order of start.
-func (x Index[T]) During(at Period) []T { return During(x.near(at), at) }
+func (x Index[T]) During(at Period) []T { return During(x.Near(at), at) }
 
 // Any reports whether an item touches at.
-func (x Index[T]) Any(at Period) bool { return len(x.near(at)) > 0 }
+func (x Index[T]) Any(at Period) bool { return len(x.Near(at)) > 0 }

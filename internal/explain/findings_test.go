@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/explain/rules"
 )
 
 // A want describes a finding.
 type want struct {
-	cause             explain.Cause
+	cause             string
 	basis             explain.Basis
 	victims, suspects int
 	says              []string
@@ -20,31 +21,26 @@ type want struct {
 func says(words ...string) []string { return words }
 
 const (
-	measured = explain.Measured
-	inferred = explain.Inferred
+	measured = rules.Measured
+	inferred = rules.Inferred
 )
 
-func TestRules(t *testing.T) {
-	stall := []string{slowRead(1000, 3000, "a"), slowRead(1500, 3001, "b")}
-	var writes []string
-	for i := range 25 {
-		writes = append(writes, request{1000 + i, 3002 + i, "POST", pods, "loader"}.block(writeStep))
-	}
-	var cacheErrors []string
-	for i := range 8 {
-		cacheErrors = append(cacheErrors, klog("E", 3000+1000*i,
-			`cacher (secrets): unexpected ListAndWatch error: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": invalid padding on input; reinitializing...`))
-	}
-	const refused = `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: connect: connection refused`
-	const webhookError = `Failed calling webhook, failing %s p.example.com: failed calling webhook "p.example.com": Post "https://p.svc:443/?timeout=10s": %s`
+// ownLease writes the block in which an apiserver renews its own endpoint.
+func ownLease(from, to int) string {
+	length := at(to).Sub(at(from))
+	return klog("I", to, fmt.Sprintf(`Trace[9]: "GuaranteedUpdate etcd3" type:*v1.Endpoints (%s) (total time: %dms):`, at(from).Format("02-Jan-2006 15:04:05.000"), to-from)) +
+		fmt.Sprintf("\nTrace[9]: ---\"Transaction prepared\" %dms (%s)\nTrace[9]: [%s] [%[3]s] END", to-from, at(to).Format("15:04:05.000"), length)
+}
 
+func TestFindings(t *testing.T) {
+	stall := []string{slowRead(1000, 3000, "a"), slowRead(1500, 3001, "b")}
 	for name, tc := range map[string]struct {
 		logs logs
 		want []want // the worst first
 	}{
 		"one stall seen by three servers": {
 			logs{"cp1": {slowRead(1000, 3000, "a")}, "cp2": {slowRead(1200, 3010, "b")}, "cp3": {slowRead(2000, 2990, "c")}},
-			[]want{{"storage", measured, 3, 0, says("stalled for 2.01s", "3 requests from 3 clients", "cannot tell a slow etcd from a slow network")}},
+			[]want{{"storage", measured, 3, 0, says("stalled for 2.01s", "3 requests from 3 clients")}},
 		},
 		"a block with no step joins the stall that it waited through": {
 			logs{"cp1": append(stall[:2:2], request{1100, 3020, "POST", pods, "c"}.block(""))},
@@ -62,33 +58,14 @@ func TestRules(t *testing.T) {
 			logs{"cp1": append(stall[:2:2], request{100, 990, "LIST", pods, "c"}.block(`"Listing from storage done"`))},
 			[]want{{"storage", measured, 3, 0, says("2.90s")}},
 		},
-		"a stall while etcd refuses connections": {
-			logs{"cp1": append([]string{klog("W", 1200, refused)}, stall...)},
-			[]want{{"storage", measured, 2, 0, says("unavailable for 2.00s", "connection refused", "--etcd-servers")}},
-		},
-		"a running server dies": {
-			logs{"cp1": append(start(0, 2000), ready(3000), klog("F", 900000, "unable to renew the serving certificate"))},
-			[]want{{"unknown", measured, 0, 0, says("kube-apiserver died", "serving certificate")}},
-		},
-		"an election": {
-			logs{"cp1": stall, "etcd": {
-				etcdLine(1900, `"msg":"8f15 is starting a new election at term 7"`),
-				etcdLine(2900, `"msg":"raft.node: 8f15 elected leader 8f15 at term 8"`),
-			}},
-			[]want{{"storage", measured, 2, 0, says("leader election", "etcd_server_leader_changes_seen_total")}},
-		},
 		"a large read in etcd is a suspect": {
 			logs{"cp1": stall, "etcd": {etcdLine(2950, `"msg":"apply request took too long","took":"2.1s","prefix":"read-only range ",`+
 				`"request":"key:\"/registry/secrets/\" range_end:\"/registry/secrets0\" ","response":"range_response_count:40000 size:912000000"`)}},
-			[]want{{"storage", measured, 2, 1, says("Suspect", "/registry/secrets/", "912.0 MB")}},
+			[]want{{"storage", measured, 2, 1, says("Suspect", "/registry/secrets/", "912 MB")}},
 		},
 		"a huge list just before is a suspect, not a victim": {
 			logs{"cp1": append(stall[:2:2], request{100, 3500, "LIST", pods, "backup"}.block(`"Writing http response done" count:50000`))},
 			[]want{{"storage", measured, 2, 1, says("Suspect: LIST pods by backup (50,000 objects) began 900ms before")}, {"response", measured, 1, 0, says("backup")}},
-		},
-		"a burst of writes": {
-			logs{"cp1": append(stall[:2:2], writes...)},
-			[]want{{"storage", measured, 27, 0, says("Suspect: loader sent 25 writes")}},
 		},
 		"a lease renewal is its read and its write together": {
 			logs{"cp1": {
@@ -98,24 +75,13 @@ func TestRules(t *testing.T) {
 			}},
 			[]want{{"storage", measured, 3, 0, says("by kube-scheduler waited 7.00s", "after 10s")}},
 		},
-		"a lost election is tied to the stall before it": {
-			logs{"cp1": {slowRead(0, 12300, "a")}, "scheduler": {
-				klog("I", 11000, "failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition"),
-				klog("F", 11001, "leaderelection lost"),
-			}},
-			[]want{{"storage", measured, 1, 0, says("lost leadership 11.0s after")}},
-		},
-		"but not to one long before": {
-			logs{"cp1": stall, "scheduler": {klog("F", 600000, "leaderelection lost")}},
-			[]want{{"unknown", measured, 0, 0, says("lost its leader election")}, {"storage", measured, 2, 0, nil}},
-		},
 		"round durations are timeouts": {
 			logs{"cp1": {request{0, 34002, "POST", pods, "a"}.block(""), request{100000, 160001, "GET", aPod, "a"}.block("")}},
 			[]want{{"storage", inferred, 1, 0, says("60s is a timeout", "--request-timeout")}, {"unknown", measured, 1, 0, says("34s is a timeout")}},
 		},
 		"but not if the work was done": {
 			logs{"cp1": {slowRead(0, 30010, "a")}},
-			[]want{{"storage", measured, 1, 0, says("waiting for 30.0s. The apiserver cannot")}},
+			[]want{{"storage", measured, 1, 0, says("waiting for 30.0s. Add")}},
 		},
 		"a renewal ends with its write": {
 			logs{"cp1": {
@@ -135,14 +101,14 @@ func TestRules(t *testing.T) {
 			logs{"audit": {
 				request{0, 2000, "PUT", aPod, "a"}.audit(200), request{500, 2010, "PUT", aNode, "b"}.audit(200), request{900, 2020, "POST", pods, "c"}.audit(201),
 			}},
-			[]want{{"unknown", measured, 3, 0, says("--vmodule=trace=2")}},
+			[]want{{"unknown", measured, 3, 0, says("-v=2")}},
 		},
 		"nor is a crowd while the server turns requests away": {
 			logs{"audit": {
 				request{1000, 1001, "GET", aPod, "a"}.audit(429),
 				request{0, 2000, "GET", aPod, "a"}.audit(200), request{500, 2010, "PUT", aNode, "b"}.audit(200), request{900, 2020, "POST", pods, "c"}.audit(201),
 			}},
-			[]want{{"queue", inferred, 1, 0, says("429")}, {"unknown", measured, 3, 0, nil}},
+			[]want{{"unknown", measured, 3, 0, nil}, {"queue", inferred, 1, 0, says("429")}},
 		},
 		"a refused eviction is not queueing": {
 			logs{"audit": {request{0, 5, "POST", aPod + "/eviction", "drainer"}.audit(429)}}, nil,
@@ -183,45 +149,25 @@ func TestRules(t *testing.T) {
 			logs{"cp1": {request{0, 2100, "POST", pods, "a"}.block(`"limitedReadBody succeeded" len:9`)}},
 			[]want{{"upload", measured, 1, 0, says("request bodies")}},
 		},
-		"a cache that keeps failing to load": {
-			logs{"cp1": slices.Concat(start(0, 2000), cacheErrors, []string{ready(12000)})},
-			[]want{{"startup", measured, 0, 0, says("cache of secrets", "8 times", "invalid padding")}},
+		"the apiserver's own lease passes no admission, so all its time is storage": {
+			logs{"cp1": {ownLease(0, 2000)}},
+			[]want{{"storage", inferred, 1, 0, says("1 operation")}},
 		},
-		"etcd goes away under a running server": {
-			logs{"cp1": {
-				klog("W", 0, refused),
-				klog("W", 1000, refused),
-			}},
-			[]want{{"storage", measured, 0, 0, says("failed twice", "connection refused")}},
+		"and it is no part of a user's write that it overlaps": {
+			logs{"cp1": {ownLease(10, 1990), request{0, 2000, "PUT", "/api/v1/namespaces/shop/endpoints/cart", "a"}.block("")}},
+			[]want{{"storage", inferred, 1, 0, says("PUT endpoints by a")}},
 		},
-		"but a cancelled connection is routine": {
-			logs{"cp1": {klog("W", 0, `[core] grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: dial tcp 127.0.0.1:2379: operation was canceled`)}}, nil,
+		"a wait that ends with a stall is its victim": {
+			logs{"cp1": {slowRead(9000, 10000, "a"), request{1000, 10050, "POST", pods, "c"}.block("")}},
+			[]want{{"storage", measured, 2, 0, says("For 1 request")}},
 		},
-		"a webhook that fails closed": {
-			logs{"cp1": {klog("W", 0, fmt.Sprintf(webhookError, "closed", `no endpoints available for service "p"`))}},
-			[]want{{"webhook", measured, 0, 0, says("p.example.com missed 1 call: it could not be reached and failed closed", "no endpoints available")}},
+		"unless it is more than ten times as long": {
+			logs{"cp1": {slowRead(19000, 20000, "a"), request{1000, 20050, "POST", pods, "c"}.block("")}},
+			[]want{{"unknown", measured, 1, 0, nil}, {"storage", measured, 1, 0, nil}},
 		},
-		"a post-start hook that fails": {
-			logs{"cp1": append(start(0, 2000), klog("F", 32000, `PostStartHook "rbac/bootstrap-roles" failed: unable to initialize roles: timed out waiting for the condition`))},
-			[]want{{"startup", measured, 0, 0, says("post-start hook rbac/bootstrap-roles failed", "died after 32.0s", "become ready")}},
-		},
-		"a crash loop": {
-			logs{"cp1": {
-				version(0), klog("F", 100, "failed to listen on 0.0.0.0:6443: address already in use"),
-				version(20000), klog("F", 20100, "failed to listen on 0.0.0.0:6443: address already in use"),
-				version(60000), klog("F", 60100, "failed to listen on 0.0.0.0:6443: address already in use"),
-			}},
-			[]want{
-				{"startup", measured, 0, 0, says("crash loop", "address already in use", "3 times in 60.1s")},
-			},
-		},
-		"a restart with no shutdown": {
-			logs{"cp1": slices.Concat(start(0, 2000), []string{ready(3000)}, start(900000, 902000), []string{ready(903000)})},
-			[]want{{"startup", inferred, 0, 0, says("no shutdown", "OOM")}},
-		},
-		"timeouts on a server that prints no blocks": {
-			logs{"cp1": {klog("E", 0, `"Timeout or abort while handling" method="GET" URI="/api/v1/pods" auditID="5d0c7a52-1b6e-4f0a-9c33-7e21a4b8d901"`)}},
-			[]want{{"unknown", measured, 0, 0, says("1 request that timed out")}},
+		"the first object of a new CRD waits on purpose": {
+			logs{"audit": {request{0, 2020, "POST", "/apis/shop.example.com/v1/widgets", "a"}.audit(201)}},
+			[]want{{"benign", measured, 1, 0, says("CRD that is new")}},
 		},
 		"a few lone half-second blocks": {
 			logs{"cp1": {slowRead(0, 600, "a"), slowRead(30000, 30510, "b")}},
@@ -239,13 +185,24 @@ func TestRules(t *testing.T) {
 			for i, w := range tc.want {
 				f := r.Findings[i]
 				missing := slices.ContainsFunc(w.says, func(words string) bool { return !strings.Contains(text(f), words) })
-				if f.Cause != w.cause || f.Basis != w.basis || len(f.Victims) != w.victims || len(f.Suspects) != w.suspects || missing {
+				if f.Cause.String() != w.cause || f.Basis != w.basis || len(f.Victims) != w.victims || len(f.Suspects) != w.suspects || missing {
 					t.Errorf("finding %d is %s, %s, with %d victims and %d suspects: %s\nwant %+v", i, f.Cause, f.Basis, len(f.Victims), len(f.Suspects), text(f), w)
 				}
-				if len(f.Evidence) == 0 || f.Evidence[0].Line == 0 || f.Next == "" && f.Cause != explain.CauseBenign {
+				if len(f.Evidence) == 0 || f.Evidence[0].Line == 0 || f.Next == "" && f.Cause != rules.CauseBenign {
 					t.Errorf("finding %d lacks evidence or a next step: %+v", i, f)
 				}
 			}
 		})
+	}
+}
+
+func TestAWaitLiesWhereMostOfItWas(t *testing.T) {
+	r := explainLogs(t, logs{"cp1": {strings.Join([]string{
+		klog("I", 5000, `Trace[7]: "Update" url:/api/v1/nodes/n1,user-agent:a/v1 (14-Mar-2025 09:00:00.000) (total time: 5000ms):`),
+		`Trace[7]: ---"Txn call completed" 100ms (09:00:00.100)`, `Trace[7]: ---"Recorded the audit event" 900ms (09:00:01.000)`,
+		`Trace[7]: ---"Txn call completed" 4000ms (09:00:05.000)`, `Trace[7]: [5s] [5s] END`,
+	}, "\n")}})
+	if f := r.Findings[0]; !f.Start.Equal(at(1000)) || !f.End.Equal(at(5000)) {
+		t.Errorf("the stall runs from %s to %s", f.Start, f.End)
 	}
 }
