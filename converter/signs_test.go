@@ -245,6 +245,10 @@ func TestEveryLoggersLastWords(t *testing.T) {
 func TestAnErrorLineAloneCanBeALog(t *testing.T) {
 	expectList(t, "a known error", convertLogs(t, converter.Options{}, "Error: unknown flag: --insecure-port\n").rootNames(), model.Fatal)
 	expectList(t, "from a known program", convertAs(t, k8s.ServiceScheduler, "Error: out of ink\n").rootNames(), model.Fatal)
+	for _, line := range []string{"error: You must be logged in to the server\n", "Error: No such container: 0a1b\n"} {
+		r := convertAs(t, k8s.ServiceAPIServer, line)
+		expect(t, "lines known of "+line, r.stats.Recognised+int64(len(r.traces)), 0)
+	}
 	expect(t, "lines known in any other file", convertLogs(t, converter.Options{}, "Error: out of ink\n").stats.Recognised, 0)
 }
 
@@ -340,4 +344,18 @@ func TestAnErrorDoesNotGoOnInTheNextFile(t *testing.T) {
 		klogAt(0, "F", "a.go:1", "out of ink"), "Copying the trust bundle\n" + klogAt(time.Second, "I", "a.go:2", "hello"),
 	})
 	expect(t, "error", r.one(t, model.Fatal).Error, "out of ink")
+}
+
+func TestAnOpenRunCanBeSeenAndIsNotChangedByIt(t *testing.T) {
+	log := klogAt(0, "E", "a.go:1", "out of ink") + klogAt(5*time.Second, "E", "a.go:1", "out of ink")
+	l := follow(t, named("a.log")...)
+	l.write(0, log)
+	l.wait(2 * time.Second)
+	expect(t, "traces handed out", len(l.traces), 0)
+	open := result{traces: l.c.Unfinished()}
+	expect(t, "lines so far", linesIn(open.named(model.OtherErrors)), 2)
+
+	l.wait(time.Hour)
+	l.wait(time.Hour)
+	expectList(t, "the finished run", l.exported(), open.exported()...)
 }

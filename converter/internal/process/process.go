@@ -201,7 +201,8 @@ func (s *Process) addBare(e *record.Entry) {
 		}
 		return
 	}
-	mayExit := s.life.Starting() || k8s.IsControlPlane(s.id.service())
+	isOwn := k8s.IsControlPlane(s.id.service()) && !incident.MayBeToolsError(e.Text)
+	mayExit := isOwn || s.life.Starting()
 	switch s.incidents.AddBare(e, mayExit) {
 	case incident.Exits:
 		s.life.Died(e, e.Text)

@@ -92,8 +92,8 @@ func (s *Sifter) addContinuation(text []byte) {
 // known to be part of the control plane.
 func (s *Sifter) addExit(text []byte) {
 	s.w.blockLines = max(0, s.w.blockLines-1)
-	showsLog := k8s.IsControlPlane(s.w.service) || isProof(text)
-	s.keepAlone(text, 'I', showsLog)
+	isOwn := k8s.IsControlPlane(s.w.service) && !incident.MayBeToolsError(string(text))
+	s.keepAlone(text, 'I', isOwn || isProof(text))
 }
 
 // addIfProof takes a line that starts as a sign does which proves a fault, and

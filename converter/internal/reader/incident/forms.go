@@ -86,6 +86,12 @@ func HasBareForm[T string | []byte](line T) bool {
 	return f != noForm
 }
 
+// MayBeToolsError reports whether a line reads like an error of the tool that
+// fetched the log, which lands in the same file: kubectl's or docker's.
+func MayBeToolsError(line string) bool {
+	return strings.HasPrefix(line, "error: ") || strings.HasPrefix(line, "Error: No such container")
+}
+
 // formOf returns the form of a message, and its text after the form's words.
 func formOf(m klog.Message) (form, string) {
 	f, rest := forms.Find(m.Text)
