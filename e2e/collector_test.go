@@ -167,7 +167,7 @@ func TestAgentRoutesClustersToTwoCollectorsAndJaeger(t *testing.T) {
 
 	var want []otlptest.Span
 	for _, cluster := range clusters {
-		want = append(want, harness.Convert(t, "--cluster", cluster, filepath.Join(root, cluster))...)
+		want = append(want, harness.Convert(t, "--diagnoses=false", "--cluster", cluster, filepath.Join(root, cluster))...)
 	}
 	got := map[string]otlptest.Span{}
 	for _, s := range jaeger.WaitFor(want) {
@@ -199,7 +199,7 @@ func TestCollectorGivesConvertsSpansForAnArchive(t *testing.T) {
 		`"auditID":"5d0c7a52-1b6e-4f0a-9c33-000000000000","stage":"ResponseComplete","requestURI":"/api/v1/namespaces/shop/configmaps","verb":"create",`+
 		`"responseStatus":{"code":201},"requestObject":{"data":{"a":"`+strings.Repeat("x", 2<<20)+`"}},`+
 		`"requestReceivedTimestamp":"2025-03-14T09:26:53.299000Z","stageTimestamp":"2025-03-14T09:26:54.001000Z"}`+"\n")
-	want = append(want, harness.Convert(t, "--cluster", "large", large)[0])
+	want = append(want, harness.Convert(t, "--cluster", "large", large)...)
 
 	backend := otlptest.Start(t, otlptest.Options{})
 	c := startOtelcol(t, "archive.yaml", "connectors::klogspan::idle_timeout: 10s",

@@ -22,11 +22,13 @@ import (
 // These benchmarks measure the real process, which reports on itself at /metrics.
 // Each is one run of a fixed length: use -benchtime 1x, as `make bench-follow` does.
 
-// A followBench is a node's log folder, with klogspan following the apiserver's.
+// A followBench is a node's log folder, with klogspan following the apiserver's
+// and its audit log. Diagnosis is on, as it always is.
 type followBench struct {
 	*sidecar
-	b   *testing.B
-	log *logtest.File
+	b          *testing.B
+	log, audit *logtest.File
+	receiver   *otlptest.Receiver
 
 	mu      sync.Mutex
 	spans   int
@@ -41,9 +43,12 @@ func startFollowBench(b *testing.B) *followBench {
 	f := &followBench{b: b}
 	f.log = logtest.Create(b, filepath.Join(pods, fmt.Sprintf("kube-system_kube-apiserver-cp1_%032x", 1), "kube-apiserver", "0.log"))
 	f.log.Keep = 4 // the kubelet's default
-	receiver := otlptest.Start(b, otlptest.Options{})
-	receiver.Answer(f.count)
-	f.sidecar = startSidecar(b, filepath.Join(pods, "kube-system_kube-apiserver-*", "kube-apiserver", "*.log*"), "--endpoint", receiver.URL)
+	f.audit = logtest.Create(b, filepath.Join(b.TempDir(), "audit.log"))
+	f.audit.Keep = 4
+	f.receiver = otlptest.Start(b, otlptest.Options{})
+	f.receiver.Answer(f.count)
+	f.sidecar = startSidecar(b, filepath.Join(pods, "kube-system_kube-apiserver-*", "kube-apiserver", "*.log*"), f.audit.Path,
+		"--endpoint", f.receiver.URL)
 	b.ReportMetric(0, "ns/op")
 	return f
 }
@@ -51,6 +56,10 @@ func startFollowBench(b *testing.B) *followBench {
 func (f *followBench) count(_ context.Context, request otlptest.Request) otlptest.Reply {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	request.Traces.ResourceSpans().RemoveIf(func(resource ptrace.ResourceSpans) bool {
+		service, _ := resource.Resource().Attributes().Get("service.name")
+		return service.Str() == "klogspan" // a diagnosis
+	})
 	f.spans += request.Traces.SpanCount()
 	if f.arrived != nil {
 		for _, span := range otlptest.Flatten(request.Traces) {
@@ -129,6 +138,102 @@ func BenchmarkFollow10000LinesASecond(b *testing.B) {
 			})
 			b.ReportMetric(float64(ticks*linesATick)/time.Since(start).Seconds(), "lines/s")
 			f.awaitBlocks(blocks)
+		})
+	}
+}
+
+// auditEvent is that of request n, by one of 200 users in one of 50 namespaces.
+// It belongs to logtest.Block(n, end) if it took 700 ms.
+func auditEvent(n int, end time.Time, took time.Duration) string {
+	const layout = "2006-01-02T15:04:05.000000Z"
+	id := logtest.TraceID(n)
+	return fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"%s-%s-%s-%s-%s","stage":"ResponseComplete",`+
+		`"requestURI":"/apis/coordination.k8s.io/v1/namespaces/team-%[6]d/leases/worker-1","verb":"update",`+
+		`"user":{"username":"system:serviceaccount:team-%[6]d:app-%[7]d","groups":["system:serviceaccounts","system:authenticated"]},`+
+		`"sourceIPs":["10.0.0.7"],"userAgent":"app/v1.0.0 (linux/amd64) kubernetes/0000000",`+
+		`"objectRef":{"resource":"leases","namespace":"team-%[6]d","name":"worker-1","apiGroup":"coordination.k8s.io","apiVersion":"v1"},`+
+		`"responseStatus":{"metadata":{},"code":200},"requestReceivedTimestamp":"%[8]s","stageTimestamp":"%[9]s"}`+"\n",
+		id[:8], id[8:12], id[12:16], id[16:20], id[20:], n%50, n%200, end.Add(-took).UTC().Format(layout), end.UTC().Format(layout))
+}
+
+// Every event is counted, and one in a hundred is slow. The window is filled first,
+// with a quarter of an hour in which each of the users calls each second.
+func BenchmarkFollow10000AuditEventsASecond(b *testing.B) {
+	const eventsATick, ticksASecond, earlierSeconds = 200, 50, 15 * 60
+	f := startFollowBench(b)
+	events := 0
+	write := func(at time.Time, slow int) {
+		var text strings.Builder
+		for i := range eventsATick {
+			took := time.Duration(1+(events*7919)%40) * time.Millisecond
+			if i < slow {
+				took = 700 * time.Millisecond
+			}
+			text.WriteString(auditEvent(events, at, took))
+			events++
+		}
+		f.audit.Write(text.String())
+	}
+	for ago := earlierSeconds; ago > 0; ago-- {
+		write(time.Now().Add(-time.Duration(ago)*time.Second), 2)
+	}
+	f.awaitLines(events)
+
+	ticks, start := 0, time.Now()
+	f.measure(func() {
+		for range ticksASecond {
+			ticks++
+			time.Sleep(time.Until(start.Add(time.Duration(ticks) * time.Second / ticksASecond)))
+			write(time.Now(), 2)
+		}
+	})
+	b.ReportMetric(float64(ticks*eventsATick)/time.Since(start).Seconds(), "lines/s")
+}
+
+func (f *followBench) awaitLines(n int) {
+	for deadline := time.Now().Add(time.Minute); int(f.metric("klogspan_read_lines_total")) < n; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.b.Fatalf("stalled before line %d", n)
+		}
+	}
+}
+
+// An hour in which 200 requests a second are slow, in both logs, written as fast
+// as it is read. It reports the highest memory of each quarter.
+func BenchmarkFollowStorm(b *testing.B) {
+	const seconds, requestsASecond, secondsAWrite, linesARequest = 3600, 200, 5, 5
+	for _, backEnd := range []string{"up", "down"} {
+		b.Run("backend="+backEnd, func(b *testing.B) {
+			f := startFollowBench(b)
+			if backEnd == "down" {
+				f.receiver.Stop()
+			}
+			at, requests := time.Now().Add(-2*time.Hour), 0
+			var memory [4]float64
+			for second := 0; second < seconds; second += secondsAWrite {
+				var blocks, events strings.Builder
+				for range secondsAWrite * requestsASecond {
+					at = at.Add(time.Second / requestsASecond)
+					blocks.WriteString(logtest.CRI(logtest.Block(requests, at), at))
+					events.WriteString(auditEvent(requests, at, 700*time.Millisecond))
+					requests++
+				}
+				f.audit.Write(events.String())
+				f.log.Write(blocks.String())
+				f.awaitLines((requests - 4*secondsAWrite*requestsASecond) * linesARequest)
+				if second%60 == 0 {
+					f.audit.Rotate(logtest.Rename)
+					f.log.Rotate(logtest.Rename)
+				}
+				quarter := 4 * second / seconds
+				memory[quarter] = max(memory[quarter], f.resident())
+			}
+			f.awaitLines(requests * linesARequest)
+			for quarter, mib := range memory {
+				b.ReportMetric(mib, fmt.Sprint("MiB-q", quarter+1))
+			}
+			b.ReportMetric(f.metric("process_cpu_seconds_total"), "CPU-s")
+			b.ReportMetric(f.metric("klogspan_queued_bytes")/(1<<20), "MiB-queued")
 		})
 	}
 }

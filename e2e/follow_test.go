@@ -83,7 +83,8 @@ func TestFollowRealAPIServerIntoJaeger(t *testing.T) {
 	jaeger := harness.StartJaeger(t)
 	cluster := harness.NewCluster(t, harness.ClusterOptions{Flags: []string{"-v=2"}})
 	// Without the flags, only convert could learn year and zone from later lines.
-	args := append(cluster.Logs(), "--year", time.Now().Format("2006"), "--timezone="+time.Now().Format("-07:00"))
+	// Live diagnoses are cut at each stop, so they are not convert's.
+	args := append(cluster.Logs(), "--diagnoses=false", "--year", time.Now().Format("2006"), "--timezone="+time.Now().Format("-07:00"))
 	follow := startSidecar(t, append(args, "--endpoint", jaeger.GRPC)...)
 	cluster.StartEtcd()
 
@@ -134,7 +135,7 @@ func TestFollowSurvivesKills(t *testing.T) {
 	logs := t.TempDir()
 	receiver := otlptest.Start(t, otlptest.Options{})
 	replay := logtest.NewReplay(t, harness.Path("testdata", "recordings", "v1.29.4-default"), logs, random)
-	follow := startSidecar(t, filepath.Join(logs, "*.log"), "--endpoint", receiver.URL)
+	follow := startSidecar(t, filepath.Join(logs, "*.log"), "--diagnoses=false", "--endpoint", receiver.URL)
 	weather := &followWeather{receiver: receiver}
 	receiver.Answer(weather.answer)
 
@@ -177,7 +178,7 @@ func TestFollowSurvivesKills(t *testing.T) {
 	// A later line closes the last shutdown at once, where silence would take a minute.
 	logtest.Create(t, filepath.Join(logs, "apiserver.log")).Write(logtest.CRI(logtest.Noise(later), later))
 
-	want := harness.Convert(t, logs)
+	want := harness.Convert(t, logs, "--diagnoses=false")
 	follow.WaitUntil("every span", func() error {
 		if got := len(otlptest.Distinct(receiver.Spans())); got < len(want) {
 			return fmt.Errorf("got %d of %d", got, len(want))
@@ -255,7 +256,7 @@ func TestFollowStopsWhileTheBackEndHangs(t *testing.T) {
 		return otlptest.Reply{Code: codes.Unavailable}
 	})
 	log := harness.WriteFile(t, t.TempDir(), "apiserver.log", logtest.Block(1, time.Now()))
-	follow := startSidecar(t, log, "--endpoint", receiver.URL)
+	follow := startSidecar(t, log, "--diagnoses=false", "--endpoint", receiver.URL)
 	<-hung
 
 	second := harness.Start(t, filepath.Join(t.TempDir(), "stderr"), harness.Klogspan(t), follow.args...)
@@ -272,5 +273,5 @@ func TestFollowStopsWhileTheBackEndHangs(t *testing.T) {
 		}
 		return nil
 	})
-	otlptest.Equal(t, receiver.Spans(), harness.Convert(t, log))
+	otlptest.Equal(t, receiver.Spans(), harness.Convert(t, log, "--diagnoses=false"))
 }

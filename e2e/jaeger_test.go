@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,4 +100,35 @@ func searchAsTheUIDoes(jaeger *harness.Jaeger, link *url.URL) (ids []string) {
 		ids = append(ids, trace.TraceID)
 	}
 	return ids
+}
+
+func TestANamedImportLeavesTheEarlierOneAlone(t *testing.T) {
+	jaeger := harness.StartJaeger(t)
+	logs := harness.Path("testdata", "recordings", "v1.29.4-default")
+	first, second := []string{path.Join(logs, "apiserver.log.gz")}, []string{logs, "--import", "with-audit"}
+	harness.Run(t, append([]string{"convert", "--endpoint", jaeger.GRPC}, first...)...)
+	_, summary := harness.Run(t, append([]string{"convert", "--endpoint", jaeger.GRPC, "--ui", jaeger.UI}, second...)...)
+	named := harness.Convert(t, second...)
+	wantInJaeger(t, jaeger, append(harness.Convert(t, first...), named...))
+
+	links := regexp.MustCompile(regexp.QuoteMeta(jaeger.UI)+`\S+`).FindAllString(summary, -1)
+	if err := victimsLeadToRequests(jaeger, path.Base(links[0])); err != nil {
+		t.Errorf("the first link, %s: %v", links[0], err)
+	}
+	if explained, _ := harness.Run(t, append([]string{"explain", "--ui", jaeger.UI}, second...)...); !strings.Contains(explained, links[0]) {
+		t.Errorf("explain does not link to %s:\n%s", links[0], explained)
+	}
+	for _, text := range links {
+		link, _ := url.Parse(text)
+		ids := []string{path.Base(link.Path)}
+		if link.Path == "/search" {
+			ids = searchAsTheUIDoes(jaeger, link)
+		}
+		inImport := func(id string) bool {
+			return slices.ContainsFunc(named, func(s otlptest.Span) bool { return s.TraceID().String() == id })
+		}
+		if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !inImport(id) }) {
+			t.Errorf("%s leads to %q, which is not the named import", link, ids)
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/output/diagnosis"
 	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -207,5 +208,24 @@ func TestARollingRestartIsUrgentOnNoNode(t *testing.T) {
 		if slices.ContainsFunc(r.notices, func(n timedNotice) bool { return n.Urgent() }) {
 			t.Errorf("%s: %s", node, r.story())
 		}
+	}
+}
+
+// Such a request waits a minute for its block, which from 1.31 never comes.
+func TestRequestsThatTimedOutAreDiagnosedBeforeTheirTracesGoOut(t *testing.T) {
+	r := newRig(t, t0)
+	for n := range 20 {
+		r.write("audit.log", fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"5d0c7a52-1b6e-4f0a-9c33-%012d",`+
+			`"stage":"ResponseComplete","requestURI":"/api/v1/nodes/worker-%[1]d","verb":"get","user":{"username":"system:node:worker-%[1]d"},`+
+			`"responseStatus":{"code":504},"requestReceivedTimestamp":%q,"stageTimestamp":%q}`+"\n",
+			n, t0.Add(-time.Minute).Format("2006-01-02T15:04:05.000000Z"), t0.Format("2006-01-02T15:04:05.000000Z")))
+	}
+	r.pass(30 * time.Second)
+	if active := r.watcher.Active(); len(active) != 1 || active[0].Severity != k8s.Failing {
+		t.Fatalf("active: %v; %s", active, r.story())
+	}
+	r.pass(quietFor)
+	if len(r.notices) != 2 || len(r.traces) != 1 || r.traces[0].Root.Value(diagnosis.KeyVictims).AsInt64() != 20 {
+		t.Errorf("%s, with %d traces", r.story(), len(r.traces))
 	}
 }
