@@ -13,6 +13,7 @@ import (
 
 	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/traffic"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -31,6 +32,8 @@ const (
 	partEvery = 5 * time.Minute
 	// mostFacts bounds each kind of fact, and so the memory and time of a look.
 	mostFacts = 10_000
+	// trafficBytes bounds the counts of all requests. Past it, older seconds are merged.
+	trafficBytes = 4 << 20
 	// mostActive bounds the series of a metric whose labels come from logs.
 	mostActive = 50
 )
@@ -76,6 +79,7 @@ func NewWatcher(cfg Config) *Watcher {
 	w.facts.Slow, w.facts.Live = cfg.Slow, !cfg.Complete
 	if !cfg.Complete {
 		w.facts.Most = mostFacts
+		w.facts.Traffic = &traffic.Store{Budget: trafficBytes}
 	}
 	return w
 }
