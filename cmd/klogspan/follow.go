@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 
@@ -130,6 +131,10 @@ func (f *followFlags) run(cmd *cobra.Command, globs []string) error {
 	}
 	if err := f.checkOutput(cmd, globs); err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// Beside a control plane, memory is dearer than the little CPU that this costs.
+		debug.SetGCPercent(50)
 	}
 	cfg := follow.Config{
 		Globs:     globs,

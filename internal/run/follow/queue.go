@@ -65,7 +65,7 @@ func (q *queue) write(request ptrace.Traces) (queueFile, error) {
 	}
 	var zipped bytes.Buffer
 	if q.zipper == nil {
-		q.zipper = gzip.NewWriter(nil)
+		q.zipper, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // it fails only for a bad level
 	}
 	q.zipper.Reset(&zipped)
 	// Writes to a Buffer cannot fail.

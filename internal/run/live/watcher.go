@@ -31,7 +31,7 @@ const (
 	// quietFor it must fit in the window.
 	partEvery = 5 * time.Minute
 	// mostFacts bounds each kind of fact, and so the memory and time of a look.
-	mostFacts = 10_000
+	mostFacts = 5000
 	// trafficBytes bounds the counts of all requests. Past it, older seconds are merged.
 	trafficBytes = 4 << 20
 	// mostActive bounds the series of a metric whose labels come from logs.
@@ -99,7 +99,8 @@ func (w *Watcher) AddTally(t *spans.Tally) {
 // Update takes a look, if one is due by the time of day now. It reports whether it did.
 func (w *Watcher) Update(source Source, now time.Time) (looked bool) {
 	// A backlog comes so fast that facts would be dropped before they were explained.
-	due := now.Sub(w.lastLook) >= lookEvery || w.added >= mostFacts
+	backlog := w.added >= mostFacts && w.clock.logTime(now).Sub(w.clock.newest) >= quietFor
+	due := now.Sub(w.lastLook) >= lookEvery || backlog
 	if !due || w.cfg.Complete {
 		return false
 	}
