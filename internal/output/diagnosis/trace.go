@@ -47,6 +47,9 @@ const (
 	KeyLost attribute.Key = "klogspan.lost_ms"
 )
 
+// relationEvidence marks a link to a span that shows a diagnosis or a finding.
+const relationEvidence = "evidence"
+
 // A waterfall stays readable to a few hundred rows. The worst of each are kept.
 const (
 	mostFindings         = 50
@@ -78,9 +81,8 @@ func Trace(d *explain.Diagnosis, resource []attribute.KeyValue, more ...attribut
 	room, severalPlaces := mostVictims, len(placesOf(d)) > 1
 	for _, f := range d.Findings[:min(len(d.Findings), mostFindings)] {
 		episode := findingSpan(f, min(room, mostVictimsOfFinding))
-		// Each server has findings of its own, which would otherwise read alike.
-		if severalPlaces && len(f.Programs) == 1 {
-			episode.Name = f.Programs[0].Place + ": " + episode.Name
+		if who := whose(f, severalPlaces); who != "" {
+			episode.Name = who + ": " + episode.Name
 		}
 		room -= len(episode.Children)
 		root.Children = append(root.Children, episode)
@@ -93,6 +95,24 @@ func Trace(d *explain.Diagnosis, resource []attribute.KeyValue, more ...attribut
 	t := &spans.Trace{Resource: attribute.NewSet(resource...), Root: root}
 	setIDs(t, d.Cluster)
 	return t
+}
+
+// whose tells apart the findings of different programs, which would otherwise read alike.
+func whose(f *explain.Finding, severalPlaces bool) string {
+	if len(f.Programs) != 1 {
+		return ""
+	}
+	var words []string
+	program := f.Programs[0]
+	if severalPlaces {
+		words = append(words, program.Place)
+	}
+	// The titles of the apiserver's and etcd's findings say whose they are.
+	service := program.Service
+	if service != k8s.ServiceAPIServer && service != k8s.ServiceEtcd && !strings.HasPrefix(service, k8s.ServiceUnknown) {
+		words = append(words, service)
+	}
+	return strings.Join(words, " ")
 }
 
 func placesOf(d *explain.Diagnosis) map[string]bool {
@@ -131,6 +151,13 @@ func rootSpan(d *explain.Diagnosis) *spans.Span {
 	if d.Severity == k8s.Failing {
 		s.Error = d.Summary
 	}
+	linked := map[facts.Key]bool{{}: true}
+	for _, reason := range d.Reasons {
+		if !linked[reason.Key] {
+			linked[reason.Key] = true
+			s.Links = append(s.Links, link(reason.Key, relationEvidence))
+		}
+	}
 	return s
 }
 
@@ -160,7 +187,7 @@ func findingSpan(f *explain.Finding, mostVictims int) *spans.Span {
 	for _, e := range f.Evidence {
 		if !shown[e.Key] {
 			shown[e.Key] = true
-			s.Links = append(s.Links, link(e.Key, "evidence"))
+			s.Links = append(s.Links, link(e.Key, relationEvidence))
 		}
 	}
 	enclose(s)

@@ -3,7 +3,9 @@ package jaeger
 import (
 	"crypto/sha256"
 	"errors"
-	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -19,11 +21,10 @@ const KeyImport = "klogspan.import"
 // The empty Import changes nothing.
 type Import string
 
-var importName = regexp.MustCompile(`^[\pL\pN_.:-]{1,64}$`)
-
 // Set takes a name that can be typed into Jaeger's search for tags as it is.
 func (i *Import) Set(name string) error {
-	if !importName.MatchString(name) {
+	unfit := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.:-", r) }
+	if name == "" || utf8.RuneCountInString(name) > 64 || strings.ContainsFunc(name, unfit) {
 		return errors.New("use up to 64 letters, digits and _ . : -, as in with-audit")
 	}
 	*i = Import(name)
