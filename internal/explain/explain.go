@@ -28,6 +28,9 @@ func Explain(set *facts.Set) *Result {
 		r.Timeline = append(r.Timeline, timelineOf(s, diagnoses)...)
 		r.Attempts = append(r.Attempts, attemptsOf(s)...)
 		r.Traffic = r.Traffic.Plus(s.Count(rules.Always))
+		if r.Traffic.Failed > 0 {
+			r.FailedProbes += s.FailedProbes()
+		}
 		r.Servers = append(r.Servers, list.Distinct(s.Processes, func(p *facts.Process) string { return p.Instance })...)
 		covered = covered.Join(s.Covered)
 	}

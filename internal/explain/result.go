@@ -31,6 +31,8 @@ type Result struct {
 	Startups StartupTable
 	// Traffic counts all requests. It is zero if no log does.
 	Traffic rules.Counts
+	// FailedProbes is how many of those that failed were health checks.
+	FailedProbes int64
 	// Time says where the time of the slow requests went.
 	Time TimeSpent
 	// Notes say what the input cannot show, and what was left out.

@@ -49,6 +49,7 @@ var steps = []func(*inquiry){
 	slowMembers,
 	storeErrors,
 	stalls,
+	callsInStalls,
 
 	// Deaths and errors that nothing above accounts for, and all the rest.
 	deaths,

@@ -162,7 +162,8 @@ func (q *inquiry) follows(r reach, f *finding, skew time.Duration) bool {
 	if aboutLives {
 		return f.Touches(r.Around(skew))
 	}
-	beganWithIt := f.From >= r.From-r.lead-limit.SameSpell
+	// A run of errors can have a stray one at its head.
+	beganWithIt := f.From >= r.From-r.lead-limit.SameSpell || f.Shared(r.Period) > f.Length()/2
 	endedWithIt := f.To <= r.To+max(limit.SameOutage, r.Length())
 	if len(f.Waits) > 0 || f.Rule == rules.Stall {
 		// A wait is timed to the millisecond, so it must overlap. Errors come later.

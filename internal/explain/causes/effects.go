@@ -2,6 +2,7 @@ package causes
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -60,7 +61,7 @@ func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) str
 		noun = "call"
 	}
 	var servers []facts.Program
-	var slow, failed int
+	var slow, failed, rejected int
 	var longest time.Duration
 	for _, w := range victims {
 		if !slices.Contains(servers, w.Op.Program()) {
@@ -72,19 +73,26 @@ func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) str
 		if w.Failed() {
 			failed++
 		}
+		if w.Op.Status == http.StatusTooManyRequests {
+			rejected++
+		}
 	}
 	where := say.If(cause != k8s.APIServerStarved || len(servers) > 1, q.onServers(servers))
+	fate := " failed"
+	if rejected == failed {
+		fate = say.Plural(failed, " was", " were") + " turned away with status 429"
+	}
 	if slow == 0 {
-		return term.Count(len(victims), noun) + where + " failed"
+		return term.Count(len(victims), noun) + where + fate
 	}
 	text := fmt.Sprintf("%s%s took %s%s", term.Count(slow, noun), where, say.Plural(slow, "", "up to "), term.Duration(longest))
 	switch {
 	case failed == 0:
 		return text
 	case len(victims) == 1:
-		return text + " and failed"
+		return text + " and" + fate
 	}
-	return text + " and " + term.Number(failed) + " failed"
+	return text + " and " + term.Number(failed) + fate
 }
 
 // onServers returns " on cp-1" or " on all 3 apiservers", and "" where there is only one.

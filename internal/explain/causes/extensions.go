@@ -14,13 +14,28 @@ import (
 	"github.com/klogspan/klogspan/internal/term"
 )
 
-// slowExtensions blames the webhooks and aggregated APIs that the log times.
+// slowExtensions blames the webhooks and aggregated APIs that the log times. A
+// server on which everything is slow times its calls as slow too, so short ones wait for callsInStalls.
 func slowExtensions(q *inquiry) {
-	// A server on which everything is slow times its calls as slow too. Those are left to the stall.
 	general := period.NewIndex(list.Map(list.Where(period.Runs(q.find(isStall), limit.SameSpell), isGeneral), period.Hull[*finding]))
-	isBusy := func(f *finding) bool { return isSideEffectOfLoad(f) && general.Any(f.Around(limit.SameSpell)) }
+	q.blameExtensions(func(f *finding) bool { return !isSideEffectOfLoad(f) || !general.Any(f.Around(limit.SameSpell)) })
+}
+
+// callsInStalls gives the calls that slowExtensions left to whatever is blamed for the stall of their time.
+func callsInStalls(q *inquiry) {
+	isCall := ofRule(rules.SlowWebhook, rules.SlowConversion, rules.SlowAggregated)
+	for _, d := range q.drafts {
+		stalls := period.NewIndex(list.Where(d.Findings, isStall))
+		if len(stalls.Items) > 0 {
+			d.Findings = append(d.Findings, q.take(func(f *finding) bool { return isCall(f) && stalls.Any(f.Around(limit.SameSpell)) })...)
+		}
+	}
+	q.blameExtensions(func(*finding) bool { return true })
+}
+
+func (q *inquiry) blameExtensions(wanted func(*finding) bool) {
 	byCulprit := func(test func(*finding) bool) [][]*finding {
-		return list.GroupBy(q.find(func(f *finding) bool { return test(f) && !isBusy(f) }), func(f *finding) string { return f.Culprit })
+		return list.GroupBy(q.find(func(f *finding) bool { return test(f) && wanted(f) }), func(f *finding) string { return f.Culprit })
 	}
 	for _, same := range byCulprit(ofRule(rules.SlowWebhook)) {
 		q.slowWebhook(same)

@@ -92,6 +92,8 @@ func (q *inquiry) excuseStop(d *draft, stop *finding, wholeNode bool) {
 		switch {
 		case programOf(f) == program && inOldLife:
 			return true
+		case len(f.Programs) == 1 && programOf(f) == program && len(f.Waits) > 0:
+			return f.Severity <= k8s.Minor // a server that is starting is busy
 		case isProof(f) && !isBystander(f):
 			return soon && inOldLife && wholeNode && onSameNode
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/explain/rules"
@@ -112,9 +113,14 @@ func (q *inquiry) hasLeadersLog(at period.Period) bool {
 }
 
 // covers reports whether a program's log was being kept at a time. A quiet log
-// has no line near it, so it is enough that the log does not begin later.
+// has no line near it, so its first may come a little later, unless that is its start.
 func (q *inquiry) covers(p facts.Program, at period.Period) bool {
-	return slices.ContainsFunc(q.LogsOf(p), func(log *facts.Process) bool { return log.Covered.From <= at.To })
+	startedLater := slices.ContainsFunc(q.Lives, func(l *rules.Life) bool { return l.Program == p && l.Began != nil && l.From > at.To })
+	latest := at.To + limit.Usual
+	if startedLater {
+		latest = at.To
+	}
+	return slices.ContainsFunc(q.LogsOf(p), func(log *facts.Process) bool { return log.Covered.From <= latest })
 }
 
 // storeOps returns the datastore's spans of one name in a period.

@@ -3,9 +3,11 @@ package causes
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/explain/internal/say"
@@ -58,6 +60,9 @@ func otherSlowness(q *inquiry) {
 				d.cause = say.Lower(plain.sum(list.Gather(d.told, waitsOf), say.If(d.Basis == rules.Inferred, "probably ")))
 				d.cause += say.If(d.told[0].Failed > 0 && plain.rule != rules.Queueing, "; "+term.Number(list.Total(d.told, failedOf))+" failed")
 			}
+			if plain.rule == rules.Unexplained && areFewAndBrief(rules.Victims(d.told)) {
+				d.lower(k8s.Minor)
+			}
 			if plain.rule == rules.NotReady {
 				q.quoteErrors(d, list.Where(d.Findings[1:], func(f *finding) bool { return len(f.Events) > 0 }))
 			}
@@ -73,6 +78,11 @@ func otherSlowness(q *inquiry) {
 		d := q.fromFindings(k8s.Storage, "", []*finding{f})
 		q.adviseOnStorage(d, true)
 	}
+}
+
+// areFewAndBrief is true of a few requests that were answered before a leader would retry.
+func areFewAndBrief(victims []rules.Wait) bool {
+	return len(victims) <= limit.Few && !slices.ContainsFunc(victims, func(w rules.Wait) bool { return w.Failed() || w.Lost >= limit.RenewRetry })
 }
 
 func failedOf(f *finding) int { return f.Failed }

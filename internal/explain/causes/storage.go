@@ -15,8 +15,6 @@ import (
 	"github.com/klogspan/klogspan/internal/term"
 )
 
-var isCall = ofRule(rules.SlowWebhook, rules.SlowConversion, rules.SlowAggregated)
-
 func isStall(f *finding) bool { return f.Rule == rules.Stall && f.Topic != rules.TopicLists }
 
 // storeErrors goes by the errors that name the datastore and no cause. That it
@@ -105,10 +103,6 @@ func stalls(q *inquiry) {
 	d.quotes(&finding{}, worst.Details...)
 	q.suspectSender(d, rules.Victims([]*finding{worst}))
 	q.adviseOnStorage(d, len(own) > 0)
-	spells := period.NewIndex(period.Merge(episodes, limit.SameSpell))
-	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
-		return isCall(f) && isSideEffectOfLoad(f) && spells.Any(f.Around(limit.SameSpell))
-	})...)
 	q.spread(d, list.Map(period.Merge(episodes, limit.SameStall), func(at period.Period) reach { return reach{Period: at, troubles: troubledMember} })...)
 }
 

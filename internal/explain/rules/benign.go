@@ -33,8 +33,8 @@ func reportStreams(ops []*Op) []*Finding {
 // isWarmUp is true of a starting server's own loading of its caches, and of the
 // health checks that it cannot pass yet.
 func (s *Scene) isWarmUp(op *Op) bool {
-	ownWork := op.Probe || op.Access == k8s.AccessList
-	return ownWork && op.Length() < limit.WarmUp && s.Unsettled(op.Program(), op.Period) && !s.Stalls.Any(op.Period)
+	ownWork := op.Probe || op.Access == k8s.AccessList && !s.Stalls.Any(op.Period)
+	return ownWork && op.Length() < limit.WarmUp && s.Unsettled(op.Program(), op.Period)
 }
 
 func reportWarmUps(ops []*Op) []*Finding {

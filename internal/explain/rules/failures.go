@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
@@ -78,8 +77,7 @@ func isDenied(status int) bool {
 func findRefusals(s *Scene) []*Finding {
 	var denied []Cell
 	for c := range s.Cells(Always) {
-		isProbe := slices.Contains([]string{"/healthz", "/livez", "/readyz"}, c.Resource)
-		if isDenied(c.Status) && !isProbe && !s.Unsettled(c.Log.Program, c.Period) {
+		if isDenied(c.Status) && !c.isProbe() && !s.Unsettled(c.Log.Program, c.Period) {
 			denied = append(denied, c)
 		}
 	}

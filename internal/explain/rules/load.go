@@ -73,6 +73,21 @@ func (s *Scene) Count(at period.Period, servers ...facts.Program) Counts {
 	return n
 }
 
+// FailedProbes counts the health checks that failed, as they do while a server starts.
+func (s *Scene) FailedProbes() int64 {
+	var n int64
+	for c := range s.Cells(Always) {
+		if c.Status >= http.StatusInternalServerError && c.isProbe() {
+			n += c.Count
+		}
+	}
+	return n
+}
+
+func (c Cell) isProbe() bool {
+	return c.Resource == "/healthz" || c.Resource == "/livez" || c.Resource == "/readyz"
+}
+
 // perSecond returns a rate. A period shorter than a bucket counts as one.
 func perSecond(count int64, over time.Duration) float64 {
 	return float64(count) / max(over, time.Second).Seconds()

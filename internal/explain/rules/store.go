@@ -23,7 +23,7 @@ func findStoreWarnings(s *Scene, slow []*Finding) []*Finding {
 	delays := list.Where(s.Store.Items, func(op *facts.StoreOp) bool { return op.Election == nil && !stalls.Any(op.Period) })
 
 	// Each member logs the same election.
-	out := perRun(elections, func(*facts.StoreOp) string { return TopicElections }, limit.StoreTimeout, election)
+	out := perRun(elections, func(*facts.StoreOp) string { return TopicElections }, limit.StoreTimeout, s.election)
 	for _, same := range list.GroupBy(delays, (*facts.StoreOp).Program) {
 		out = append(out, s.storeDelays(same))
 	}
@@ -42,18 +42,23 @@ func ofStore(cause Cause, title string, ops []*facts.StoreOp) *Finding {
 	return f
 }
 
-func election(views []*facts.StoreOp) *Finding {
+func (s *Scene) election(views []*facts.StoreOp) *Finding {
 	f := ofStore(CauseStorage, "etcd election", views)
 	won := list.Where(views, func(op *facts.StoreOp) bool { return op.Election.Leader != "" })
 	if len(won) == 0 {
-		f.Summary = fmt.Sprintf("etcd tried for %s to elect a leader, and its log shows no outcome.", term.Duration(f.Length()))
+		f.Summary = fmt.Sprintf("etcd tried%s to elect a leader, and its log shows no outcome.", say.If(f.Length() >= limit.Noticeable, " for "+term.Duration(f.Length())))
 		if f.Length() > limit.StoreTimeout {
 			f.Severity = k8s.Failing
 		}
 		return f
 	}
 	terms := list.Distinct(won, func(op *facts.StoreOp) int64 { return op.Election.Term })
-	f.Summary = fmt.Sprintf("etcd held %s, and commits nothing while it has no leader.", term.Count(max(1, len(terms)), "leader election"))
+	leader := won[len(won)-1].Election.Leader
+	if i := slices.IndexFunc(s.Store.Items, func(op *facts.StoreOp) bool { return op.Member == leader }); i >= 0 {
+		leader = cmp.Or(s.Store.Items[i].Process.Node, leader)
+	}
+	f.Summary = fmt.Sprintf("etcd elected %s as its leader%s.", leader, say.If(len(terms) > 1, ", after "+term.Count(len(terms), "election")))
+	f.say("It commits nothing while it has none.")
 	return f
 }
 

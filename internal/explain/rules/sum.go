@@ -22,6 +22,8 @@ func (s *Scene) SumRun(run []*Finding) string {
 		return fmt.Sprintf("%s (%s from %s%s).", first.Title, term.Count(lines, "line"), who, say.If(lines > 1, " in "+length))
 	case len(events) > 0:
 		return s.Capital(s.SumErrors(events))
+	case len(waits) > 0 && first.Rule == Unexplained:
+		return fmt.Sprintf("%s took %s%s.", CountVictims(waits), UpTo(waits), say.If(len(run) > 1, ", over "+length))
 	case len(run) == 1 || len(waits) == 0:
 		return first.Summary
 	}

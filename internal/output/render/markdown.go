@@ -36,12 +36,7 @@ func Markdown(w io.Writer, r *explain.Result, o Options) error {
 	}
 	inFull := r.Diagnoses
 	if !o.All {
-		inFull = r.Problems()
-		serious := slices.IndexFunc(inFull, func(d *explain.Diagnosis) bool { return d.Severity < min(k8s.Degraded, inFull[0].Severity) })
-		if serious >= 0 {
-			inFull = inFull[:serious]
-		}
-		inFull = inFull[:min(len(inFull), mostSections)]
+		inFull = inFull[:deserveFull(r, mostSections)]
 	}
 	for i, d := range inFull {
 		doc.diagnosis(i+1, d)
@@ -66,7 +61,11 @@ func (doc *document) item(label, markdown string) {
 }
 
 func (doc *document) diagnosis(n int, d *explain.Diagnosis) {
-	doc.line("\n## %d. Root cause: %s\n", n, prose(d.Title))
+	label := "Root cause"
+	if d.RootCause == k8s.Unknown {
+		label = "Cause unknown"
+	}
+	doc.line("\n## %d. %s: %s\n", n, label, prose(d.Title))
 	if !saidInVerdict(doc.result, d) {
 		doc.line("%s\n", prose(d.Summary))
 	}
@@ -155,7 +154,7 @@ func belongsWith(m explain.Moment, d *explain.Diagnosis) bool {
 	if m.DiagnosisID != "" && m.Kind != explain.MomentElection {
 		return m.DiagnosisID == d.ID
 	}
-	const margin = 20 * time.Second
+	const margin = 10 * time.Second
 	return m.Time.After(d.Start.Add(-margin)) && m.Time.Before(d.End.Add(margin))
 }
 

@@ -37,6 +37,16 @@ func (o Options) limits(r *explain.Result) (shares, startups int) {
 	return 4, 5
 }
 
+// deserveFull counts the first diagnosis and the serious ones after it, up to a limit.
+func deserveFull(r *explain.Result, limit int) int {
+	problems := r.Problems()
+	n := min(1, len(problems))
+	for n < min(limit, len(problems)) && problems[n].Severity >= min(k8s.Degraded, problems[0].Severity) {
+		n++
+	}
+	return n
+}
+
 // link returns the address of a trace in the UI, or "".
 func (o Options) link(id trace.TraceID) string {
 	if !id.IsValid() {
@@ -149,8 +159,11 @@ func trafficSentence(r *explain.Result) string {
 		return ""
 	}
 	text := fmt.Sprintf("%s of %s were slow, %s failed", term.Number(n.Slow), term.Count(n.Requests, "request"), term.Number(n.Failed))
+	if r.FailedProbes > 0 {
+		text += " (" + term.Number(r.FailedProbes) + " of them health checks)"
+	}
 	if n.Throttled > 0 {
-		text += fmt.Sprintf(", %s were turned away (429)", term.Number(n.Throttled))
+		text += fmt.Sprintf(", %s were turned away with status 429", term.Number(n.Throttled))
 	}
 	return text + "."
 }

@@ -30,7 +30,7 @@ func Text(w io.Writer, r *explain.Result, o Options) error {
 	all := len(r.Diagnoses)
 	p := plan{all, all, len(r.Findings) + screenLines}
 	if !o.All {
-		p = plan{inFull: deserveFull(r), listed: min(len(r.Problems()), 9), reasons: 5}
+		p = plan{inFull: deserveFull(r, 3), listed: min(len(r.Problems()), 9), reasons: 5}
 	}
 	lines := layOut(r, o, p)
 	for !o.All && len(lines) > screenLines && p.shrink() {
@@ -38,16 +38,6 @@ func Text(w io.Writer, r *explain.Result, o Options) error {
 	}
 	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
 	return err
-}
-
-// deserveFull counts the first diagnosis and the serious ones after it, up to three.
-func deserveFull(r *explain.Result) int {
-	problems := r.Problems()
-	n := min(1, len(problems))
-	for n < min(3, len(problems)) && problems[n].Severity >= min(k8s.Degraded, problems[0].Severity) {
-		n++
-	}
-	return n
 }
 
 func (p *plan) shrink() bool {
