@@ -1,6 +1,7 @@
 package converter_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -174,6 +175,12 @@ func TestALogWithNoZoneTakesItsNeighbours(t *testing.T) {
 func TestALogWithNoYearTakesThatOfItsFile(t *testing.T) {
 	r := convertLogs(t, converter.Options{}, "2019-03-14 08:59:00.100000 I | etcdmain: etcd Version: 3.3.10\n"+klogLines(untilPriorityClasses))
 	expectTime(t, "start", r.one(t, "startup").Start, "2019-03-14T09:00:00Z")
+}
+
+func TestALogWithNoTimeIsAtTheEndOfItsFile(t *testing.T) {
+	const section = "==== START logs for container %[1]s of pod kube-system/%[1]s-cp1 ====\n%[2]s==== END logs for container %[1]s of pod kube-system/%[1]s-cp1 ====\n"
+	r := convertLogs(t, converter.Options{}, fmt.Sprintf(section, "kube-scheduler", "panic: x\n")+fmt.Sprintf(section, "etcd", etcdInfo("2019-03-14T09:00:01Z")))
+	expectTime(t, "the panic", r.one(t, "panic").Start, "2019-03-14T09:00:01Z")
 }
 
 func TestAuditEventsShowAChangeOfClocksInAQuietLog(t *testing.T) {

@@ -25,10 +25,30 @@ func (c *Converter) date(grown []*lane) {
 	if len(unsure) > 0 && len(c.directory.open) > 1 {
 		c.dateByNeighbours(unsure)
 	}
+	dateByFile(grown)
 	for _, l := range grown {
 		if l.key.family == sift.Etcd {
 			l.entry.seeEnds(l.ends())
 		}
+	}
+}
+
+// dateByFile puts the lanes that have no time at all, such as a container's lone
+// panic in a dump, at the end of the other logs of their file.
+func dateByFile(lanes []*lane) {
+	ends := map[*log]time.Time{}
+	var undated []*lane
+	for _, l := range lanes {
+		end := record.Later(l.dates.window.To, l.entry.window.To)
+		if end.IsZero() {
+			undated = append(undated, l)
+		}
+		if end.After(ends[l.log]) {
+			ends[l.log] = end
+		}
+	}
+	for _, l := range undated {
+		l.stream.Clock.EndOfFile = ends[l.log]
 	}
 }
 

@@ -70,13 +70,14 @@
 //  2. The checkpoint's Offset is the position of the earliest of those.
 //  3. Reading on from there also meets lines whose traces did go out. So for each
 //     lane the checkpoint stores the last place that was converted, Through, and
-//     the places of the marks, Open.
+//     the places of the marks, Open. It also stores Counted, the last place whose
+//     request went out in a tally; package once says how requests are counted once.
 //  4. In the next run, a line up to Through that is not in Open is replayed. It
 //     may add to something that is open, and it starts nothing.
 //  5. What a stream learnt from the lines before Offset, such as its zone and
-//     its version, is stored as process.Learnt. That includes an outline of an
+//     its version, is stored as process.State. That includes an outline of an
 //     open startup or shutdown, in case the file with its first line has gone.
 //
 // So a reader must decide from the lines and their times alone, report a mark for
-// all that it holds, and keep in Learnt whatever it needs from before a checkpoint.
+// all that it holds, and keep in its State whatever it needs from before a checkpoint.
 package converter

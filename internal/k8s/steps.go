@@ -100,8 +100,12 @@ var steps = []stepRow{
 // OfStep looks up a step by its printed name and that of the trace that holds
 // it. An unknown step has the zero Meaning.
 func OfStep(trace, step string) Meaning {
+	if step == "" {
+		return Meaning{}
+	}
 	for i := range steps {
-		if row := &steps[i]; strings.HasPrefix(step, row.name) && strings.HasPrefix(trace, row.trace) {
+		row := &steps[i]
+		if row.name[0] == step[0] && strings.HasPrefix(step, row.name) && strings.HasPrefix(trace, row.trace) {
 			return row.Meaning
 		}
 	}

@@ -160,15 +160,22 @@ func IsStreamingList(name string) bool { return name == streamingList }
 
 var unknownTrace Trace
 
+var tracesByFirstByte = func() (index [256][]*Trace) {
+	for i := range traces {
+		first := traces[i].Name[0]
+		index[first] = append(index[first], &traces[i])
+	}
+	return index
+}()
+
 // TraceNamed looks up a block or a nested trace by its printed name. An unknown
 // name has the zero Trace. The caller must not change the result.
 func TraceNamed(name string) *Trace {
 	if name == "" {
 		return &unknownTrace
 	}
-	for i := range traces {
-		t := &traces[i]
-		if t.Name[0] != name[0] || !strings.HasPrefix(name, t.Name) {
+	for _, t := range tracesByFirstByte[name[0]] {
+		if !strings.HasPrefix(name, t.Name) {
 			continue
 		}
 		// A request's name is one word. Before 1.16 its URL follows.

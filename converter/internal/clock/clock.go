@@ -15,6 +15,8 @@ type Clock struct {
 	Zone *time.Location
 	// Learnt is kept up to date by Pass.
 	Learnt Learnt
+	// EndOfFile, if set, stands in for the file's date in a log that has no time at all.
+	EndOfFile time.Time
 	// YearFrom names what a guessed year was taken from.
 	YearFrom string
 
@@ -33,9 +35,9 @@ type Learnt struct {
 	ZoneGuessed   bool      `json:"zone_guessed,omitempty"`
 }
 
-func (l Learnt) offset() time.Duration { return time.Duration(l.OffsetSeconds) * time.Second }
+func (l *Learnt) offset() time.Duration { return time.Duration(l.OffsetSeconds) * time.Second }
 
-func (l Learnt) guessed() (guessed spans.Inferred) {
+func (l *Learnt) guessed() (guessed spans.Inferred) {
 	if l.YearGuessed {
 		guessed |= spans.InferredYear
 	}
@@ -70,7 +72,7 @@ func (c *Clock) Tell(r *record.Record, t *Timeline) record.Moment {
 // the lines before it, or has a better guess, and how far that moves them. It happens only in live logs,
 // which cannot be read ahead.
 func (c *Clock) Correction(e *record.Entry) (record.Correction, bool) {
-	l := c.Learnt
+	l := &c.Learnt
 	nowShown := l.guessed()&^e.Guessed != 0
 	betterGuess := l.ZoneGuessed && e.Offset != l.offset()
 	if e.Borrowed || e.Instant != 0 || !nowShown && !betterGuess {
@@ -134,6 +136,9 @@ func (c *Clock) borrow(r *record.Record) record.Moment {
 	default:
 		c.YearFrom = "the file's date"
 		at := c.outside.Modified.UTC()
+		if !c.EndOfFile.IsZero() {
+			at, c.YearFrom = c.EndOfFile, "the rest of the file"
+		}
 		if c.Year != 0 {
 			at = at.AddDate(c.Year-at.Year(), 0, 0)
 		}

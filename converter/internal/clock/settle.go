@@ -60,7 +60,7 @@ func (c *Clock) Settle(timelines []*Timeline, outside Outside) {
 	c.settleZones(all)
 }
 
-func (l Learnt) stretch() *Stretch {
+func (l *Learnt) stretch() *Stretch {
 	local := l.Latest.Add(l.offset())
 	s := &Stretch{first: klog.WallOf(local), last: klog.WallOf(local), year: local.Year()}
 	if !l.YearGuessed {

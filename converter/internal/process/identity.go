@@ -9,6 +9,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
@@ -95,7 +96,7 @@ func (id *Identity) resource(f facts) attribute.Set {
 
 	merged := resource.Empty()
 	for _, attrs := range [][]attribute.KeyValue{slices.Clone(id.Source), shown, slices.Clone(id.Forced)} {
-		makeValid(attrs)
+		record.MakeAttributesValid(attrs)
 		merged, _ = resource.Merge(merged, resource.NewSchemaless(attrs...)) // only schemas can conflict
 	}
 	return *merged.Set()

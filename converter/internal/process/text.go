@@ -1,48 +1,14 @@
 package process
 
 import (
-	"strings"
-	"unicode/utf8"
-
-	"go.opentelemetry.io/otel/attribute"
-
+	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/spans"
 )
 
-// makeValidText replaces whatever is not UTF-8, which makes some back ends
-// refuse a whole batch. It comes last, since unquoting can make such bytes too.
-func makeValidText(s *spans.Span) {
-	s.Name, s.Error = valid(s.Name), valid(s.Error)
-	makeValid(s.Attributes)
-	for i := range s.Events {
-		s.Events[i].Name = valid(s.Events[i].Name)
-		makeValid(s.Events[i].Attributes)
+// makeValidText makes a piece's text UTF-8. A block's reader has seen to its own,
+// since checking a few lines is much quicker than checking each key and value.
+func makeValidText(root *spans.Span) {
+	if root.Kind != spans.KindBlock {
+		record.MakeValid(root)
 	}
-	for _, child := range s.Children {
-		makeValidText(child)
-	}
-}
-
-func makeValid(attrs []attribute.KeyValue) {
-	for i := range attrs {
-		switch kv := &attrs[i]; {
-		case !utf8.ValidString(string(kv.Key)):
-			*kv = attribute.String(valid(string(kv.Key)), valid(kv.Value.String()))
-		case kv.Value.Type() == attribute.STRINGSLICE:
-			list := kv.Value.AsStringSlice()
-			for j := range list {
-				list[j] = valid(list[j])
-			}
-			*kv = kv.Key.StringSlice(list)
-		case !utf8.ValidString(kv.Value.AsString()):
-			*kv = kv.Key.String(valid(kv.Value.AsString()))
-		}
-	}
-}
-
-func valid(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	return strings.ToValidUTF8(text, string(utf8.RuneError))
 }

@@ -63,24 +63,24 @@ func splitRequestFields(pairs []klog.Pair, text string) []klog.Pair {
 
 // splitAtKeys cuts before each key that is new. An error comes last and takes the rest.
 func splitAtKeys(pairs []klog.Pair, text string) []klog.Pair {
-	for text != "" {
-		p := pair(text)
-		text = ""
-		for from := 0; !isErrorKey(p.Key); {
-			comma := strings.IndexByte(p.Value[from:], ',')
-			if comma < 0 {
-				break
-			}
-			from += comma + 1
-			key := p.Value[from : from+keyLen(p.Value[from:])]
-			if key != "" && key != p.Key && hasRoomFor(pairs, key) {
-				p.Value, text = p.Value[:from-1], p.Value[from:]
-				break
-			}
-		}
-		pairs = append(pairs, p)
+	if text == "" {
+		return pairs
 	}
-	return pairs
+	p := pair(text)
+	for from := 0; !isErrorKey(p.Key); {
+		comma := strings.IndexByte(p.Value[from:], ',')
+		if comma < 0 {
+			break
+		}
+		from += comma + 1
+		rest := p.Value[from:]
+		key := rest[:keyLen(rest)]
+		if key != "" && key != p.Key && hasRoomFor(pairs, key) {
+			pairs = append(pairs, klog.Pair{Key: p.Key, Value: p.Value[:from-1]})
+			p, from = klog.Pair{Key: key, Value: rest[len(key)+1:]}, 0
+		}
+	}
+	return append(pairs, p)
 }
 
 const mostFields = 64
@@ -107,10 +107,17 @@ func pair(text string) klog.Pair {
 	return klog.Pair{Key: text[:n], Value: text[n+1:]}
 }
 
+var isKeyByte = func() (table [256]bool) {
+	for c := range table {
+		table[c] = klog.IsKeyByte(byte(c))
+	}
+	return table
+}()
+
 // keyLen returns the length of the key in the "key:" that starts text, or 0.
 func keyLen(text string) int {
 	n := 0
-	for n < len(text) && klog.IsKeyByte(text[n]) {
+	for n < len(text) && isKeyByte[text[n]] {
 		n++
 	}
 	if n == 0 || n == len(text) || text[n] != ':' || text[0] < 'A' {

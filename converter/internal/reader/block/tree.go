@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
@@ -30,12 +31,7 @@ func (b *block) piece() *record.Piece {
 	first := b.first
 	first.Guessed, first.Mark = f.guessed, b.mark
 	p := record.NewPiece(root, &first, b.identity()...)
-	hasFreeText := root.Error != "" || root.Incomplete || b.hasToken()
-	for i, text := range b.text {
-		if hasFreeText || mayHoldSecret(text) {
-			b.text[i] = redact.Text(text)
-		}
-	}
+	b.cleanText(root)
 	root.Origin = first.Origin(b.text...)
 	p.SetAuditID(auditID(root))
 	p.Role, p.Service = roleOf(root)
@@ -49,6 +45,23 @@ func (b *block) piece() *record.Piece {
 		p.Logged = root.End
 	}
 	return p
+}
+
+// cleanText withholds secrets from the block's lines, and makes its spans' text
+// UTF-8. Few blocks need either, and their lines show which.
+func (b *block) cleanText(root *spans.Span) {
+	hasFreeText := root.Error != "" || root.Incomplete || b.hasToken()
+	mayBeInvalid := false
+	for i, text := range b.text {
+		if hasFreeText || mayHoldSecret(text) {
+			b.text[i], mayBeInvalid = redact.Text(text), true
+		}
+		// Unquoting an escape can make any byte.
+		mayBeInvalid = mayBeInvalid || !utf8.ValidString(text) || strings.IndexByte(text, '\\') >= 0
+	}
+	if mayBeInvalid {
+		record.MakeValid(root)
+	}
 }
 
 // hasToken reports whether the block is that of a list's later page.
