@@ -70,6 +70,7 @@ func (c *Converter) busyFeeds() []*requestFeed {
 			if p.Requests.Queue.Empty() {
 				continue
 			}
+			c.window.Expect(spans.LogKind(p.Family))
 			f := in.feedOf(p)
 			f.arrange()
 			if f.peek() {

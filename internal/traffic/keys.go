@@ -2,7 +2,7 @@ package traffic
 
 import (
 	"cmp"
-	"maps"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -16,7 +16,7 @@ const Others = "(others)"
 const MostKinds = 30_000
 
 // mostNameBytes bounds the text of those kinds, which clients choose.
-const mostNameBytes = 8 << 20
+const mostNameBytes = 10 << 20
 
 // A key is what the requests of a cell have in common.
 type key struct {
@@ -35,40 +35,68 @@ func (k *key) names() [nameFields]*string {
 // A keyTable numbers keys, so that a cell need not hold one.
 type keyTable struct {
 	list []*key
-	ids  map[key]int32
-	// texts holds one copy of each name.
-	texts     map[string]string
+	// ids goes by a key's hash, which is much smaller than the key.
+	ids       map[uint64]int32
 	textBytes int
+	// unfoldable is how many keys were left when no name could be folded. Only
+	// thousands of logs make many such.
+	unfoldable int
 }
 
-func (t *keyTable) idOf(k key) int32 {
-	if id, ok := t.ids[k]; ok {
-		return id
+var keySeed = maphash.MakeSeed()
+
+// find returns a key's number. If it has none, it returns -1 and the hash to enter it under.
+func (t *keyTable) find(k *key) (id int32, hash uint64) {
+	for hash = maphash.Comparable(keySeed, *k); ; hash++ {
+		id, isTaken := t.ids[hash]
+		if !isTaken {
+			return -1, hash
+		}
+		if *t.list[id] == *k {
+			return id, hash
+		}
 	}
+}
+
+// enter adds a key that find did not find, and keeps it.
+func (t *keyTable) enter(k *key, hash uint64) int32 {
 	if t.ids == nil {
-		t.ids, t.texts = map[key]int32{}, map[string]string{}
+		t.ids = map[uint64]int32{}
 	}
-	kept := new(k)
-	for _, name := range kept.names() {
-		*name = t.copyOf(*name)
+	for _, name := range k.names() {
+		t.textBytes += len(*name)
 	}
 	id := int32(len(t.list))
-	t.list, t.ids[*kept] = append(t.list, kept), id
+	t.list, t.ids[hash] = append(t.list, k), id
 	return id
 }
 
-// copyOf lets go of whatever longer text a name was cut from.
-func (t *keyTable) copyOf(name string) string {
-	text, ok := t.texts[name]
-	if !ok {
-		text = strings.Clone(name)
-		t.texts[text] = text
-		t.textBytes += len(text)
+func (t *keyTable) idOf(k key) int32 {
+	id, hash := t.find(&k)
+	if id < 0 {
+		id = t.enter(k.clone(), hash)
 	}
-	return text
+	return id
+}
+
+// clone lets go of whatever longer texts the names were cut from.
+func (k *key) clone() *key {
+	kept := new(*k)
+	var texts [nameFields]string
+	for i, name := range kept.names() {
+		texts[i] = *name
+	}
+	all := strings.Join(texts[:], "")
+	for _, name := range kept.names() {
+		*name, all = all[:len(*name)], all[len(*name):]
+	}
+	return kept
 }
 
 func (t *keyTable) full(share float64) bool {
+	if len(t.list) < 2*t.unfoldable {
+		return false
+	}
 	return float64(len(t.list)) > share*MostKinds || float64(t.textBytes) > share*mostNameBytes
 }
 
@@ -89,19 +117,29 @@ func (t *timeline) fold() bool {
 		}
 	}
 	if len(requests) == 0 {
+		t.keys.unfoldable = len(t.keys.list)
 		return false
 	}
-	commonestFirst := slices.SortedFunc(maps.Keys(requests), func(a, b string) int {
-		return cmp.Or(cmp.Compare(requests[b], requests[a]), cmp.Compare(a, b))
-	})
-	for _, name := range commonestFirst[:len(commonestFirst)/2] {
-		delete(requests, name)
+	type nameCount struct {
+		name     string
+		requests int64
 	}
-	t.rekey(counts, func(k *key) {
-		name := k.names()[field]
-		if _, rare := requests[*name]; rare {
-			*name = Others
+	names := make([]nameCount, 0, len(requests))
+	for name, n := range requests {
+		names = append(names, nameCount{name, n})
+	}
+	slices.SortFunc(names, func(a, b nameCount) int {
+		return cmp.Or(cmp.Compare(b.requests, a.requests), strings.Compare(a.name, b.name))
+	})
+	for _, common := range names[:len(names)/2] {
+		delete(requests, common.name)
+	}
+	t.rekey(counts, func(k *key) *key {
+		if _, isRare := requests[*k.names()[field]]; isRare {
+			k = new(*k)
+			*k.names()[field] = Others
 		}
+		return k
 	})
 	return true
 }

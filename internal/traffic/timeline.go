@@ -215,7 +215,7 @@ func (t *timeline) forget(before int64) {
 	t.measure()
 	counts := t.countsByKey()
 	if unused := len(counts) - countPositive(counts); unused > len(counts)/4 {
-		t.rekey(counts, func(*key) {})
+		t.rekey(counts, func(k *key) *key { return k })
 	}
 }
 
@@ -240,16 +240,21 @@ func (t *timeline) countsByKey() []int64 {
 }
 
 // rekey passes each key that has requests through change, and drops the others.
-func (t *timeline) rekey(counts []int64, change func(*key)) {
+func (t *timeline) rekey(counts []int64, change func(*key) *key) {
 	old := t.keys.list
-	t.keys = keyTable{}
+	clear(t.keys.ids)
+	t.keys = keyTable{ids: t.keys.ids}
 	ids := make([]int32, len(old))
 	for id, k := range old {
-		if counts[id] > 0 {
-			changed := *k
-			change(&changed)
-			ids[id] = t.keys.idOf(changed)
+		if counts[id] == 0 {
+			continue
 		}
+		k = change(k)
+		known, hash := t.keys.find(k)
+		if known < 0 {
+			known = t.keys.enter(k, hash)
+		}
+		ids[id] = known
 	}
 	for _, b := range t.buckets {
 		for i := range b.cells {

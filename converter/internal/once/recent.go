@@ -13,11 +13,11 @@ type recent struct {
 	olderMayMatch bool
 }
 
+func (s *recent) hasBothSides() bool { return s.sides[inAudit] && s.sides[inHTTPLog] }
+
 // begin prepares for a batch. Copies from one kind of log share their second.
-func (s *recent) begin(side int, second int64, requests int) {
-	s.sides[side] = true
-	hasBothSides := s.sides[inAudit] && s.sides[inHTTPLog]
-	s.olderMayMatch = s.older.used > 0 && (hasBothSides || second <= s.older.latest)
+func (s *recent) begin(second int64, requests int) {
+	s.olderMayMatch = s.older.used > 0 && (s.hasBothSides() || second <= s.older.latest)
 	s.newer.latest = max(s.newer.latest, second)
 	s.inNewer += requests
 }
@@ -77,7 +77,7 @@ func (t *table) slotOf(id uint64) *slot {
 }
 
 func (t *table) enter(id uint64, r *heldRequest) *heldRequest {
-	if 3*t.used >= len(t.slots) {
+	if 2*t.used >= len(t.slots) {
 		t.grow()
 	}
 	s := t.slotOf(id)

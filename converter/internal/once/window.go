@@ -7,8 +7,8 @@
 //  1. A new request is looked up by its audit ID. A copy of one that is in the
 //     window is dropped. If the two are from different kinds of log, the one
 //     that came first stays, and takes what the other adds.
-//  2. After Wait, a batch is handed out as tallies.
-//  3. It stays for another Wait, so that late copies are still known. A
+//  2. After a wait, a batch is handed out as tallies.
+//  3. It stays for as long again, so that late copies are still known. A
 //     checkpoint holds every batch in the window, so the next run reads them
 //     again and knows them too.
 package once
@@ -22,9 +22,10 @@ import (
 	"github.com/klogspan/klogspan/spans"
 )
 
-// Wait is how far apart two logs may record the end of one request. They are
-// written microseconds apart, unless the server stalls between them.
-const Wait = 5 * time.Second
+// longWait is how far apart the two kinds of log may record the end of one request.
+// They are written microseconds apart, unless the server stalls between them.
+// briefWait is for when there is only one kind, whose copies have the same time.
+const longWait, briefWait = 5 * time.Second, time.Second
 
 // mostRequests bounds a window whose time stands still. It is ten seconds of
 // more than one apiserver can serve.
@@ -92,6 +93,12 @@ func (l *Log) side() int {
 	return inHTTPLog
 }
 
+// Expect says that batches from a kind of log are on their way.
+func (w *Window) Expect(kind spans.LogKind) {
+	log := Log{Kind: kind}
+	w.seen.sides[log.side()] = true
+}
+
 // Add takes the next batch. It keeps only the texts of requests.
 func (w *Window) Add(about Batch, requests *request.Batch) {
 	w.release(func(b *heldBatch, wait time.Duration) bool {
@@ -106,7 +113,7 @@ func (w *Window) Add(about Batch, requests *request.Batch) {
 		b.kinds[i] = kind{RequestKind: requests.Kinds[i], log: &b.Log}
 	}
 	side, second := b.Log.side(), b.Second.UnixNano()
-	w.seen.begin(side, second, len(b.requests))
+	w.seen.begin(second, len(b.requests))
 	for i, counted := range requests.Requests {
 		r := &b.requests[i]
 		*r = heldRequest{kind: &b.kinds[counted.Kind], batch: b, took: counted.Took}
@@ -167,9 +174,13 @@ func (w *Window) Close() {
 
 // release hands out, and then lets go of, the batches that have waited long enough.
 func (w *Window) release(hasWaited func(*heldBatch, time.Duration) bool) {
+	wait := briefWait
+	if w.seen.hasBothSides() {
+		wait = longWait
+	}
 	for len(w.batches) > 0 {
-		nextIsDue := w.handedOut < len(w.batches) && hasWaited(w.batches[w.handedOut], Wait)
-		oldestIsDone := w.handedOut > 0 && hasWaited(w.batches[0], 2*Wait)
+		nextIsDue := w.handedOut < len(w.batches) && hasWaited(w.batches[w.handedOut], wait)
+		oldestIsDone := w.handedOut > 0 && hasWaited(w.batches[0], 2*wait)
 		switch {
 		case oldestIsDone && (!nextIsDue || w.size > mostRequests):
 			w.dropOldest()
