@@ -90,9 +90,6 @@ func (ev *Events) List() []spans.Event {
 	var events []spans.Event
 	for _, f := range ev.folds {
 		attrs := []attribute.KeyValue{model.KeySeverity.String(SeverityName(f.severity))}
-		if f.severity != 'I' {
-			attrs = append(attrs, meaningOf(f.text)...)
-		}
 		name := shorten(f.text, longestName)
 		if name != f.text {
 			attrs = append(attrs, model.KeyMessage.String(f.text))
@@ -100,6 +97,9 @@ func (ev *Events) List() []spans.Event {
 		if f.count > 1 {
 			attrs = append(attrs, spans.KeyCount.Int(f.count),
 				model.KeyRepeatedFor.Float64(model.Milliseconds(f.last.Sub(f.first))))
+		}
+		if f.severity != 'I' {
+			attrs = append(attrs, meaningOf(f.text)...)
 		}
 		events = append(events, spans.Event{Time: f.first, Name: name, Attributes: attrs})
 	}

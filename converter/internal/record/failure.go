@@ -27,8 +27,8 @@ func Fail(s *spans.Span, cause string) {
 	AddMeaning(s, cause)
 }
 
-// AddMeaning gives s the sign and the culprit of an error that proves a root
-// cause, so that no view has to read the error's text.
+// AddMeaning gives s the sign and the culprit of an error that a row knows,
+// so that no view has to read the error's text.
 func AddMeaning(s *spans.Span, cause string) {
 	for _, kv := range meaningOf(cause) {
 		AddValue(s, kv)
@@ -51,7 +51,7 @@ func Match(program k8s.Program, severity byte, text string) (*k8s.Sign, map[stri
 
 func meaningOf(cause string) []attribute.KeyValue {
 	sign, fields := Match(k8s.Kubernetes|k8s.Etcd|k8s.Kine, 'E', cause)
-	if sign == nil || sign.Role != k8s.Proof {
+	if sign == nil || sign.ID == k8s.SignOther {
 		return nil
 	}
 	attrs := []attribute.KeyValue{model.KeySign.String(sign.ID)}
