@@ -74,11 +74,20 @@ func (a *Anonymizer) goType(text string) string {
 	if !inPackage {
 		pkg, kind = "core", pkg
 	}
-	ownPackage := apiVersion.MatchString(pkg) || k8s.OwnGroups[pkg] || k8s.OwnGroups[pkg+".k8s.io"] || pkg == "rbac" || pkg == "flowcontrol"
-	if ownPackage && isOwnKind(kind) || text == "*unstructured.Unstructured" {
+	if isOwnPackage(pkg) && isOwnKind(kind) || text == "*unstructured.Unstructured" {
 		return text
 	}
 	return a.pseudonym(kindResource, text)
+}
+
+// isOwnPackage knows a version, and the first label of an API group.
+func isOwnPackage(pkg string) bool {
+	for group := range k8s.OwnGroups {
+		if label, _, _ := strings.Cut(group, "."); label == pkg {
+			return true
+		}
+	}
+	return apiVersion.MatchString(pkg)
 }
 
 func isOwnKind(kind string) bool {
@@ -149,8 +158,9 @@ func (w *pathWalk) keep(segment string) bool {
 // replace rewrites the next segment, if there is one, and returns what it was.
 func (w *pathWalk) replace(rewrite func(string) string) string {
 	segment := w.peek()
-	// A route has the last two in place of names.
-	if len(w.rest) == 0 || w.keep("") || w.keep("{namespace}") || w.keep("{name}") {
+	isPlaceholder := segment == "{namespace}" || segment == "{name}" // in a route
+	if segment == "" || isPlaceholder {
+		w.keep(segment)
 		return segment
 	}
 	w.done, w.rest = append(w.done, rewrite(segment)), w.rest[1:]

@@ -119,7 +119,8 @@ func (z gzipReader) Read(p []byte) (int, error) {
 	if !errors.Is(err, io.EOF) {
 		return n, err
 	}
-	if err = skipZeros(z.from); err == nil {
+	err = skipZeros(z.from)
+	if err == nil {
 		err = z.member.Reset(z.from)
 		z.member.Multistream(false)
 	}

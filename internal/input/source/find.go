@@ -139,11 +139,18 @@ func (f *finder) visit(path string, info fs.FileInfo, err error) {
 		f.links = append(f.links, path)
 	case info.IsDir() && info.Name() != ".git":
 		f.walk(path, info)
-	case info.Mode().IsRegular() && (info.Size() > 0 || namedLikeLog(filepath.ToSlash(path))) && !namedLikeDocument(path):
+	case info.Mode().IsRegular() && isWorthOpening(path, info.Size()):
 		f.add(File{Path: path, Info: info})
 	case !strings.HasPrefix(info.Name(), ".klogspan-"): // an output in the making
 		f.Skipped++
 	}
+}
+
+func isWorthOpening(path string, size int64) bool {
+	if size == 0 {
+		return namedLikeLog(filepath.ToSlash(path))
+	}
+	return !namedLikeDocument(path)
 }
 
 func (f *finder) follow(link string) {

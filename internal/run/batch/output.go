@@ -24,8 +24,12 @@ func (job Job) CheckOutput(ctx context.Context, output string, stdout io.Writer)
 		return nil
 	}
 	for _, input := range source.Find(ctx, job.Paths, job.Stdin).Files {
-		// Spans that an earlier run left in an input folder are no input.
-		if input.Info == nil || !os.SameFile(input.Info, info) || !input.Named && source.HoldsSpans(input.Path) {
+		if input.Info == nil || !os.SameFile(input.Info, info) {
+			continue
+		}
+		// Spans that an earlier run left in an input folder are no input, and an
+		// empty file there may be this output, which a shell has just made.
+		if !input.Named && (info.Size() == 0 || source.HoldsSpans(input.Path)) {
 			continue
 		}
 		switch input.Path {
