@@ -36,5 +36,5 @@ func (m *meter) status() progress.Status {
 	case m.total == 0:
 		return progress.Status{Text: fmt.Sprintf("Reading: %s so far", term.Bytes(done))}
 	}
-	return progress.Status{Text: "Reading " + term.Bytes(m.total), Done: done, Total: m.total}
+	return progress.Status{Text: "Reading " + term.Bytes(m.total), Done: done, Total: m.total, Steady: true}
 }

@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -26,6 +27,8 @@ type Status struct {
 	Text string
 	// Total is 0 if the amount of work is not known.
 	Done, Total int64
+	// Steady is true if the time that is left can be told from the time so far.
+	Steady bool
 }
 
 // A Console is safe for use by several goroutines.
@@ -91,7 +94,7 @@ func (c *Console) draw(s Status) {
 	}
 	if c.bar == nil || s.Total != c.total {
 		c.clear()
-		c.bar, c.total = newBar(c.w, s.Total), s.Total
+		c.bar, c.total = newBar(c.w, s), s.Total
 	}
 	// A bar that cannot be drawn is no reason to stop. One that is full would
 	// count as finished, and be drawn no more.
@@ -106,11 +109,10 @@ func (c *Console) clear() {
 	}
 }
 
-func newBar(w io.Writer, total int64) *progressbar.ProgressBar {
-	if total == 0 {
-		total = -1 // a spinner
-	}
-	return progressbar.NewOptions64(total,
+func newBar(w io.Writer, s Status) *progressbar.ProgressBar {
+	const spinner = -1
+	return progressbar.NewOptions64(cmp.Or(s.Total, spinner),
+		progressbar.OptionSetPredictTime(s.Steady),
 		progressbar.OptionSetWriter(w),
 		progressbar.OptionSetWidth(20),
 		progressbar.OptionSetSpinnerChangeInterval(0), // Without a goroutine of its own.
