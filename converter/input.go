@@ -108,9 +108,11 @@ func (in *Input) feed(size int, decode func()) error {
 	in.caughtUp = false
 	decode()
 	in.account(size)
-	full := c.store.InMemory() > memoryBudget
+	full := c.store.InMemory() > c.budget()
 	if full && in.mustWait() {
-		in.spill()
+		if c.store.InMemory() > memoryBudget {
+			in.spill()
+		}
 		full, err = false, c.store.Err()
 	}
 	c.mu.RUnlock()
@@ -124,6 +126,16 @@ func (in *Input) feed(size int, decode func()) error {
 		c.convert(true)
 	}
 	return c.err
+}
+
+// budget returns how many bytes of lines may wait. Once a lone log has been dated,
+// its lines wait for nothing, and are best converted while the CPU has them cached.
+func (c *Converter) budget() int64 {
+	isLone := !c.opts.ReadAhead && len(c.inputs) == 1 && len(c.lanes) == 1
+	if isLone && c.lanes[0].current != nil && c.lanes[0].saidGuesses == 0 {
+		return memoryBudget / 16
+	}
+	return memoryBudget
 }
 
 // mustWait reports whether the lines so far cannot be converted before more are read.
