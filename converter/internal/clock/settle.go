@@ -74,7 +74,8 @@ func (l *Learnt) stretch() *Stretch {
 // time between them. Time runs forward, unless it goes back by under a month.
 func step(from, to klog.Wall) (years int, gap time.Duration) {
 	const year, month = 366 * 24 * time.Hour, 31 * 24 * time.Hour
-	switch gap = to.SinceNewYear() - from.SinceNewYear(); {
+	gap = to.SinceNewYear() - from.SinceNewYear()
+	switch {
 	case gap < -month:
 		return 1, gap + year
 	case gap > year-month:

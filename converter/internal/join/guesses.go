@@ -313,7 +313,8 @@ func couldBeAbout(line *record.Piece, h held) bool {
 	g := h.group
 	hasRoom := !line.Logged.After(g.due) && len(g.pieces) < mostPieces
 	sameServer := h.Role == record.AuditRequest || h.Stream() == line.Stream()
-	if !hasRoom || !sameServer {
+	isFoldedProbe := g.startup.IsValid()
+	if !hasRoom || !sameServer || isFoldedProbe {
 		return false
 	}
 	justEnded := line.Logged.Sub(h.Root.End).Abs() <= sameTime

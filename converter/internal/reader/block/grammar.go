@@ -171,7 +171,8 @@ func parseOldStep(text string) (line, bool) {
 	second, text, _ := strings.Cut(text, "] ")
 	elapsed, isElapsed := parseDuration(first)
 	length, isLength := parseDuration(second)
-	if !bracket || !isElapsed || !isLength || elapsed < 0 || text == "" {
+	hasTimes := bracket && isElapsed && isLength && elapsed >= 0
+	if !hasTimes || text == "" {
 		return line{}, false
 	}
 	if text == "END" || strings.HasPrefix(text, "END ") {

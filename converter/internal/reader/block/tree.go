@@ -78,7 +78,10 @@ func (b *block) hasToken() bool {
 }
 
 func (b *block) complete() bool {
-	return b.header.kind != 0 && !b.cutHeader && !b.damaged && (b.end.kind != 0 || b.header.old && len(b.items) > 0)
+	hasHeader := b.header.kind != 0 && !b.cutHeader
+	// Before 1.19, END is left out if it is quick.
+	hasEnd := b.end.kind != 0 || b.header.old && len(b.items) > 0
+	return hasHeader && hasEnd && !b.damaged
 }
 
 // identity is the text that IDs are hashed from. The number alone repeats. The
