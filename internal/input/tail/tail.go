@@ -110,7 +110,7 @@ func New(cfg Config, from *Position) *Tailer {
 func (t *Tailer) reportIfNeededAgain(f *file) {
 	needed := f.Fingerprint.Size - f.offset
 	if f.gone && f.wanted() && needed > 0 {
-		t.lose(needed, "%s was rotated away before klogspan was restarted: the startup or other span that was still open in its last %s is lost, or incomplete",
+		t.lose(needed, "%s was rotated away before klogspan was restarted: a startup or other span was still open in its last %s, and those lines are lost to it",
 			f.Name, term.Bytes(needed))
 	}
 }
