@@ -117,6 +117,7 @@ func (c *cluster) tick(ctx context.Context) {
 		c.now = c.now.Add(tickEvery)
 		c.flush()
 	}
+	c.diagnose()
 	c.endStreamsThatAreOver()
 	_ = c.outbox.deliver(ctx) // it has logged and counted what went wrong
 }
@@ -227,9 +228,7 @@ func (c *cluster) flush() {
 	}
 	if !c.fleet.cfg.Archive && c.now.Sub(c.opened) >= gatherFor {
 		c.check(c.converter.Flush(c.now))
-		if c.watcher.Update(c.converter, time.Now()) {
-			c.noteActive()
-		}
+		c.diagnose()
 	}
 	c.count()
 }

@@ -3,6 +3,7 @@ package collector
 import (
 	"context"
 	"errors"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
@@ -87,6 +88,13 @@ func (c *cluster) notice(n live.Notice) {
 		fields = append(fields, zap.String(field.Key, field.Value.String()))
 	}
 	c.logger.Log(level, live.Message, fields...)
+}
+
+// diagnose goes by the time of day, so that no diagnosis stays active for ever while logs are refused.
+func (c *cluster) diagnose() {
+	if c.watcher != nil && c.watcher.Update(c.converter, time.Now()) {
+		c.noteActive()
+	}
 }
 
 // noteActive lets a scrape read the diagnoses without the cluster's lock.

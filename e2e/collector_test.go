@@ -65,8 +65,7 @@ func startOtelcol(t *testing.T, example, more string, oldNew ...string) *otelcol
 	return c
 }
 
-// metric returns one of the connector's metrics, or 0 until it is there.
-func (c *otelcol) metric(t *testing.T, name string) int {
+func (c *otelcol) metricsPage(t *testing.T) []byte {
 	t.Helper()
 	response, err := http.Get("http://" + c.metrics + "/metrics")
 	if err != nil {
@@ -74,7 +73,13 @@ func (c *otelcol) metric(t *testing.T, name string) int {
 	}
 	defer response.Body.Close()
 	page, _ := io.ReadAll(response.Body)
-	match := regexp.MustCompile(`(?m)^otelcol_connector_klogspan_` + name + `(?:_total)?\{.*\} (\S+)$`).FindSubmatch(page)
+	return page
+}
+
+// metric returns one of the connector's metrics, or 0 until it is there.
+func (c *otelcol) metric(t *testing.T, name string) int {
+	t.Helper()
+	match := regexp.MustCompile(`(?m)^otelcol_connector_klogspan_` + name + `(?:_total)?\{.*\} (\S+)$`).FindSubmatch(c.metricsPage(t))
 	if match == nil {
 		return 0
 	}
@@ -211,4 +216,30 @@ func TestCollectorGivesConvertsSpansForAnArchive(t *testing.T) {
 		return nil
 	})
 	otlptest.Equal(t, backend.Spans(), want)
+}
+
+func TestCollectorDiagnosesWhileJaegerIsDown(t *testing.T) {
+	jaeger, address, root := harness.NewJaeger(t), harness.FreeAddress(t), t.TempDir()
+	c := startOtelcol(t, "live.yaml", "", "0.0.0.0:4317", address, "jaeger:4317", strings.TrimPrefix(jaeger.GRPC, "http://"))
+	log := logtest.Create(t, filepath.Join(root, fmt.Sprintf("pods/kube-system_kube-apiserver-cp1_%032x/kube-apiserver/0.log", 1)))
+	for n := range 5 {
+		log.Write(logtest.CRI(logtest.Block(n, time.Now()), time.Now()))
+	}
+	startOtelcol(t, "agent.yaml", "", "/var/log/", root+"/", "${env:CLUSTER}", "prod", "${env:NODE}", "cp1",
+		"klogspan-0.klogspan:4317, klogspan-1.klogspan:4317", address)
+
+	// The chart's alerts need these very names.
+	for _, series := range []string{
+		`klogspan_diagnosis_active\{cluster="prod",.*root_cause="storage".*\} 1`,
+		`klogspan_diagnoses_total\{.*root_cause="storage".*\} 1`,
+	} {
+		c.WaitUntil("the diagnosis", func() error {
+			if !regexp.MustCompile(`(?m)^` + series + `$`).Match(c.metricsPage(t)) {
+				return fmt.Errorf("no series matches %s", series)
+			}
+			return nil
+		})
+	}
+	jaeger.Start()
+	jaeger.WaitFor(harness.Convert(t, "--diagnoses=false", log.Path))
 }

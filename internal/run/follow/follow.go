@@ -164,7 +164,7 @@ func (f *follower) round(now time.Time) (progress, error) {
 		f.scan(now)
 	}
 	if !f.outbox.hasRoom() {
-		f.cfg.Metrics.beat()
+		f.pause(now)
 		return outboxFull, nil
 	}
 	before := f.files.Read

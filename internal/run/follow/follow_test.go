@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -201,5 +202,36 @@ func TestLogsMayBeInTheStateFolder(t *testing.T) {
 	expectBlocks(t, r.received(), 1)
 	if n := r.follower.tailer.Stats().Files; n != 1 {
 		t.Errorf("%d files are followed, want the log alone", n)
+	}
+}
+
+func TestADiagnosisIsMadeAndKeptWhileTheBackEndIsDown(t *testing.T) {
+	r := newRig(t)
+	r.cfg.Diagnoses, r.down = true, true
+	log := r.createLog()
+	for n := range 5 {
+		log.Write(logtest.CRI(logtest.Block(n, r.now), r.now))
+	}
+	r.pass(30 * time.Second)
+	active := regexp.MustCompile(`\nklogspan_diagnosis_active\{culprit="",root_cause="storage",severity="(\w+)"\} 1\n`)
+	_, page := r.get("/metrics")
+	series := active.FindStringSubmatch(page)
+	if series == nil || r.metric(`diagnoses_total{root_cause="storage",severity="`+series[1]+`"}`) != "1" || r.reported(`"state":"began"`) != 1 {
+		t.Fatalf("reports: %q\n%s", r.reports, page)
+	}
+
+	r.pass(3 * time.Minute)
+	if _, page := r.get("/metrics"); active.MatchString(page) || r.reported(`"state":"ended"`) != 1 {
+		t.Errorf("reports: %q\n%s", r.reports, page)
+	}
+	r.kill()
+	r.down = false
+	r.pass(time.Second)
+	kinds := map[string]int{}
+	for _, s := range r.received() {
+		kinds[s.Attr("klogspan.kind")]++
+	}
+	if kinds["diagnosis"] != 1 || kinds["victim"] != 5 || kinds["block"] != 5 {
+		t.Errorf("sent: %v", kinds)
 	}
 }

@@ -98,7 +98,7 @@ func (p *pipeline) pump(ctx, working context.Context, chunks <-chan source.Chunk
 			}
 		case <-ticker.C:
 			if room != nil {
-				p.cfg.Metrics.beat()
+				p.pause(time.Now())
 				continue
 			}
 			if len(chunks) == 0 {

@@ -108,6 +108,13 @@ func (p *pipeline) flush(now time.Time) error {
 	return nil
 }
 
+// pause stands in for flush while the outbox is full, so that no diagnosis stays active for ever.
+func (p *pipeline) pause(now time.Time) {
+	p.cfg.Metrics.beat()
+	p.watcher.Update(p, now)
+	p.handOver(now)
+}
+
 // endDiagnoses is for a stop. The next run knows nothing of them, so their traces go out now.
 func (p *pipeline) endDiagnoses(now time.Time) {
 	p.watcher.Close(p, now)
