@@ -59,7 +59,7 @@ func describeBlock(s *spans.Span, b *block) {
 }
 
 // describePeers marks the calls to etcd and to webhooks in a tree. The step that
-// is a call's round trip is marked too, since Jaeger names a peer only on a leaf.
+// is a call's round trip is marked too, for viewers that name a peer only on a leaf.
 func describePeers(s *spans.Span) {
 	var peer string
 	switch trace := model.TraceOf(s); {
