@@ -40,7 +40,10 @@ const Sender Key = "sender"
 var Keys = []Key{User, Client, Agent, Request, Verb, Resource, Group, Namespace, Status, Priority, Paging, Server}
 
 // The values of Paging. It is empty unless the request is a LIST.
-const Unpaginated, Paginated = "unpaginated", "paginated"
+const (
+	Unpaginated = "unpaginated"
+	Paginated   = "paginated"
+)
 
 // ParseKey reads a key's name.
 func ParseKey(name string) (Key, error) {
