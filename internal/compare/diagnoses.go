@@ -11,7 +11,11 @@ import (
 type Diagnosis struct {
 	RootCause, Culprit, Summary string
 	Severity                    k8s.Harm
+	// IsHandful is true if all its harm was to a handful of requests.
+	IsHandful bool
 }
+
+func (d Diagnosis) isSerious() bool { return d.Severity >= k8s.Degraded && !d.IsHandful }
 
 // compareDiagnoses goes by root cause, since a culprit such as a pod may well have
 // another name after an upgrade. Which cause a stall is put down to depends on what
@@ -27,9 +31,9 @@ func (r *Result) compareDiagnoses(before, after []Diagnosis) {
 		switch {
 		case a.Severity == b.Severity:
 			continue
-		case b.Severity > worstBefore && b.Severity >= k8s.Degraded:
+		case b.Severity > worstBefore && b.isSerious():
 			c.Verdict = Regression
-		case a.Severity > worstAfter && a.Severity >= k8s.Degraded:
+		case a.Severity > worstAfter && a.isSerious():
 			c.Verdict = Improvement
 		}
 		c.Diagnosis, c.weight = &b, max(c.Before, c.After)
@@ -43,7 +47,8 @@ func (r *Result) compareDiagnoses(before, after []Diagnosis) {
 func worstByCause(diagnoses []Diagnosis) (byCause map[string]Diagnosis, worst k8s.Harm) {
 	byCause = map[string]Diagnosis{}
 	for _, d := range diagnoses {
-		if d.Severity > byCause[d.RootCause].Severity {
+		known := byCause[d.RootCause]
+		if d.Severity > known.Severity || d.Severity == known.Severity && d.isSerious() {
 			byCause[d.RootCause] = d
 		}
 		worst = max(worst, d.Severity)

@@ -29,18 +29,30 @@ func NewSide(store *traffic.Store, q traffic.Query, explained *explain.Result) S
 		}
 	}
 	for _, d := range explained.Problems() {
-		severity := k8s.Harmless
-		for _, f := range d.Findings {
-			if s.holds(f.Start, f.End) {
-				severity = max(severity, f.Severity)
-			}
-		}
-		if s.holdsAll(d.Start, d.End) {
-			severity = d.Severity
-		}
-		s.Diagnoses = append(s.Diagnoses, Diagnosis{string(d.RootCause), d.Culprit, d.Summary, min(severity, d.Severity)})
+		s.Diagnoses = append(s.Diagnoses, s.shareOf(d))
 	}
 	return s
+}
+
+// shareOf judges a diagnosis by those of its findings that lie in the side's time.
+func (s Side) shareOf(d *explain.Diagnosis) Diagnosis {
+	share := Diagnosis{RootCause: string(d.RootCause), Culprit: d.Culprit, Summary: d.Summary}
+	victims, onlyVictims := 0, true
+	for _, f := range d.Findings {
+		if !s.holds(f.Start, f.End) {
+			continue
+		}
+		share.Severity = max(share.Severity, min(f.Severity, d.Severity))
+		victims += len(f.Victims)
+		if len(f.Victims) == 0 && f.Severity >= k8s.Degraded {
+			onlyVictims = false // such as a death, or a lost lease
+		}
+	}
+	if s.holdsAll(d.Start, d.End) {
+		share.Severity = d.Severity
+	}
+	share.IsHandful = onlyVictims && 0 < victims && victims <= handful
+	return share
 }
 
 // holds reports whether a good part of an episode lies in the side's time. One
