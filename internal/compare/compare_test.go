@@ -151,7 +151,8 @@ func TestDiagnoses(t *testing.T) {
 		want          Verdict
 	}{
 		{healthy, side("etcd-disk", k8s.Degraded), Regression}, {healthy, side("etcd-disk", k8s.Minor), Changed},
-		{side("storage", k8s.Degraded), side("storage", k8s.Failing), Regression}, {side("storage", k8s.Failing), healthy, Improvement},
+		{side("storage", k8s.Degraded), side("storage", k8s.Failing), Changed}, {side("storage", k8s.Degraded), side("kms", k8s.Failing), Regression},
+		{side("storage", k8s.Minor), side("storage", k8s.Failing), Regression}, {side("storage", k8s.Failing), healthy, Improvement},
 		{side("storage", k8s.Failing), side("etcd-disk", k8s.Failing), Changed}, {side("kms", k8s.Failing), side("kms", k8s.Failing), ""},
 		{healthy, Side{Judged: true, Diagnoses: []Diagnosis{{RootCause: "storage", Severity: k8s.Failing, IsHandful: true}}}, Changed},
 		{Side{}, side("kms", k8s.Failing), ""},

@@ -31,6 +31,8 @@ func (r *Result) compareDiagnoses(before, after []Diagnosis) {
 		switch {
 		case a.Severity == b.Severity:
 			continue
+		case a.isSerious() && b.isSerious():
+			// A request or two can tip one severity into the next. The traffic shows if it is worse.
 		case b.Severity > worstBefore && b.isSerious():
 			c.Verdict = Regression
 		case a.Severity > worstAfter && a.isSerious():
