@@ -8,7 +8,7 @@ var (
 	dialFields  = patterns(`dial tcp (?P<address>[^\s"]+:\d+)`)
 	// apiTimeout is how a client learns that its request took too long.
 	apiTimeout = texts{
-		"deadline exceeded", "context.deadlineExceededError{", "Client.Timeout exceeded", "TLS handshake timeout", "request did not complete within", "response in the time allotted",
+		"deadline exceeded", "context.deadlineExceededError{", "Client.Timeout ", "TLS handshake timeout", "request did not complete within", "response in the time allotted",
 		"resource quota evaluation timed out", "stream error: stream ID", "client connection lost",
 	}
 )
