@@ -110,6 +110,7 @@ const (
 	SignSlowReadIndex  = "etcd-slow-read-index"
 	SignPeerLost       = "etcd-peer-lost"        // a stream to a peer broke; fields: peer
 	SignPeerDown       = "etcd-peer-unreachable" // fields: peer, address
+	SignPeerBack       = "etcd-peer-back"        // fields: peer
 	SignNoLeader       = "etcd-no-leader"        // in etcd's log or a client's
 	SignCannotPublish  = "etcd-cannot-publish"   // a member that starts cannot join
 

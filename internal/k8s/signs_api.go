@@ -3,12 +3,16 @@ package k8s
 import "slices"
 
 var (
-	leaseCall   = texts{"error retrieving resource lock", "Error retrieving lease lock", "Failed to update lock", "Failed to update lease optimistically", "Failed to release lock", "error initially creating leader election record"}
+	leaseCall = texts{
+		"error retrieving resource lock", "Error retrieving lease lock", "Failed to update lock", "Failed to update lease optimistically",
+		"Failed to release lock", "error initially creating leader election record",
+	}
 	leaseFields = patterns(`(?:resource lock |renew lease |lock=")(?P<lease>[\w.-]+/[\w.-]+)`)
 	dialFields  = patterns(`dial tcp (?P<address>[^\s"]+:\d+)`)
 	// apiTimeout is how a client learns that its request took too long.
 	apiTimeout = texts{
-		"deadline exceeded", "context.deadlineExceededError{", "Client.Timeout ", "TLS handshake timeout", "request did not complete within", "response in the time allotted",
+		"deadline exceeded", "context.deadlineExceededError{", "Client.Timeout ", "TLS handshake timeout",
+		"request did not complete within", "response in the time allotted",
 		"resource quota evaluation timed out", "stream error: stream ID", "client connection lost",
 	}
 )
@@ -144,21 +148,28 @@ var apiSigns = []Sign{
 	},
 	{
 		ID: "api-unavailable", Program: Kubernetes, Role: Symptom, Shows: APISlow, Harm: Minor, Grace: apiStarts,
-		Contains: texts{"currently unable to handle the request", "has received too many requests", "storage is (re)initializing", "known HTTP paths have been installed", "failed to wait for apiserver being healthy", "apiserver is shutting down"},
-		Title:    "the apiserver asks a client to come back later",
-		Next:     "It is starting or overloaded, or an aggregated API is down. Its own log says which.",
-		Example:  klogLine('E', "reflector.go", "Failed to watch *v1.Pod: the server is currently unable to handle the request (get pods)"),
+		Contains: texts{
+			"currently unable to handle the request", "has received too many requests", "storage is (re)initializing",
+			"known HTTP paths have been installed", "failed to wait for apiserver being healthy", "apiserver is shutting down",
+		},
+		Title:   "the apiserver asks a client to come back later",
+		Next:    "It is starting or overloaded, or an aggregated API is down. Its own log says which.",
+		Example: klogLine('E', "reflector.go", "Failed to watch *v1.Pod: the server is currently unable to handle the request (get pods)"),
 	},
 	{
 		ID: "resource-not-served", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: podStarts,
 		Contains: texts{"server could not find the requested resource", "no matches for kind "},
 		Title:    "a client asks for a resource that is not served",
-		Next:     "A CRD was deleted or is not installed yet, or the client is too old for this version. The controller manager forgets a deleted CRD when it restarts.",
-		Example:  klogLine('E', "reflector.go", "Failed to watch *v1.PartialObjectMetadata: the server could not find the requested resource"),
+		Next: "A CRD was deleted or is not installed yet, or the client is too old for this version. " +
+			"The controller manager forgets a deleted CRD when it restarts.",
+		Example: klogLine('E', "reflector.go", "Failed to watch *v1.PartialObjectMetadata: the server could not find the requested resource"),
 	},
 	{
 		ID: "waiting-for-api", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: podStarts,
-		Prefix:  texts{"Waiting for API server to become available", "Polling for API server readiness", "Pod for kube-apiserver not synced", "Pod for etcd not synced"},
+		Prefix: texts{
+			"Waiting for API server to become available", "Polling for API server readiness", "Pod for kube-apiserver not synced",
+			"Pod for etcd not synced",
+		},
 		Title:   "the server waits for its apiserver to start",
 		Next:    "On RKE2, read the logs of etcd and kube-apiserver under /var/log/pods. If there are none, read agent/logs/kubelet.log.",
 		Example: logrusLine("info", "Waiting for API server to become available"),

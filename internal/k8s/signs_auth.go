@@ -60,8 +60,9 @@ var authSigns = []Sign{
 		Unless:   with(canceled, "is forbidden", "Unauthorized", "etcdserver: ", "the server "),
 		Fields:   patterns(`https://(?P<culprit>[\w.:-]+)`),
 		Title:    "the service at {culprit|another address} that authenticates or authorizes clients fails",
-		Next:     "Check that service, and that this machine reaches it and trusts its certificate. Clients with certificates are not affected by a failed authenticator.",
-		Example:  klogLine('E', "oidc.go", `oidc authenticator: initializing plugin: Get "https://login.example.com/.well-known/openid-configuration": context deadline exceeded`),
+		Next: "Check that service, and that this machine reaches it and trusts its certificate. " +
+			"Clients with certificates are not affected by a failed authenticator.",
+		Example: klogLine('E', "oidc.go", `oidc authenticator: initializing plugin: Get "https://login.example.com/.well-known/openid-configuration": context deadline exceeded`),
 	},
 	{
 		ID: "token-of-deleted-pod", Program: Kubernetes, Role: Routine,
@@ -72,8 +73,9 @@ var authSigns = []Sign{
 	{
 		ID: "token-refused", Program: Kubernetes, Role: Symptom, Shows: APIRefused, Cause: Refused, Harm: Minor, Grace: podStarts,
 		Prefix: notAuthenticated, Contains: texts{"invalid bearer token"}, Unless: with(unreachable, timedOut...),
-		Title:   "a client is refused because its token is expired or not this cluster's",
-		Next:    "The audit log's 401s give its address. Restart a pod that holds an old token. If many are refused, check that every apiserver has the same sa.key.",
+		Title: "a client is refused because its token is expired or not this cluster's",
+		Next: "The audit log's 401s give its address. Restart a pod that holds an old token. " +
+			"If many are refused, check that every apiserver has the same sa.key.",
 		Example: refusedClient("[invalid bearer token, service account token has expired]"),
 	},
 }

@@ -84,12 +84,16 @@ var certificateSigns = []Sign{
 	},
 	{
 		ID: "etcd-peer-certificate", Program: Etcd, Role: Proof, Shows: PeerTrouble, Cause: Certificate, Harm: Degraded, Grace: aMoment,
-		Prefix:   texts{"rejected connection on peer endpoint", "prober detected unhealthy", "health check for peer ", "failed to reach the peer", "peer became inactive"},
+		Prefix: texts{
+			"rejected connection on peer endpoint", "prober detected unhealthy", "health check for peer ", "failed to reach the peer",
+			"peer became inactive",
+		},
 		Contains: with(with(badCertificate, certificateRefused...), "does not match any of DNSNames"),
 		Title:    "etcd's members refuse each other's peer certificates",
-		Next:     "Check that each member's peer certificate has not expired, lists its address, and is from the same authority. With kubeadm: kubeadm certs renew etcd-peer.",
-		Command:  checkCertificates,
-		Example:  etcdLine("warn", "prober detected unhealthy status", "remote-peer-id", "5b1c9e02aa47d310", "error", "x509: certificate has expired or is not yet valid"),
+		Next: "Check that each member's peer certificate has not expired, lists its address, and is from the same authority. " +
+			"With kubeadm: kubeadm certs renew etcd-peer.",
+		Command: checkCertificates,
+		Example: etcdLine("warn", "prober detected unhealthy status", "remote-peer-id", "5b1c9e02aa47d310", "error", "x509: certificate has expired or is not yet valid"),
 	},
 	{
 		// etcd 3.4 also says this of its own certificate, as it connects to itself.
@@ -119,8 +123,9 @@ var certificateSigns = []Sign{
 	{
 		ID: "server-certificate-untrusted", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Degraded, Grace: aMoment,
 		Contains: certificateUntrusted, Also: apiCall, Fields: apiURL, Needs: "_api",
-		Title:   "the apiserver's certificate at {address|its address} is signed by an authority that this client does not know",
-		Next:    "The client's kubeconfig is of an earlier cluster, or a proxy answers in the server's place. Compare its authority with the server's, and check NO_PROXY.",
+		Title: "the apiserver's certificate at {address|its address} is signed by an authority that this client does not know",
+		Next: "The client's kubeconfig is of an earlier cluster, or a proxy answers in the server's place. " +
+			"Compare its authority with the server's, and check NO_PROXY.",
 		Example: failedList("x509: certificate signed by unknown authority"),
 	},
 	{
@@ -142,8 +147,9 @@ var certificateSigns = []Sign{
 		// kubeadm deletes that file. A kubelet asks for it again only if its own certificate is of no use.
 		ID: "kubelet-certificate-lapsed", Program: Kubernetes, Role: Proof, Cause: Certificate, Harm: Failing, Fatal: true,
 		Contains: texts{"unable to load bootstrap kubeconfig"}, Also: texts{"no such file"},
-		Title:   "the kubelet's client certificate has expired or is missing",
-		Next:    "Make a new kubelet.conf on a control-plane node, with kubeadm kubeconfig user --org system:nodes --client-name system:node:NAME. Do not look for the bootstrap file.",
+		Title: "the kubelet's client certificate has expired or is missing",
+		Next: "Make a new kubelet.conf on a control-plane node, with kubeadm kubeconfig user --org system:nodes --client-name system:node:NAME. " +
+			"Do not look for the bootstrap file.",
 		Command: "openssl x509 -noout -enddate -in /var/lib/kubelet/pki/kubelet-client-current.pem",
 		Example: commandFailed("failed to run Kubelet: unable to load bootstrap kubeconfig: stat /etc/kubernetes/first.conf: no such file or directory"),
 	},

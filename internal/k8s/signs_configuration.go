@@ -112,7 +112,8 @@ var configurationSigns = []Sign{
 	{
 		ID: "file-invalid", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
 		Contains: texts{
-			"yaml: line", "yaml: unmarshal", "error converting YAML", "strict decoding error", "failed decoding", "is registered for version", "Object 'Kind' is missing",
+			"yaml: line", "yaml: unmarshal", "error converting YAML", "strict decoding error", "failed decoding", "is registered for version",
+			"Object 'Kind' is missing",
 			"couldn't get version/kind", "json parse error", "loading audit policy file", "error while parsing file", "encryption provider config",
 			"invalid authentication configuration", "authentication configuration from file", "authorization configuration", "failed to read plugin config",
 			"error loading config file", "invalid configuration: ", "egress selector config", "tracing config", "couldn't init admission plugin",
@@ -143,12 +144,17 @@ var configurationSigns = []Sign{
 	{
 		ID: "flag-invalid", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
 		Contains: texts{
-			`invalid argument "`, `invalid value "`, "flag needs an argument", "does not take any arguments", "is not a valid flag", "must be specified", "required flag",
-			"mutually exclusive", "can not be", "cannot be set", "must be between", "is not a valid mode", "must match public address family", "must contain at least one",
-			"invalid flag use", "failed to verify flags", "error verifying flags", "is not a valid cidr", "is too large; for", "unknown api groups", "is not an ip net",
+			`invalid argument "`, `invalid value "`, "flag needs an argument", "does not take any arguments", "is not a valid flag",
+			"must be specified", "required flag",
+			"mutually exclusive", "can not be", "cannot be set", "must be between", "is not a valid mode", "must match public address family",
+			"must contain at least one",
+			"invalid flag use", "failed to verify flags", "error verifying flags", "is not a valid cidr", "is too large; for",
+			"unknown api groups", "is not an ip net",
 			"Only supported for text log format", "--initial-cluster has", "invalid cluster-cidr", "invalid service-cidr", "is not in the list of known controllers",
-			"missing bool value for", "not supported or doesn't exist", "should not be an empty string", "unknown tls version", "is not between [", "invalid, allowed values",
-			"cloud providers are disabled", "unknown cloud provider", "must be provided for", "error listing data dir", "Invalid value: ", "Required value", "Unsupported value: ",
+			"missing bool value for", "not supported or doesn't exist", "should not be an empty string", "unknown tls version",
+			"is not between [", "invalid, allowed values",
+			"cloud providers are disabled", "unknown cloud provider", "must be provided for", "error listing data dir", "Invalid value: ",
+			"Required value", "Unsupported value: ",
 		},
 		Fields:  patterns(`for "(?:-\w, )?(?P<culprit>--[\w-]+)" flag`, `(?P<culprit>--[a-z][\w-]+)(?:[^\w'-]|$)`, `(?:err="|Error: )\[?(?P<culprit>[a-z]+(?:-[a-z]+)+|vmodule)\b`),
 		Title:   "the value of {culprit|a setting} is missing or cannot be used",

@@ -21,6 +21,12 @@ var etcdNotes = []Sign{
 		Example: etcdLine("info", "removed member", "removed-remote-peer-id", "5b1c9e02aa47d310"),
 	},
 	{
+		ID: SignPeerBack, Program: Etcd, Role: Note,
+		Prefix: texts{"peer "}, Contains: texts{" became active"}, Fields: peerFields[:2],
+		Title:   "etcd reaches its member {peer|that it names}",
+		Example: etcdLine("info", "peer became active", "peer-id", "5b1c9e02aa47d310"),
+	},
+	{
 		ID: SignDefragStarted, Program: Etcd, Role: Note,
 		Prefix:  texts{"defragmenting", "starting to defragment the storage backend"},
 		Title:   "etcd began to defragment its database",
@@ -66,8 +72,11 @@ var etcdSigns = []Sign{
 	},
 	{
 		ID: "etcd-no-space", Program: Kubernetes | Etcd, Role: Proof, Shows: StoreSlow, Cause: EtcdNoSpace, Harm: Failing,
-		Contains: texts{"database space exceeded", "etcdserver: no space", "alarm NOSPACE", "exceeded backend quota", "exceeded quota of ", "NOSPACE alarm", " alarm:NOSPACE"},
-		Title:    "etcd has reached its space quota and refuses every write",
+		Contains: texts{
+			"database space exceeded", "etcdserver: no space", "alarm NOSPACE", "exceeded backend quota", "exceeded quota of ",
+			"NOSPACE alarm", " alarm:NOSPACE",
+		},
+		Title: "etcd has reached its space quota and refuses every write",
 		Next: "Take a snapshot. Run etcdctl compact at the current revision, etcdctl defrag on one member at a time, and then etcdctl alarm disarm. " +
 			"Find what filled it, or raise --quota-backend-bytes.",
 		Command: memberStatus,
@@ -133,17 +142,19 @@ var etcdSigns = []Sign{
 		ID: "etcd-cluster-mismatch", Program: Kubernetes | Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Degraded,
 		Contains: texts{"cluster ID mismatch"},
 		Title:    "etcd's members belong to different clusters",
-		Next:     "One was started afresh with --initial-cluster-state=new, or restored alone. Find which one holds the data that you want, and add the others to it as new members.",
-		Command:  memberStatus,
-		Example:  etcdLine("warn", "request cluster ID mismatch", "remote-peer-cluster-id", "77e0c1d2f3a4b596"),
+		Next: "One was started afresh with --initial-cluster-state=new, or restored alone. " +
+			"Find which one holds the data that you want, and add the others to it as new members.",
+		Command: memberStatus,
+		Example: etcdLine("warn", "request cluster ID mismatch", "remote-peer-cluster-id", "77e0c1d2f3a4b596"),
 	},
 	{
 		ID: "etcd-too-many-learners", Program: Kubernetes | Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Degraded,
 		Contains: texts{"too many learner members"},
 		Title:    "etcd counts too many learners, and takes no new member",
-		Next:     "Promote or remove the learner. A member that was promoted under 3.5.1 to 3.5.19 can come back as a learner in 3.6: upgrade to the latest 3.5 first.",
-		Command:  listMembers,
-		Example:  etcdLine("error", "Validation on configuration change failed", "error", "membership: too many learner members in cluster"),
+		Next: "Promote or remove the learner. " +
+			"A member that was promoted under 3.5.1 to 3.5.19 can come back as a learner in 3.6: upgrade to the latest 3.5 first.",
+		Command: listMembers,
+		Example: etcdLine("error", "Validation on configuration change failed", "error", "membership: too many learner members in cluster"),
 	},
 	{
 		ID: "etcd-member-removed", Program: Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Minor,
@@ -159,8 +170,9 @@ var etcdSigns = []Sign{
 			"has already been bootstrapped", "member count is unequal", "error validating peerURLs", "couldn't find local name",
 			"cannot fetch cluster info from peer urls", "duplicate node name found", "etcd cluster join failed", "tombstone file has been detected",
 		},
-		Title:   "this member's settings or data do not agree with etcd's list of members",
-		Next:    "Compare that list with --name, --initial-cluster and --initial-advertise-peer-urls. A member that has lost its data must be removed and added again, with --initial-cluster-state=existing.",
+		Title: "this member's settings or data do not agree with etcd's list of members",
+		Next: "Compare that list with --name, --initial-cluster and --initial-advertise-peer-urls. " +
+			"A member that has lost its data must be removed and added again, with --initial-cluster-state=existing.",
 		Command: listMembers,
 		Example: etcdLine("fatal", "discovery failed", "error", "member 5b1c9e02aa47d310 has already been bootstrapped"),
 	},
@@ -175,7 +187,8 @@ var etcdSigns = []Sign{
 		ID: "etcd-version-mismatch", Program: Kubernetes | Etcd, Role: Proof, Cause: Configuration, Harm: Failing,
 		Contains: texts{
 			"invalid downgrade; server version is lower", "cluster cannot be downgraded", "of remote member is not compatible", "illegal v2store content",
-			"server version incompatibility", "incompatible with current running cluster", "detected disallowed custom content in v2store", "detected disallowed v2 WAL",
+			"server version incompatibility", "incompatible with current running cluster", "detected disallowed custom content in v2store",
+			"detected disallowed v2 WAL",
 		},
 		Title:   "this version of etcd cannot use the data or join the cluster",
 		Next:    "Go back to the version that ran before, and upgrade one minor version at a time by etcd's guide.",
@@ -217,7 +230,10 @@ var etcdSigns = []Sign{
 	},
 	{
 		ID: SignPeerLost, Program: Etcd, Role: Symptom, Shows: PeerTrouble, Harm: Minor, Grace: memberRestarts,
-		Prefix: texts{"lost TCP streaming connection", "lost the TCP streaming connection", "peer became inactive", "failed to read ", "failed to write ", "failed to dial "},
+		Prefix: texts{
+			"lost TCP streaming connection", "lost the TCP streaming connection", "peer became inactive", "failed to read ",
+			"failed to write ", "failed to dial ",
+		},
 		Fields: peerFields[:2], Needs: "peer",
 		Title:   "etcd lost its connection to the member {peer|that it names}",
 		Next:    "Read that member's log from the same time.",

@@ -100,8 +100,9 @@ var extensionSigns = []Sign{
 			`https://(?P<culprit>(?P<service>[\w-]+)\.(?P<namespace>[\w-]+)\.svc)`,
 			`^cacher \((?P<culprit>[\w.-]+)\)`,
 		),
-		Title:   "the conversion webhook for {kind|a custom resource} fails, so those objects cannot be read",
-		Next:    "Restore {culprit|its Service}. It is named in the CRD's spec.conversion, not in a webhook configuration. Do not delete the CRD: that deletes its objects.",
+		Title: "the conversion webhook for {kind|a custom resource} fails, so those objects cannot be read",
+		Next: "Restore {culprit|its Service}. It is named in the CRD's spec.conversion, not in a webhook configuration. " +
+			"Do not delete the CRD: that deletes its objects.",
 		Command: showEndpoints,
 		Example: klogLine('E', "cacher.go", `cacher (kites.toys.example.com): unexpected ListAndWatch error: failed to list toys.example.com/v2, Kind=Kite: `+
 			`conversion webhook for toys.example.com/v1, Kind=Kite failed: Post "https://kite-hook.toys.svc:443/convert?timeout=30s": service "kite-hook" not found; reinitializing...`),
@@ -109,8 +110,9 @@ var extensionSigns = []Sign{
 	{
 		ID: "apiservice-hangs", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: AggregatedAPI, Harm: Degraded, Grace: storeStarts,
 		Contains: texts{"failing or missing response from "}, Also: timedOut, Fields: apiServiceFields,
-		Title:   "the aggregated API {culprit|that it names} does not answer",
-		Next:    "Check the pods behind its Service, and that the control plane's nodes can reach them. Discovery is slow for every client until it answers or its APIService is deleted.",
+		Title: "the aggregated API {culprit|that it names} does not answer",
+		Next: "Check the pods behind its Service, and that the control plane's nodes can reach them. " +
+			"Discovery is slow for every client until it answers or its APIService is deleted.",
 		Command: showAPIService,
 		Example: klogLine('E', "available_controller.go", `v1.sensors.example.com failed with: failing or missing response from https://10.96.7.7:443/apis/sensors.example.com/v1: Get "https://10.96.7.7:443/apis/sensors.example.com/v1": context deadline exceeded`),
 	},
@@ -138,13 +140,16 @@ var extensionSigns = []Sign{
 	},
 	{
 		ID: "discovery-incomplete", Program: Kubernetes, Role: Symptom, Shows: ExtensionError, Cause: AggregatedAPI, Harm: Minor, Grace: podStarts,
-		Contains: texts{"unable to retrieve the complete list of server APIs", "couldn't get resource list for ", "failed to discover some groups", "stale GroupVersion discovery"},
-		Unless:   unreachable,
-		Fields:   patterns(`(?:APIs: |list for |map\[|groups="?(?:map\[|\{")?)(?P<group>[\w.-]+/v\w+)`),
-		Title:    "clients cannot discover {group|an API group}",
-		Next:     "Find the APIService that is not available, and restore its pods or delete it.",
-		Command:  "kubectl get apiservices | grep -v Local",
-		Example:  klogLine('E', "resource_quota_controller.go", `unable to retrieve the complete list of server APIs: sensors.example.com/v1: the server is currently unable to handle the request`),
+		Contains: texts{
+			"unable to retrieve the complete list of server APIs", "couldn't get resource list for ", "failed to discover some groups",
+			"stale GroupVersion discovery",
+		},
+		Unless:  unreachable,
+		Fields:  patterns(`(?:APIs: |list for |map\[|groups="?(?:map\[|\{")?)(?P<group>[\w.-]+/v\w+)`),
+		Title:   "clients cannot discover {group|an API group}",
+		Next:    "Find the APIService that is not available, and restore its pods or delete it.",
+		Command: "kubectl get apiservices | grep -v Local",
+		Example: klogLine('E', "resource_quota_controller.go", `unable to retrieve the complete list of server APIs: sensors.example.com/v1: the server is currently unable to handle the request`),
 	},
 	{
 		ID: "apiservice-unresolved", Program: Kubernetes, Role: Symptom, Shows: ExtensionError, Cause: AggregatedAPI, Harm: Minor, Grace: podStarts,
@@ -171,16 +176,18 @@ var tunnelSigns = []Sign{
 		ID: "tunnel-no-agent", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: NodeTunnel, Harm: Degraded, Grace: aMoment,
 		Contains: texts{"No agent available", "No backend available", "No SSH tunnels currently open", "failed to find Session for client"},
 		Title:    "the apiserver has no tunnel to the nodes, so logs, exec, webhooks and aggregated APIs fail",
-		Next:     "Check that the konnectivity agents run and can reach the control plane, on port 8132 by default. On k3s and RKE2 the tunnel is the node's own agent.",
-		Command:  "kubectl -n kube-system get pods -o wide -l k8s-app=konnectivity-agent",
-		Example:  klogLine('E', "status.go", requestError+`&errors.errorString{s:"error dialing backend: No agent available"}`),
+		Next: "Check that the konnectivity agents run and can reach the control plane, on port 8132 by default. " +
+			"On k3s and RKE2 the tunnel is the node's own agent.",
+		Command: "kubectl -n kube-system get pods -o wide -l k8s-app=konnectivity-agent",
+		Example: klogLine('E', "status.go", requestError+`&errors.errorString{s:"error dialing backend: No agent available"}`),
 	},
 	{
 		ID: "kubelet-certificate", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: Certificate, Harm: Minor,
 		Prefix: texts{requestError}, Contains: with(badCertificate, "remote error: tls: "),
 		Fields: patterns(`(?P<_kubelet>error dialing backend|:10250/)`), Needs: "_kubelet",
-		Title:   "a kubelet has no serving certificate that the apiserver accepts, so logs and exec fail on its node",
-		Next:    "Renew its serving certificate, for the address that the node has now. If the kubelet has asked for one, approve that request once you have checked it.",
+		Title: "a kubelet has no serving certificate that the apiserver accepts, so logs and exec fail on its node",
+		Next: "Renew its serving certificate, for the address that the node has now. " +
+			"If the kubelet has asked for one, approve that request once you have checked it.",
 		Command: "kubectl get csr --field-selector spec.signerName=kubernetes.io/kubelet-serving",
 		Example: klogLine('E', "status.go", requestError+`&errors.errorString{s:"error dialing backend: remote error: tls: internal error"}`),
 	},

@@ -37,11 +37,14 @@ var nodeSigns = []Sign{
 	},
 	{
 		ID: "node-not-ready", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: podStarts,
-		Contains: texts{"Container runtime network not ready", "network is not ready", "cni plugin not initialized", "PLEG is not healthy", "container runtime is down", "Container runtime not ready"},
-		Title:    "a node is not ready, for its container runtime or its network plugin",
-		Next:     "Check the runtime and the network plugin's pod on that node.",
-		Command:  "kubectl get nodes",
-		Example:  klogLine('E', "kubelet.go", `"Container runtime network not ready" networkReady="NetworkReady=false"`),
+		Contains: texts{
+			"Container runtime network not ready", "network is not ready", "cni plugin not initialized", "PLEG is not healthy",
+			"container runtime is down", "Container runtime not ready",
+		},
+		Title:   "a node is not ready, for its container runtime or its network plugin",
+		Next:    "Check the runtime and the network plugin's pod on that node.",
+		Command: "kubectl get nodes",
+		Example: klogLine('E', "kubelet.go", `"Container runtime network not ready" networkReady="NetworkReady=false"`),
 	},
 	{
 		ID: "kubelet-slow", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: aMoment,
@@ -60,6 +63,7 @@ var nodeSigns = []Sign{
 			"No retries permitted until", "Mount failed: ", "Unable to attach or mount volumes", "network for sandbox",
 			"Error scheduling ", "error selecting node for pod", "updated preemptor pod object", "can't open port", "Failed to find a valid address",
 			"doesn't match endpoint ip", "not found in pod's containers", "Error proxying data from ", "error forwarding port", "Error on socket receive",
+			"failed to remove pod init container",
 			"PodSandboxStatus of sandbox", "Nameserver limits", "Search Line limits", "orphaned pod ", "Orphaned pod ", "There were many similar errors", "No such container",
 		},
 		Title:   "a pod had trouble of its own, such as an image, a volume or a crash",

@@ -8,6 +8,7 @@ var routineSigns = []Sign{
 		Contains: texts{
 			"the object has been modified; please apply", `"" already exists`, "Precondition failed: UID in precondition",
 			"is not as new as written version", "informer cache is out of date", "is not allocated; repairing", "may have leaked", "appears to have leaked",
+			"pod is already present in the ",
 		},
 		Title:   "two writers raced, and the loser tries again",
 		Example: klogLine('E', "daemon_controller.go", `toys/agent failed with : Operation cannot be fulfilled on daemonsets.apps "agent": the object has been modified; please apply your changes to the latest version and try again`),
@@ -81,8 +82,11 @@ var routineSigns = []Sign{
 	},
 	{
 		ID: "etcd-routine", Program: Etcd, Role: Routine,
-		Contains: texts{"missing term information", "lease not found", "learner is not ready", "failed to notify systemd", "forgot to set Type=notify", "cannot monitor file descriptor usage", "failed to find member "},
-		Title:    "etcd is new, or something that it waits for is not ready yet",
-		Example:  etcdLine("error", "failed to update storage version", "error", "cannot detect storage schema version: missing term information"),
+		Contains: texts{
+			"missing term information", "lease not found", "learner is not ready", "failed to notify systemd", "forgot to set Type=notify",
+			"cannot monitor file descriptor usage", "failed to find member ",
+		},
+		Title:   "etcd is new, or something that it waits for is not ready yet",
+		Example: etcdLine("error", "failed to update storage version", "error", "cannot detect storage schema version: missing term information"),
 	},
 }

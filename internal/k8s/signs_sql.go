@@ -38,7 +38,8 @@ var sqlSigns = []Sign{
 	{
 		ID: "sql-server-failed", Program: sqlStore, Role: Proof, Shows: StoreDown, Cause: Storage, Harm: Failing, Grace: storeStarts,
 		Contains: texts{
-			"Failed to ping database connection", "driver: bad connection", "Too many connections", "too many clients already", "remaining connection slots are reserved",
+			"Failed to ping database connection", "driver: bad connection", "Too many connections", "too many clients already",
+			"remaining connection slots are reserved",
 			"password authentication failed", "Access denied for user", "in a read-only transaction", "with the --read-only option", "creating storage endpoint",
 		},
 		Title:   "the SQL database behind kine cannot be used",

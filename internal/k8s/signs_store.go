@@ -78,8 +78,8 @@ var storeSigns = []Sign{
 	},
 	{
 		ID: "etcd-not-grpc", Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Degraded, Grace: storeStarts,
-		Contains: texts{"malformed header: missing HTTP content-type"},
-		Title:    "what answers at etcd's address does not speak gRPC, as etcd 3.5 does not while it stops",
+		Contains: texts{"malformed header: missing HTTP content-type", "transport: missing content-type field"},
+		Title:    "what answers at etcd's address does not speak gRPC, as happens while etcd stops",
 		Next:     "Read etcd's log, and check that no proxy stands before it.",
 		Example:  klogLine('E', "watcher.go", "watch chan error: rpc error: code = Unknown desc = malformed header: missing HTTP content-type"),
 	},
@@ -123,7 +123,7 @@ var storeSigns = []Sign{
 	{
 		ID: "store-call-timeout", Program: Kubernetes, Role: Symptom, Shows: StoreSlow, Cause: Storage, Harm: Degraded,
 		Contains: slices.Concat(storeCall, texts{"etcd status", "etcd members", "from etcd", "code = Unknown desc = context deadline exceeded"}),
-		Also:     texts{"deadline exceeded"},
+		Also:     texts{"deadline exceeded", "keepalive ping failed"},
 		Title:    "the datastore did not answer in time",
 		Next:     "Read the datastore's own log from that time.",
 		Example:  logrusLine("error", "Failed to check local etcd status for learner management: context deadline exceeded"),

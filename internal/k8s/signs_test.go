@@ -43,10 +43,11 @@ func readExample(t testing.TB, printed string) (program Program, severity byte, 
 	}
 	program = Etcd
 	decoder := json.NewDecoder(strings.NewReader(printed))
-	decoder.UseNumber()
-	for key, err := decoder.Token(); err == nil && decoder.More(); {
+	_, _ = decoder.Token() // the opening brace
+	for decoder.More() {
 		var raw json.RawMessage
-		if key, err = decoder.Token(); err != nil || decoder.Decode(&raw) != nil {
+		key, err := decoder.Token()
+		if err != nil || decoder.Decode(&raw) != nil {
 			t.Fatalf("not JSON: %s", printed)
 		}
 		value := string(raw)
