@@ -67,14 +67,16 @@ func (b *block) cleanText(root *spans.Span) {
 // hasToken reports whether the block is that of a list's later page.
 func (b *block) hasToken() bool {
 	isLaterPage := func(l *line) bool {
-		return strings.Contains(l.fields, "continue:") && !strings.HasSuffix(l.fields, "continue:")
+		trace := k8s.TraceNamed(l.name)
+		mayList := trace.Access == k8s.AccessList || trace.Role == ""
+		return mayList && strings.Contains(l.fields, "continue:") && !strings.HasSuffix(l.fields, "continue:")
 	}
 	for i := range b.items {
 		if isLaterPage(&b.items[i]) {
 			return true
 		}
 	}
-	return k8s.RequestVerb(b.header.name) == "" && isLaterPage(&b.header)
+	return isLaterPage(&b.header)
 }
 
 func (b *block) complete() bool {
