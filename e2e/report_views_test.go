@@ -85,7 +85,7 @@ func TestReportOfASlowDisk(t *testing.T) {
 	t.Log("the lanes are grouped by node, and the evidence opens its line")
 	tab.shows(".lanes .heading:not(.users)", `^cp-1\|cp-2culprit\|cp-3$`)
 	tab.shows(".lane span", `^(apiserver\|etcd(\|controller-manager|\|scheduler)*\|?){3}$`)
-	tab.shows(".moments td:last-child", `(?i)election.*kube-scheduler exited`)
+	tab.shows(".moments td:last-child", `(?i)elect(ed|ion).*kube-scheduler exited`)
 	tab.click(".evidence button.source")
 	tab.shows(".panel dd", "etcd on cp-2")
 

@@ -68,7 +68,10 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 		fmt.Fprintf(stderr, "Kept the earlier %s, since this run is incomplete.\n", term.Safe(path))
 		path = partialName(path)
 	}
-	page := builder.Page(report.Input{Facts: set, Files: summary.Files, Notes: summary.Notes, UI: *f.ui})
+	page, err := builder.Page(cmd.Context(), report.Input{Facts: set, Files: summary.Files, Notes: summary.Notes, UI: *f.ui})
+	if err != nil {
+		return err
+	}
 	if err := savePage(cmd, page, path); err != nil {
 		return err
 	}

@@ -24,7 +24,8 @@ func isBroken(result *explain.Result) bool {
 }
 
 func newBroken(result *explain.Result, rows rowPlaces) *broken {
-	out := &broken{Lines: tellingLines(result.Diagnoses[0], rows)}
+	lines := tellingLines(result.Diagnoses[0], rows)
+	out := &broken{Lines: lines[:min(len(lines), maxTellingLines)], Kinds: len(lines)}
 	anyFailed := slices.ContainsFunc(result.Attempts, func(a explain.Attempt) bool { return a.Outcome == "died" || a.StoppedIn != "" })
 	if !anyFailed {
 		return out
@@ -76,5 +77,5 @@ func tellingLines(d *explain.Diagnosis, rows rowPlaces) []tellingLine {
 		}
 		lines[places[k]].Count += max(e.Lines, 1)
 	}
-	return lines[:min(len(lines), maxTellingLines)]
+	return lines
 }

@@ -23,7 +23,6 @@ type index struct {
 	// Warnings say what could not be read, or did not fit. Notes are of less weight.
 	Warnings  []string    `json:"warnings,omitempty"`
 	Notes     []string    `json:"notes,omitempty"`
-	WhyEmpty  string      `json:"whyEmpty"`
 	Files     int         `json:"files"`
 	Servers   []server    `json:"servers"`
 	Rows      []*row      `json:"rows"`
@@ -169,6 +168,8 @@ type moment struct {
 type broken struct {
 	Attempts []attempt     `json:"attempts,omitempty"`
 	Lines    []tellingLine `json:"lines,omitempty"`
+	// Kinds counts the telling lines, with those that were left out.
+	Kinds int `json:"kinds"`
 }
 
 // An attempt is one start of one program.

@@ -90,10 +90,19 @@ func add(t *testing.T, b *Builder, traces ...*spans.Trace) *facts.Set {
 	return set
 }
 
+func layOut(t *testing.T, b *Builder, set *facts.Set) *Page {
+	t.Helper()
+	page, err := b.Page(t.Context(), Input{Facts: set, Files: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return page
+}
+
 func unpackPage(t *testing.T, b *Builder, set *facts.Set) written {
 	t.Helper()
 	var out bytes.Buffer
-	if err := b.Page(Input{Facts: set, Files: 1}).Write(t.Context(), &out); err != nil {
+	if err := layOut(t, b, set).Write(t.Context(), &out); err != nil {
 		t.Fatal(err)
 	}
 	page := written{html: out.String(), facts: set}

@@ -2,8 +2,12 @@ package report
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
+	"slices"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 )
 
@@ -35,4 +39,43 @@ func (p *packer) pack(w *waterfall) (packed, error) {
 	return packed{p.dictionary, bytes.Clone(p.scratch)}, nil
 }
 
-func (p packed) unpack() ([]byte, error) { return p.dictionary.Decode(nil, p.data) }
+// chunkSize is the number of waterfalls that the page holds together: enough to
+// compress well, and few enough to unpack between two frames.
+const chunkSize = 250
+
+// takeChunks moves the traces' waterfalls into the form in which the page holds
+// them: gzipped JSON arrays of chunkSize each.
+func takeChunks(ctx context.Context, traces []*keptTrace) ([][]byte, error) {
+	var chunks [][]byte
+	var list []byte
+	zipper := gzip.NewWriter(nil)
+	for some := range slices.Chunk(traces, chunkSize) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		list = append(list[:0], '[')
+		for _, t := range some {
+			text, err := t.waterfall.dictionary.Decode(nil, t.waterfall.data)
+			if err != nil {
+				return nil, err
+			}
+			list = append(append(list, text...), ',')
+			t.waterfall = packed{}
+		}
+		list[len(list)-1] = ']'
+		chunk, err := gzipped(zipper, list)
+		if err != nil {
+			return nil, err
+		}
+		chunks = append(chunks, chunk)
+	}
+	return chunks, nil
+}
+
+func gzipped(zipper *gzip.Writer, text []byte) ([]byte, error) {
+	var out bytes.Buffer
+	zipper.Reset(&out)
+	_, err := zipper.Write(text)
+	err = errors.Join(err, zipper.Close())
+	return bytes.Clone(out.Bytes()), err
+}

@@ -7,11 +7,9 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -23,10 +21,6 @@ var (
 	//go:embed web/dist/page.css
 	style string
 )
-
-// chunkSize is the number of waterfalls that are packed together: enough to
-// compress well, and few enough to unpack between two frames.
-const chunkSize = 250
 
 // signature is how every report begins.
 const signature = `<!doctype html>
@@ -67,52 +61,31 @@ func IsPage(path string) bool {
 
 // Write writes the page. Log text is in it only as base64, so none can be markup.
 func (p *Page) Write(ctx context.Context, w io.Writer) error {
-	out := bufio.NewWriter(w) // keeps the first error for Flush
-	fmt.Fprintf(out, pageTop, hashSource(script), hashSource(style), style, script)
-	zipper := gzip.NewWriter(nil)
-	if err := writeData(out, zipper, "index", p.writeIndex); err != nil {
+	text, err := json.Marshal(p.data)
+	if err != nil {
 		return err
 	}
-	for chunk := range slices.Chunk(p.waterfalls, chunkSize) {
+	index, err := gzipped(gzip.NewWriter(nil), text)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w) // keeps the first error for Flush
+	fmt.Fprintf(out, pageTop, hashSource(script), hashSource(style), style, script)
+	writeData(out, "index", index)
+	for _, chunk := range p.chunks {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := writeData(out, zipper, "waterfalls", func(w io.Writer) error { return writeList(w, chunk) }); err != nil {
-			return err
-		}
+		writeData(out, "waterfalls", chunk)
 	}
 	// The page knows by this element that its file is whole.
 	fmt.Fprint(out, "<template id=\"end\"></template>\n</body>\n</html>\n")
 	return out.Flush()
 }
 
-func (p *Page) writeIndex(w io.Writer) error { return json.NewEncoder(w).Encode(p.data) }
-
-// writeList writes waterfalls as one JSON array.
-func writeList(w io.Writer, waterfalls []packed) error {
-	list := []byte("[")
-	for i, waterfall := range waterfalls {
-		text, err := waterfall.unpack()
-		if err != nil {
-			return err
-		}
-		if i > 0 {
-			list = append(list, ',')
-		}
-		list = append(list, text...)
-	}
-	_, err := w.Write(append(list, ']'))
-	return err
-}
-
-// writeData puts what write writes, gzipped and in base64, in an element that is never run.
-func writeData(w io.Writer, zipper *gzip.Writer, class string, write func(io.Writer) error) error {
-	fmt.Fprintf(w, `<script type="application/gzip" class="%s">`, class)
-	text := base64.NewEncoder(base64.StdEncoding, w)
-	zipper.Reset(text)
-	err := errors.Join(write(zipper), zipper.Close(), text.Close())
-	fmt.Fprint(w, "</script>\n")
-	return err
+// writeData puts data, in base64, in an element that is never run.
+func writeData(w io.Writer, class string, data []byte) {
+	fmt.Fprintf(w, "<script type=\"application/gzip\" class=%q>%s</script>\n", class, base64.StdEncoding.EncodeToString(data))
 }
 
 func hashSource(text string) string {

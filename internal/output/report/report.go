@@ -3,6 +3,7 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/output/jaeger"
 	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/internal/traffic"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -70,24 +72,17 @@ type Input struct {
 // A Page is a report that is ready to be written.
 type Page struct {
 	data *index
-	// waterfalls holds that of each of data's rows.
-	waterfalls []packed
-	leftOut    []string
+	// chunks holds the waterfalls of data's rows.
+	chunks  [][]byte
+	leftOut []string
 }
 
 // LeftOut returns the sentences in which the page says what did not fit.
 func (p *Page) LeftOut() []string { return p.leftOut }
 
 // Page explains the facts and lays them out. Call it once, after the last Add.
-func (b *Builder) Page(in Input) *Page {
-	result := explain.Explain(in.Facts)
-	data := &index{
-		Files:     in.Files,
-		WhyEmpty:  in.Facts.WhyEmpty,
-		ChunkSize: chunkSize,
-	}
-	page := &Page{data: data}
-
+func (b *Builder) Page(ctx context.Context, in Input) (*Page, error) {
+	page := &Page{}
 	var traces []*keptTrace
 	for _, k := range []*keeper{b.requests, b.lifecycles, b.incidents, b.others} {
 		traces = append(traces, k.Items()...)
@@ -96,10 +91,16 @@ func (b *Builder) Page(in Input) *Page {
 		}
 	}
 	slices.SortFunc(traces, inOrderOfStart)
-	for _, t := range traces {
-		page.waterfalls = append(page.waterfalls, t.waterfall)
+	// The chunks take half the memory, which is shortest while Explain runs.
+	var err error
+	page.chunks, err = takeChunks(ctx, traces)
+	if err != nil {
+		return nil, err
 	}
 
+	result := explain.Explain(in.Facts)
+	data := &index{Files: in.Files, ChunkSize: chunkSize}
+	page.data = data
 	// Each of these refers to the places that those before it gave out.
 	lanes := data.addServers(in.Facts, traces)
 	rows := data.addRows(traces, in.Facts, lanes, result)
@@ -121,7 +122,7 @@ func (b *Builder) Page(in Input) *Page {
 	page.noteCut("first", len(data.Moments), len(result.Timeline), "entries of the timeline")
 	data.addNotes(result, in)
 	data.Warnings = append(data.Warnings, page.leftOut...)
-	return page
+	return page, nil
 }
 
 // addNotes puts at the top of the page what the verdict cannot be trusted without, and the rest at its end.
@@ -131,6 +132,9 @@ func (data *index) addNotes(result *explain.Result, in Input) {
 		return
 	}
 	data.Notes = slices.Concat(result.Notes, in.Notes)
+	if data.Traffic == nil && data.Broken == nil {
+		data.Notes = append(data.Notes, traffic.NoTraffic)
+	}
 	if unseen := len(in.Facts.Unseen); unseen > 0 {
 		data.Warnings = []string{term.Count(unseen, "log") + " could not be read in full, so this page may be missing something. The notes at its end say which."}
 	}

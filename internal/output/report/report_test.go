@@ -187,7 +187,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 
 func TestWriteFails(t *testing.T) {
 	b := NewBuilder()
-	page := b.Page(Input{Facts: add(t, b, request(0, 0, time.Second))})
+	page := layOut(t, b, add(t, b, request(0, 0, time.Second)))
 	if err := page.Write(t.Context(), fullDisk{}); !errors.Is(err, io.ErrShortWrite) {
 		t.Errorf("on a full disk: %v", err)
 	}

@@ -5,7 +5,6 @@ interface Index {
   verdict?: string[];
   warnings?: string[];
   notes?: string[];
-  whyEmpty: string;
   files: number;
   /** In order of node. */
   servers: Server[];
@@ -17,7 +16,7 @@ interface Index {
   outages?: Period[];
   time: { parts?: Part[]; inferred: number };
   startups: { phases?: string[]; rows?: Startup[] };
-  broken?: { attempts?: Attempt[]; lines?: TellingLine[] };
+  broken?: { attempts?: Attempt[]; lines?: TellingLine[]; kinds: number };
   traffic?: Traffic;
   chunkSize: number;
 }

@@ -55,7 +55,7 @@ export function Attempts(page) {
 /** @param {Page} page */
 export function TellingLines(page) {
   const { index, view } = page;
-  const lines = index.broken?.lines;
+  const { lines, kinds = 0 } = index.broken ?? {};
   if (!lines) return null;
   const items = lines.map((line) => {
     const row = index.rows[line.row];
@@ -73,5 +73,7 @@ export function TellingLines(page) {
       h("pre", null, line.what),
     );
   });
-  return h("section", { class: "card telling" }, cardHeader("Telling log lines"), h("ul", null, items));
+  const cut =
+    lines.length < kinds && `${lines.length} of ${number(kinds)} kinds. The table of other traces has them all.`;
+  return h("section", { class: "card telling" }, cardHeader("Telling log lines", cut), h("ul", null, items));
 }

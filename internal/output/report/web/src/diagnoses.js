@@ -54,8 +54,7 @@ function fields({ view }, diagnosis) {
   const { cause, culprit, cluster, alternatives, basis, start, end, episodes, victims = 0, requests } = diagnosis;
   /** @param {string} name @param {Children} value @param {string} [title] */
   const field = (name, value, title) => value && h("div", { title }, h("dt", null, name), h("dd", null, value));
-  const length = end - start >= 1000 ? ` (${duration(end - start)})` : "";
-  const times = episodes > 1 ? `, ${number(episodes)} times` : length;
+  const length = episodes <= 1 && end - start >= 1000 ? ` (${duration(end - start)})` : "";
   const hit = requests ? `${number(victims)} of ${count(requests, "request")}` : count(victims, "request");
   return h(
     "dl",
@@ -66,7 +65,7 @@ function fields({ view }, diagnosis) {
     field("Cluster", cluster),
     field("Basis", basis, BASES[basis]),
     field("Hit", victims > 0 && hit, "Slow or failed, of all the requests of that time"),
-    field("When", `${between({ start, end }, view.zone)} ${zoneName(start, view.zone)}${times}`),
+    field("When", `${between({ start, end }, view.zone)} ${zoneName(start, view.zone)}${length}`),
   );
 }
 

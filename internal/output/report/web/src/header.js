@@ -57,18 +57,16 @@ export function Warnings({ index }) {
 
 const SOURCES = [
   ["kube-apiserver's log", `Slow requests, startups and shutdowns. ${QUIET_RELEASES}`],
-  ["The audit log", "Slow and failed requests, with their users and status codes."],
-  ["etcd's log", "Slow disks, large reads and elections."],
+  ["The audit log", "Every request, with its user, status and latency."],
+  ["etcd's log", "Slow disks, large reads, elections and lost members."],
 ];
 
 /** Stands in for the whole page when there are no traces. @param {Page} page */
 export function Nothing(page) {
-  const { index } = page;
   return h(
     "section",
     { class: "verdict nothing" },
     h("h1", null, "These logs hold nothing to trace."),
-    h("p", null, prose(index.whyEmpty)),
     h(Warnings, page),
     h("h2", null, "What a report can be made from"),
     h(

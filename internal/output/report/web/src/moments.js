@@ -1,13 +1,15 @@
 // What happened, in order: explain's timeline, for the selected range.
 
 import { h } from "preact";
+import { useState } from "preact/hooks";
 import { number } from "./format.js";
 import { cardHeader, plainTable, prose, when } from "./parts.js";
 import { overlaps, toggle } from "./select.js";
 
 /** @typedef {import("./view.js").Page} Page */
 
-const MOST_DRAWN = 200;
+/** Laying out a long table would slow each step of a zoom, so it starts with so many lines. */
+const PREVIEW = 40;
 
 /** @param {Page} page @param {Moment} moment */
 function line(page, { time, server, what, finding, row }) {
@@ -27,16 +29,20 @@ function line(page, { time, server, what, finding, row }) {
 
 /** @param {Page} page */
 export function Moments(page) {
+  const [most, setMost] = useState(PREVIEW);
   const all = page.index.moments;
   if (!all) return null;
   const selected = all.filter(({ time }) => overlaps({ start: time, end: time }, page.view.range));
-  const lines = selected.slice(0, MOST_DRAWN).map((moment) => line(page, moment));
-  const shown = lines.length < all.length ? `${number(lines.length)} of ${number(all.length)}` : number(all.length);
-  const advice = lines.length < selected.length ? ". Select a range on the timeline to see the rest." : "";
+  const lines = selected.slice(0, most).map((moment) => line(page, moment));
+  const shown =
+    selected.length < all.length ? `${number(selected.length)} of ${number(all.length)}` : number(all.length);
+  const more = () => setMost(4 * most);
   return h(
     "section",
     { class: "card moments" },
-    cardHeader("What happened, in order", shown + advice),
+    cardHeader("What happened, in order", shown),
     lines.length > 0 && plainTable(["time", "where", "what"], lines),
+    lines.length < selected.length &&
+      h("button", { class: "link more", onClick: more }, `${number(selected.length - lines.length)} more`),
   );
 }

@@ -15,11 +15,23 @@ import { NO_FILTERS } from "./view.js";
 /** @param {Row} row */
 const isRequest = (row) => row.kind === "request";
 
-/** Counts rows by cause, the commonest first. @param {Row[]} rows @param {string} chosen */
-function countCauses(rows, chosen) {
+/** Counts rows by cause, the commonest first. @param {Row[]} rows @param {(row: Row) => boolean} listed @param {string} chosen */
+function countCauses(rows, listed, chosen) {
   const counts = new Map(chosen ? [[chosen, 0]] : []);
-  for (const { cause } of rows) if (cause) counts.set(cause, (counts.get(cause) ?? 0) + 1);
+  for (const row of rows) {
+    if (row.cause && listed(row)) counts.set(row.cause, (counts.get(row.cause) ?? 0) + 1);
+  }
   return [...counts].sort((a, b) => b[1] - a[1]);
+}
+
+/**
+ * The rows that are in a mask. Sorted rows lie all over memory, so their places are given apart.
+ * @param {Row[]} rows @param {Int32Array} places @param {import("./search.js").Mask} mask
+ */
+function pick(rows, places, mask) {
+  const picked = [];
+  for (let i = 0; i < places.length; i++) if (mask[places[i]]) picked.push(rows[i]);
+  return picked;
 }
 
 /** A chip for each filter that was set elsewhere on the page. @param {Page} page */
@@ -81,16 +93,17 @@ function searchRemark({ view, update }, { source }, { rows, outside }) {
 /** @param {Page & {selection: Selection, matches: Matches, open: Row | undefined}} props */
 export function Requests({ selection, matches, open, ...page }) {
   const { index, view, update } = page;
-  const requests = useMemo(() => selection.rows.filter(isRequest).length, [selection]);
+  const { requests } = selection;
   const others = selection.rows.length - requests;
   const showRequests = view.list ? view.list !== "others" : requests > 0 || others === 0;
   /** @param {Row} row */
   const listed = (row) => isRequest(row) === showRequests;
   // Sorted once, so that a change of filter has only to pick from the list.
   const sorted = useMemo(() => sortRows(index, view.sort).filter(listed), [index, view.sort, showRequests]);
-  const places = useMemo(() => sorted.map((row) => row.place), [sorted]);
-  const rows = useMemo(() => sorted.filter((_, i) => selection.mask[places[i]]), [sorted, selection]);
-  const causes = useMemo(() => countCauses(selection.anyCause.filter(listed), view.cause), [selection, showRequests]);
+  const places = useMemo(() => Int32Array.from(sorted, (row) => row.place), [sorted]);
+  const rows = useMemo(() => pick(sorted, places, selection.mask), [sorted, selection]);
+  const causes = useMemo(() => countCauses(selection.anyCause, listed, view.cause), [selection, showRequests]);
+  const longest = showRequests ? selection.longestRequest : selection.longestOther;
   const filtered = selection.rows.length < index.rows.length;
 
   return h(
@@ -127,6 +140,6 @@ export function Requests({ selection, matches, open, ...page }) {
       h(SearchBox, { key: "search", ...page }),
     ),
     searchRemark(page, matches, selection),
-    h(Table, { ...page, rows, open, showRequests }),
+    h(Table, { ...page, rows, open, showRequests, longest }),
   );
 }

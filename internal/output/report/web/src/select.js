@@ -58,6 +58,9 @@ export function toggle({ index, view, update }, sort, place) {
  * @property {Row[]} rows those that pass every filter, in order of start
  * @property {Mask} mask the same rows
  * @property {Row[]} anyCause those that pass every filter but the cause
+ * @property {number} requests how many of rows are requests
+ * @property {number} longestRequest of those that are not streams
+ * @property {number} longestOther
  * @property {number} outside how many rows match the search and fail another filter
  */
 
@@ -69,7 +72,15 @@ export function select(index, view, found) {
   const server = index.servers[Number(view.server) - 1] ? Number(view.server) - 1 : null;
 
   /** @type {Selection} */
-  const selection = { rows: [], mask: new Uint8Array(index.rows.length), anyCause: [], outside: 0 };
+  const selection = {
+    rows: [],
+    mask: new Uint8Array(index.rows.length),
+    anyCause: [],
+    requests: 0,
+    longestRequest: 0,
+    longestOther: 0,
+    outside: 0,
+  };
   let matches = 0;
   for (const row of index.rows) {
     if (found && !found[row.place]) continue;
@@ -80,6 +91,12 @@ export function select(index, view, found) {
     if (view.cause && row.cause !== view.cause) continue;
     selection.rows.push(row);
     selection.mask[row.place] = 1;
+    if (row.kind === "request") {
+      selection.requests++;
+      if (!row.stream) selection.longestRequest = Math.max(selection.longestRequest, row.length);
+    } else {
+      selection.longestOther = Math.max(selection.longestOther, row.length);
+    }
   }
   if (found) selection.outside = matches - selection.rows.length;
   return selection;

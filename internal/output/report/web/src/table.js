@@ -13,7 +13,7 @@ const LINE_HEIGHT = 30;
 const ONE_LINE_WIDTH = 1000;
 const TWO_LINES_HEIGHT = 48;
 const IN_SIGHT = 14;
-const SPARE = 10; // rows drawn beyond each edge, so that scrolling shows no blanks
+const SPARE = 6; // rows drawn beyond each edge, so that scrolling shows no blanks
 
 const COLUMNS = ["start", "duration", "request", "client", "cause", "status", "server"];
 
@@ -62,15 +62,8 @@ function cells({ index, view }, row, longest, suspect, shortNames) {
   };
 }
 
-/** Streams are left out, as they have no bar. @param {Row[]} rows */
-function longestOf(rows) {
-  let longest = 0;
-  for (const row of rows) if (!row.stream && row.length > longest) longest = row.length;
-  return longest;
-}
-
-/** @param {Page & {rows: Row[], open: Row | undefined, showRequests: boolean}} props */
-export function Table({ rows, open, showRequests, ...page }) {
+/** @param {Page & {rows: Row[], open: Row | undefined, showRequests: boolean, longest: number}} props */
+export function Table({ rows, open, showRequests, longest, ...page }) {
   const { index, view, update } = page;
   const { ref: grid, width } = useSize();
   const twoLines = width > 0 && width < ONE_LINE_WIDTH;
@@ -122,7 +115,6 @@ export function Table({ rows, open, showRequests, ...page }) {
     };
     return COLUMNS.filter((column) => !useless[column]);
   }, [index, showRequests]);
-  const longest = useMemo(() => longestOf(rows), [rows]);
   const suspects = useMemo(
     () => new Set(chosenFindings(index, view).flatMap((finding) => finding.suspects ?? [])),
     [index, view.finding, view.diagnosis],
@@ -136,7 +128,7 @@ export function Table({ rows, open, showRequests, ...page }) {
     return h(
       "div",
       {
-        key: row.id,
+        key: place, // so that a new selection reuses the elements
         id: `row-${place}`,
         role: "row",
         class: place === cursor ? "cursor" : "",

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { DAY, HOUR } from "../src/format.js";
 import { makeTicks } from "../src/timeline/axis.js";
 import { layOut } from "../src/timeline/layout.js";
-import { extent, makeScale, moveRange } from "../src/timeline/scale.js";
+import { extent, joinBusy, makeScale, moveRange } from "../src/timeline/scale.js";
 
 const ZERO = Date.parse("2025-03-14T09:26:00Z");
 const WIDTH = 900;
@@ -43,6 +43,8 @@ test("a later pixel is a later time, whatever the rows", () => {
     });
     const scale = scaleOf(rows);
     for (let x = 0; x < WIDTH; x += 3) assert.ok(scale.time(x) < scale.time(x + 3), `round ${round}, pixel ${x}`);
+    const joined = scaleOf(joinBusy(rows));
+    for (const row of rows) near(joined.x(row.start), scale.x(row.start), 0.01);
     for (const row of rows) near(scale.time(scale.x(row.start)), row.start, 1);
   }
 });

@@ -13,6 +13,7 @@ const STEPS = [
 ];
 
 const TICK_SPACING = 100;
+const LEAST_SPACING = 64; // in a narrow window
 const CHARACTER_WIDTH = 6.4;
 
 /**
@@ -20,7 +21,8 @@ const CHARACTER_WIDTH = 6.4;
  * @param {Scale} scale @param {import("../format.js").Zone} zone @returns {Tick[]}
  */
 export function makeTicks(scale, zone) {
-  const step = STEPS.find((s) => s * scale.speed >= TICK_SPACING) ?? Math.ceil(TICK_SPACING / scale.speed / DAY) * DAY;
+  const spacing = Math.min(TICK_SPACING, Math.max(LEAST_SPACING, scale.width / 4));
+  const step = STEPS.find((s) => s * scale.speed >= spacing) ?? Math.ceil(TICK_SPACING / scale.speed / DAY) * DAY;
   const dayOf = scale.time(scale.width) - scale.time(0) > 300 * DAY ? date : day;
   /** @type {Tick[]} */
   const ticks = [];

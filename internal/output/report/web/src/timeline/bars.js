@@ -67,21 +67,33 @@ function paint(image, palette, { lanes, scale, mask }, selected) {
   for (const { bars } of lanes) {
     for (const box of bars) {
       const isCovered = box.right <= paintedTo[box.top];
-      if (Boolean(mask[box.row.place]) !== selected || (isCovered && !box.row.error)) continue;
+      if (isCovered && !box.failed) continue;
+      if (Boolean(mask[box.place]) !== selected) continue;
       paintBar(box);
       if (!isCovered) paintedTo[box.top] = box.right;
     }
   }
 }
 
+/** @type {{image: ImageData, layer: OffscreenCanvas} | undefined} */
+let buffers;
+
+/** The last drawing's buffers, wiped, or new ones if the size has changed. @param {number} width @param {number} height */
+function blankBuffers(width, height) {
+  if (buffers?.image.width !== width || buffers.image.height !== height) {
+    buffers = { image: new ImageData(width, height), layer: new OffscreenCanvas(width, height) };
+  }
+  buffers.image.data.fill(0);
+  return buffers;
+}
+
 /** @param {CanvasRenderingContext2D} pen @param {Palette} palette @param {Scene} scene */
 export function drawBars(pen, palette, scene) {
   const { scale, height, lanes, mask } = scene;
-  const image = new ImageData(scale.width, height);
+  const { image, layer } = blankBuffers(scale.width, height);
   // Where thin bars share pixels, the selected ones must be on top.
-  paint(image, palette, scene, false);
+  if (mask.includes(0)) paint(image, palette, scene, false);
   paint(image, palette, scene, true);
-  const layer = new OffscreenCanvas(scale.width, height);
   layer.getContext("2d")?.putImageData(image, 0, 0);
   pen.imageSmoothingEnabled = false;
   pen.drawImage(layer, 0, 0);

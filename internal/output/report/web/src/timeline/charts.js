@@ -12,7 +12,7 @@ import { HEADING_HEIGHT } from "./layout.js";
 
 const RATE = { top: HEADING_HEIGHT, height: 56 };
 const P99 = { top: RATE.top + RATE.height, height: 36 };
-const FAILURES = { top: P99.top + P99.height, height: 32 };
+const FAILURES = { top: P99.top + P99.height, height: 36 };
 export const CHARTS_HEIGHT = FAILURES.top + FAILURES.height;
 
 const HEADROOM = 4;
@@ -24,7 +24,7 @@ const LEAST_TOP = { p99: 1000, refusals: 8 };
 const REFUSALS = /** @type {const} */ ([
   ["failed", "failed", "5xx"],
   ["throttled", "queue", "429"],
-  ["denied", "unattributed", "401 or 403"],
+  ["denied", "unattributed", "401/403"],
 ]);
 
 /**
@@ -67,19 +67,21 @@ export function drawCharts(pen, palette, { users, totals, peaks }, width) {
 }
 
 /** The names of the charts, and the value at the top of each. @param {Charts} charts */
-export function chartLabels({ peaks }) {
-  /** @param {{top: number, height: number}} area @param {string} name @param {string} peak */
-  const label = ({ top, height }, name, peak) =>
+export function chartLabels(charts) {
+  const { peaks } = charts;
+  /** @param {{top: number, height: number}} area @param {string} name @param {string} peak @param {import("preact").ComponentChildren} [key] */
+  const label = ({ top, height }, name, peak, key) =>
     h(
       "div",
       { class: "chart-label", style: { top: `${top}px`, height: `${height}px` } },
       h("span", null, name),
       h("small", null, peak),
+      key && h("small", { class: "key" }, key),
     );
   return [
     label(RATE, "Requests", `peak ${rate(peaks.rate)}/s`),
     label(P99, "p99", `peak ${duration(peaks.p99)}`),
-    label(FAILURES, "Failures", peaks.refusals > 0 ? `peak ${rate(peaks.refusals)}/s` : "none"),
+    label(FAILURES, "Failures", peaks.refusals > 0 ? `peak ${rate(peaks.refusals)}/s` : "none", failureLegend(charts)),
   ];
 }
 
@@ -89,10 +91,10 @@ export function usersHeading({ users }) {
   return h("div", { class: "heading users", style: { top: 0 } }, h("b", null, "All traffic"), names);
 }
 
-/** The legend's entries for the failures that are in sight. @param {Charts} charts */
-export function failureLegend({ totals }) {
+/** Names the colours of the failures that are in sight. @param {Charts} charts */
+function failureLegend({ totals }) {
   const seen = REFUSALS.filter(([figure]) => totals.sums.some((sum) => sum[figure] > 0));
-  return seen.map(([figure, , label]) => h("span", null, swatch(`refused ${figure}`), label));
+  return seen.map(([, hue, label]) => h("span", null, swatch(hue), label));
 }
 
 /** What the tooltip says at a point of the charts. @param {Charts} charts @param {number} x @param {number} y @param {import("../format.js").Zone} zone */

@@ -19,9 +19,11 @@ import { drawMarks } from "./marks.js";
 /** @param {HTMLCanvasElement} canvas @param {Scene} scene @param {import("./palette.js").Look} look */
 export function draw(canvas, scene, { palette, font }) {
   const { scale, height, lanes, charts } = scene;
-  canvas.width = scale.width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
+  const size = { width: Math.round(scale.width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+  // Setting a size makes a new buffer, even if it is the same.
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.reset();
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.textBaseline = "middle";
   pen.font = font;

@@ -3,7 +3,7 @@
 
 import { placeName } from "../format.js";
 
-/** @typedef {{row: Row, left: number, right: number, level: number, top: number, height: number}} Box */
+/** Place and failed repeat the row's, which is slow to reach 50,000 times. @typedef {{row: Row, place: number, failed: boolean, left: number, right: number, level: number, top: number, height: number}} Box */
 /** @typedef {{server: number, top: number, height: number, marks: Box[], bars: Box[], hasStrip: boolean}} Lane */
 
 export const HEADING_HEIGHT = 20; // of a node, as in styles/timeline.css
@@ -59,12 +59,10 @@ const pixelOf = (scale, time) => Math.round(Math.max(-LEAST_BAR, Math.min(scale.
 /** @param {Row} row @param {import("./scale.js").Scale} scale @returns {Box} */
 function boxOf(row, scale) {
   const start = pixelOf(scale, row.start);
-  if (isPoint(row)) {
-    const left = Math.max(0, start - POINT_RADIUS);
-    return { row, left, right: left + 2 * POINT_RADIUS, level: 0, top: 0, height: 0 };
-  }
-  const end = pixelOf(scale, row.start + row.length);
-  return { row, left: start, right: Math.max(start + LEAST_BAR, end), level: 0, top: 0, height: 0 };
+  const point = isPoint(row);
+  const left = point ? Math.max(0, start - POINT_RADIUS) : start;
+  const right = point ? left + 2 * POINT_RADIUS : Math.max(left + LEAST_BAR, pixelOf(scale, row.start + row.length));
+  return { row, place: row.place, failed: row.error !== undefined, left, right, level: 0, top: 0, height: 0 };
 }
 
 /** Whether a server is the first of its node. Index.servers is in order of node. @param {Server[]} servers @param {number} place */

@@ -2,7 +2,6 @@ import { h } from "preact";
 import { useMemo } from "preact/hooks";
 import { hueOfClass, labelOfClass } from "../hues.js";
 import { swatch } from "../parts.js";
-import { failureLegend } from "./charts.js";
 
 /** Adds up the time of the slow requests among some rows, by class. @param {Row[]} rows @returns {Index["time"]} */
 function timeOf(rows) {
@@ -73,7 +72,6 @@ export function Legend({ index, selected, scene }) {
     h(
       "span",
       { class: "marks" },
-      scene.charts && failureLegend(scene.charts),
       scene.scale.gaps.length > 0 && h("span", null, swatch("squeezed"), "Not to scale"),
       marks.map(({ name, label }) => h("span", null, swatch(name), label)),
     ),

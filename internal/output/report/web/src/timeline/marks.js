@@ -48,10 +48,14 @@ export function drawMarks(pen, palette, marks, { mask, scale }) {
     .map(({ row, left, right }) => ({ left, right: row.mark ? right + FLAG_WIDTH : right }));
   drawAll(lifecycles, (box) => drawLifecycle(pen, palette, box, covered));
   drawAll(incidents, (box) => drawIncident(pen, palette, box, scale.x(box.row.start + box.row.length)));
-  let free = 0;
-  drawAll(named, (box) => {
-    free = drawNamed(pen, palette, box, { left: free, right: scale.width });
-  });
+  // Those that must stand out come last, and so lie on top.
+  for (const standsOut of [false, true]) {
+    let free = 0;
+    const flags = named.filter(({ row }) => Object.hasOwn(FLAG_COLOURS, row.mark ?? "") === standsOut);
+    drawAll(flags, (box) => {
+      free = drawNamed(pen, palette, box, { left: free, right: scale.width });
+    });
+  }
   pen.globalAlpha = 1;
 }
 

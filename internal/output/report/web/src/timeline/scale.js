@@ -28,6 +28,29 @@ const drawnEnd = (row) => row.start + (row.kind === "incident" ? 0 : row.length)
 /** Whether a row's length is part of the story. @param {Drawn} row */
 const needsScale = (row) => row.bar !== undefined || drawnEnd(row) - row.start > LONG_LIFECYCLE;
 
+/**
+ * Joins the rows that are drawn to scale, and overlap, into one. The scale
+ * comes out the same, and each step of a zoom has far fewer to go through.
+ * @param {Drawn[]} rows in order of start
+ */
+export function joinBusy(rows) {
+  /** @type {Drawn[]} */
+  const joined = [];
+  /** @type {Drawn | undefined} */
+  let busy;
+  for (const row of rows) {
+    if (!needsScale(row)) {
+      joined.push(row);
+    } else if (busy && row.start <= busy.start + busy.length) {
+      busy.length = Math.max(busy.length, row.start + row.length - busy.start);
+    } else {
+      busy = { kind: row.kind, start: row.start, length: row.length, bar: [] };
+      joined.push(busy);
+    }
+  }
+  return joined;
+}
+
 /** The stretches of range in which no row is under way, the longest first. @param {Drawn[]} rows @param {Period} range */
 function quietStretches(rows, range) {
   /** @type {Period[]} */

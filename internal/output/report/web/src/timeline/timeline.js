@@ -10,7 +10,7 @@ import { CHARTS_HEIGHT, chartLabels, usersHeading } from "./charts.js";
 import { HEADING_HEIGHT, heightOfLanes, layOut, startsNode } from "./layout.js";
 import { Legend } from "./legend.js";
 import { Plot } from "./plot.js";
-import { extent, makeScale, moveRange } from "./scale.js";
+import { extent, joinBusy, makeScale, moveRange } from "./scale.js";
 
 /** @typedef {import("../view.js").Page} Page */
 
@@ -58,7 +58,7 @@ function toScale(index, rows) {
   const stretches = stretchesWithTraffic(index.traffic).map(({ start, end }) => {
     return { kind: "request", start, length: end - start, bar: [] };
   });
-  return stretches.concat(rows).sort((a, b) => a.start - b.start);
+  return joinBusy(stretches.concat(rows).sort((a, b) => a.start - b.start));
 }
 
 /** @param {Page & {selection: import("../select.js").Selection, open: Row | undefined, theme: string}} props */
