@@ -54,23 +54,22 @@ func (f Filter) MayKeepHTTP(text []byte) bool {
 	var end byte
 	switch text[0] {
 	case '"':
-		// The URI is escaped, so it holds no space that could start a false key.
-		latency, end = klog.After(text, ` latency="`), '"'
-		if tail := text[max(0, len(text)-len(ending)):]; string(tail[:len(" resp=")]) == " resp=" {
+		if tail := text[max(0, len(text)-len(ending)):]; hasPrefix(tail, " resp=") {
 			code = tail[len(" resp="):]
 		}
+		return f.mayKeepPrinted(boundOf(printedLatency(text)), code)
 	case 'v':
 		latency, end, code = klog.After(text, " latency="), ' ', klog.After(text, " resp=")
 	default:
 		latency, end = klog.After(text, ": ("), ')'
 		code = klog.After(latency, ") ")
 	}
-	return f.mayKeepPrinted(atMost(latency, end), code)
+	return f.mayKeepPrinted(boundOf(klog.UpTo(latency, end)), code)
 }
 
 // MayKeepHTTPJSON is MayKeepHTTP for a whole line of JSON logging.
 func (f Filter) MayKeepHTTPJSON(line []byte) bool {
-	return f.mayKeepPrinted(atMost(klog.After(line, `"latency":"`), '"'), klog.After(line, `"resp":`))
+	return f.mayKeepPrinted(boundOf(klog.UpTo(klog.After(line, `"latency":"`), '"')), klog.After(line, `"resp":`))
 }
 
 func (f Filter) mayKeepPrinted(took time.Duration, code []byte) bool {
@@ -78,11 +77,37 @@ func (f Filter) mayKeepPrinted(took time.Duration, code []byte) bool {
 	return n == 0 || f.MayKeep(took, n)
 }
 
-// atMost returns an upper bound of the Go duration that starts text and ends
-// before the byte end.
-func atMost(text []byte, end byte) time.Duration {
+// printedLatency returns the latency in the structured form, or only its unit if
+// that is microseconds. It runs on nearly every line of a busy log, so it makes
+// one search: for the capital in the key that comes next. The URI is escaped, so
+// it holds no quote mark that could start a false key.
+func printedLatency(text []byte) []byte {
+	const before, after = `" user`, `Agent="`
+	for at := len(structuredLead + `verb="WATCH"`); at < len(text); at++ {
+		n := bytes.IndexByte(text[at:], after[0])
+		if n < 0 {
+			break
+		}
+		at += n
+		value := text[:at-len(before)]
+		if !hasPrefix(text[len(value):], before+after) {
+			continue
+		}
+		if unit := value[len(value)-len("µs"):]; string(unit) == "µs" {
+			return unit
+		}
+		opening := bytes.LastIndexByte(value, '"')
+		if opening < 0 || !bytes.HasSuffix(value[:opening], []byte(" latency=")) {
+			break
+		}
+		return value[opening+1:]
+	}
+	return nil
+}
+
+// boundOf returns an upper bound of a printed Go duration.
+func boundOf(text []byte) time.Duration {
 	const unknown = time.Duration(1<<63 - 1)
-	text = klog.UpTo(text, end)
 	if len(text) < len("1ms") {
 		return unknown
 	}
