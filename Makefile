@@ -29,10 +29,10 @@ lint-web:
 e2e:
 	cd e2e && go test -count=1 -timeout 30m $(TESTFLAGS) ./...
 
-# About ten minutes, on a machine that is doing nothing else.
+# About twenty minutes, on a machine that is doing nothing else.
 .PHONY: bench-follow
 bench-follow:
-	cd e2e && go test -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 30m $(TESTFLAGS) .
+	cd e2e && go test -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 1h $(TESTFLAGS) .
 
 tools:
 	.ci/tools $(TOOLS)

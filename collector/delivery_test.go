@@ -167,10 +167,10 @@ func TestSendersMayBeConcurrent(t *testing.T) {
 func TestOneClustersWaitHoldsUpNoOther(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		release := make(chan struct{})
-		r.answer.Store(new(func(context.Context) error {
+		r.answer.Store(new(func(ctx context.Context) error {
 			r.failWith(nil)
 			<-release
-			return nil
+			return ctx.Err()
 		}))
 		r.send(lines(attrs{"k8s.cluster.name": "stuck"}, nil, block(1)))
 		pass(5 * time.Second)

@@ -23,7 +23,9 @@ type Import string
 
 // Set takes a name that can be typed into Jaeger's search for tags as it is.
 func (i *Import) Set(name string) error {
-	unfit := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.:-", r) }
+	unfit := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.:-", r)
+	}
 	if name == "" || utf8.RuneCountInString(name) > 64 || strings.ContainsFunc(name, unfit) {
 		return errors.New("use up to 64 letters, digits and _ . : -, as in with-audit")
 	}

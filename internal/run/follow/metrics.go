@@ -96,7 +96,7 @@ func NewMetrics() *Metrics {
 			m.slow.WithLabelValues(verb, string(class))
 		}
 	}
-	m.diagnosisMetrics.register(m.registry)
+	m.registerDiagnoses(m.registry)
 	return m
 }
 

@@ -15,7 +15,7 @@ type diagnosisMetrics struct {
 	active                       activeDiagnoses
 }
 
-func (m *diagnosisMetrics) register(registry *prometheus.Registry) {
+func (m *diagnosisMetrics) registerDiagnoses(registry *prometheus.Registry) {
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
