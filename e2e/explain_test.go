@@ -21,9 +21,10 @@ type explainFinding struct {
 }
 
 type explanation struct {
-	Verdict  []string
-	Findings []explainFinding
-	Startups []struct{ Outcome string }
+	Verdict   []string
+	Diagnoses []diagnosis
+	Findings  []explainFinding
+	Startups  []struct{ Outcome string }
 }
 
 func explainLogs(t *testing.T, logs ...string) explanation {

@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/klogspan/klogspan/e2e/internal/harness"
+)
+
+// The logs of an incident begin a little before it and end a little after, as
+// those that someone fetches would.
+const (
+	calmBefore = 6 * time.Second
+	calmAfter  = 3 * time.Second
+)
+
+// TestExplainNamesTheRootCause does one thing after another to a control plane of
+// three nodes. Each fault is far stronger than the stalls of a busy machine.
+func TestExplainNamesTheRootCause(t *testing.T) {
+	const flooder, autoscaler = "system:serviceaccount:etl:importer", "system:serviceaccount:kube-system:autoscaler"
+	p := harness.StartControlPlane(t, harness.ClusterOptions{
+		Users: append([]string{flooder, autoscaler}, harness.TrafficUsers...),
+		Flags: []string{"--vmodule=trace=2"},
+	})
+	api := p.AddAggregatedAPI("gauges.example.com")
+	traffic := p.StartTraffic()
+
+	for _, tt := range []struct {
+		name   string
+		lasts  time.Duration
+		inject func() fault
+	}{
+		{"a slow disk under the leader", 10 * time.Second, func() fault { return slowDisk(p.Leader(), 2*time.Second) }},
+		{"a paused apiserver", 10 * time.Second, func() fault { return pausedAPIServer(p.Follower()) }},
+		{"slow links between the members", 10 * time.Second, func() fault { return slowLinks(300*time.Millisecond, p.Nodes...) }},
+		{"a throttled apiserver", 12 * time.Second, func() fault { return throttledAPIServer(p.Follower(), time.Millisecond) }},
+		{"a killed leader", 9 * time.Second, func() fault { return killedLeader(p) }},
+		{"a hung aggregated API", 15 * time.Second, func() fault { return hungAggregatedAPI(p, api, autoscaler) }},
+		// This comes last, since it leaves etcd large.
+		{"a flood of writes", 10 * time.Second, func() fault { return floodOfWrites(p.Follower(), flooder, 200, 80_000) }},
+	} {
+		// The harness may end the test, so it is not called from a subtest.
+		traffic.WaitCalm()
+		var injected fault
+		logs := p.LogsDuring(t, func() {
+			time.Sleep(calmBefore)
+			injected = tt.inject()
+			time.Sleep(tt.lasts)
+			injected.mend()
+			time.Sleep(calmAfter)
+		})
+		t.Run(tt.name, func(t *testing.T) { explainLogs(t, logs).mustDiagnose(t, injected) })
+	}
+}
+
+type diagnosis struct {
+	RootCause                  string `json:"root_cause"`
+	Culprit, Severity, Summary string
+}
+
+// mustDiagnose checks that the fault is named, and that nobody else is blamed for
+// its kind. A busy machine may add true diagnoses of its own.
+func (e explanation) mustDiagnose(t *testing.T, f fault) {
+	t.Helper()
+	named := slices.DeleteFunc(slices.Clone(e.Diagnoses), func(d diagnosis) bool {
+		return d.RootCause != f.rootCause || d.Severity == "harmless"
+	})
+	if len(named) == 0 || named[0].Culprit != f.culprit {
+		t.Errorf("want the root cause %s and the culprit %q, but the diagnoses are %+v", f.rootCause, f.culprit, e.Diagnoses)
+	}
+}
