@@ -1,11 +1,9 @@
 package harness
 
 import (
-	"errors"
 	"fmt"
 	"os/exec"
 	"runtime"
-	"sync"
 	"time"
 	"unsafe"
 
@@ -17,12 +15,13 @@ import (
 func (d *disk) start(cmd *exec.Cmd) error {
 	started := make(chan error)
 	go func() {
-		// The filter stays on this thread, and the child inherits it. The thread is
-		// never unlocked, so it ends with this goroutine.
+		// The filter stays on this thread, and the child inherits it. So the thread
+		// must do nothing else, and it must not end either: see endWithTests.
 		runtime.LockOSThread()
+		defer func() { select {} }()
 		listener, err := interceptSyncs()
 		if err != nil {
-			started <- fmt.Errorf("a simulated disk needs seccomp's user notifications, of Linux 5.8 or later: %w", err)
+			started <- fmt.Errorf("a simulated disk needs seccomp's user notifications, of Linux 5.0 or later: %w", err)
 			return
 		}
 		go d.serve(listener)
@@ -65,26 +64,14 @@ type (
 	}
 )
 
-// serve answers the calls that come from listener, until the process has ended.
+// serve answers the calls that come from listener, for as long as the tests run.
 func (d *disk) serve(listener int) {
-	var waiting sync.WaitGroup
 	for {
-		events := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
-		_, err := unix.Poll(events, -1)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		}
-		if err != nil || events[0].Revents&unix.POLLIN == 0 {
-			waiting.Wait()
-			_ = unix.Close(listener)
-			return
-		}
 		var call syncCall
 		if !ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call)) {
 			continue // A signal ended the call.
 		}
-		waiting.Go(func() {
-			time.Sleep(d.delay.get())
+		time.AfterFunc(d.delay.get(), func() {
 			ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&syncAnswer{id: call.id}))
 		})
 	}

@@ -103,6 +103,7 @@ func startWith(t testing.TB, start func(*exec.Cmd) error, log, program string, a
 	defer output.Close()
 	p := &Process{Log: log, t: t, cmd: command(program, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = output, output
+	endWithTests(p.cmd)
 	must(t, start(p.cmd))
 	go func() {
 		defer close(p.exited)

@@ -2,12 +2,17 @@ package harness
 
 import (
 	"context"
+	"os/exec"
 	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// endWithTests has the kernel kill cmd if the tests die before their cleanups have
+// run, as they do at a timeout. Strictly, it watches the thread that starts cmd.
+func endWithTests(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
 
 // Throttle lets the process use so much CPU time in each 100 ms, until release is
 // called. That is how the kernel enforces a container's limit, which only root can set.
