@@ -20,8 +20,12 @@ type explainFinding struct {
 	TraceIDs                    []string `json:"trace_ids"`
 }
 
+type diagnosis struct {
+	RootCause                  string `json:"root_cause"`
+	Culprit, Severity, Summary string
+}
+
 type explanation struct {
-	Verdict   []string
 	Diagnoses []diagnosis
 	Findings  []explainFinding
 	Startups  []struct{ Outcome string }
@@ -63,14 +67,27 @@ func (e explanation) mustNotBlameStorage(t *testing.T, requests []harness.Respon
 	}
 }
 
+// mustDiagnose checks that the worst diagnosis with this root cause names the
+// culprit. A busy machine may add true diagnoses of its own.
+func (e explanation) mustDiagnose(t *testing.T, rootCause, culprit string) {
+	t.Helper()
+	at := slices.IndexFunc(e.Diagnoses, func(d diagnosis) bool { return d.RootCause == rootCause && d.Severity != "harmless" })
+	if at < 0 || e.Diagnoses[at].Culprit != culprit {
+		t.Errorf("want the root cause %s and the culprit %q, but the diagnoses are %+v", rootCause, culprit, e.Diagnoses)
+	}
+}
+
+// mustHave checks that some finding of a rule says all the words.
 func (e explanation) mustHave(t *testing.T, rule string, words ...string) {
 	t.Helper()
-	if !slices.ContainsFunc(e.Findings, func(f explainFinding) bool {
+	for _, f := range e.Findings {
 		text := f.Summary + strings.Join(f.Details, " ")
-		return f.Rule == rule && !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })
-	}) {
-		t.Errorf("no %s finding says %q in %+v", rule, words, e.Findings)
+		lacksWord := slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+		if f.Rule == rule && !lacksWord {
+			return
+		}
 	}
+	t.Errorf("no %s finding says %q in %+v", rule, words, e.Findings)
 }
 
 // explainTier gives a user a priority level of one seat, which queues or rejects.
@@ -178,22 +195,22 @@ func TestExplainSlowAuth(t *testing.T) {
 func TestExplainStartWithoutEtcd(t *testing.T) {
 	t.Parallel() // it waits 20 s for the apiserver to give up
 	c := harness.NewCluster(t, harness.ClusterOptions{})
-	c.StartAPIServer("--etcd-servers=http://" + harness.FreeAddress(t))
+	nowhere := harness.FreeAddress(t)
+	c.StartAPIServer("--etcd-servers=http://" + nowhere)
 	if c.APIServer.Wait() == 0 {
 		t.Fatal("the apiserver exited with 0")
 	}
 	e := explainLogs(t, c.APIServerLog)
-	e.mustHave(t, "failed-start", "could not reach etcd", "connection refused", "died")
-	if !strings.Contains(e.Verdict[0], "could not reach etcd") {
-		t.Errorf("verdict: %q", e.Verdict)
-	}
+	e.mustDiagnose(t, "etcd-unreachable", nowhere)
+	e.mustHave(t, "failed-start", "died")
 }
 
 func TestExplainCrashLoop(t *testing.T) {
 	c := harness.NewCluster(t, harness.ClusterOptions{})
 	c.StartEtcd()
+	missing := c.Dir + "/missing.yaml"
 	for range 3 {
-		c.StartAPIServer("--encryption-provider-config=" + c.Dir + "/missing.yaml")
+		c.StartAPIServer("--encryption-provider-config=" + missing)
 		c.APIServer.Wait()
 	}
 	c.StartAPIServer()
@@ -201,7 +218,8 @@ func TestExplainCrashLoop(t *testing.T) {
 	c.APIServer.Stop()
 
 	e := explainLogs(t, c.APIServerLog)
-	e.mustHave(t, "crash-loop", "crash loop", "no such file", "3 of those", "last one succeeded")
+	e.mustDiagnose(t, "configuration", missing)
+	e.mustHave(t, "crash-loop", "3 times")
 	if got := fmt.Sprint(e.Startups); got != "[{died} {died} {died} {ready}]" {
 		t.Errorf("startups: %s", got)
 	}
@@ -232,7 +250,9 @@ func TestExplainCacheThatNeverSyncs(t *testing.T) {
 	})
 	c.APIServer.Kill()
 
-	explainLogs(t, c.APIServerLog).mustHave(t, "failed-start", "informer-sync", "secrets")
+	e := explainLogs(t, c.APIServerLog)
+	e.mustDiagnose(t, "encryption-key", "secrets")
+	e.mustHave(t, "failed-start", "informer-sync")
 }
 
 func TestExplainEtcdOutage(t *testing.T) {
@@ -256,5 +276,5 @@ func TestExplainEtcdOutage(t *testing.T) {
 			}
 		}
 	}
-	explainLogs(t, c.Logs()...).mustHave(t, "storage-stall", "it was starting")
+	explainLogs(t, c.Logs()...).mustDiagnose(t, "killed", "etcd")
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -50,23 +49,6 @@ func TestExplainNamesTheRootCause(t *testing.T) {
 			injected.mend()
 			time.Sleep(calmAfter)
 		})
-		t.Run(tt.name, func(t *testing.T) { explainLogs(t, logs).mustDiagnose(t, injected) })
-	}
-}
-
-type diagnosis struct {
-	RootCause                  string `json:"root_cause"`
-	Culprit, Severity, Summary string
-}
-
-// mustDiagnose checks that the fault is named, and that nobody else is blamed for
-// its kind. A busy machine may add true diagnoses of its own.
-func (e explanation) mustDiagnose(t *testing.T, f fault) {
-	t.Helper()
-	named := slices.DeleteFunc(slices.Clone(e.Diagnoses), func(d diagnosis) bool {
-		return d.RootCause != f.rootCause || d.Severity == "harmless"
-	})
-	if len(named) == 0 || named[0].Culprit != f.culprit {
-		t.Errorf("want the root cause %s and the culprit %q, but the diagnoses are %+v", f.rootCause, f.culprit, e.Diagnoses)
+		t.Run(tt.name, func(t *testing.T) { explainLogs(t, logs).mustDiagnose(t, injected.rootCause, injected.culprit) })
 	}
 }
