@@ -18,6 +18,7 @@ const (
 // three nodes. Each fault is far stronger than the stalls of a busy machine.
 func TestExplainNamesTheRootCause(t *testing.T) {
 	const flooder, autoscaler = "system:serviceaccount:etl:importer", "system:serviceaccount:kube-system:autoscaler"
+	harness.Klogspan(t) // A build in the middle of the test would be a fault of its own.
 	p := harness.StartControlPlane(t, harness.ClusterOptions{
 		Users: append([]string{flooder, autoscaler}, harness.TrafficUsers...),
 		Flags: []string{"--vmodule=trace=2"},
