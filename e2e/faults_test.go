@@ -47,18 +47,27 @@ func throttledAPIServer(n *harness.Node, quota time.Duration) fault {
 	return fault{"apiserver-starved", n.Name, n.APIServer.Throttle(quota)}
 }
 
-// floodOfWrites makes a user create ConfigMaps without a pause, so many at a time.
+// floodOfWrites makes a user create ConfigMaps without a pause: a few at a time
+// at first, as a job that scales up does, and then atOnce more.
 func floodOfWrites(n *harness.Node, user string, atOnce, size int) fault {
 	object := fmt.Sprintf(`{"metadata": {"generateName": "result-"}, "data": {"output": %q}}`, strings.Repeat("x", size))
 	client := harness.Client{User: user, Request: func(int) (string, string, string) {
 		return http.MethodPost, "/api/v1/namespaces/kube-public/configmaps", object
 	}}
-	return fault{"noisy-client", user, n.Run(client, atOnce, nil)}
+	stopFew := n.Run(client, 3, nil)
+	time.Sleep(4 * time.Second)
+	stopMany := n.Run(client, atOnce, nil)
+	return fault{"noisy-client", user, func() {
+		stopFew()
+		stopMany()
+	}}
 }
 
 // hungAggregatedAPI also runs a client of the API on each node.
 func hungAggregatedAPI(p *harness.ControlPlane, api *harness.AggregatedAPI, user string) fault {
 	api.Hang(true)
+	// The apiservers check an API every 30 s, and at once when its APIService changes.
+	p.Nodes[0].Do(harness.Admin, http.MethodPatch, "/apis/apiregistration.k8s.io/v1/apiservices/"+api.Name, `{"metadata": {"labels": {"check": "now"}}}`)
 	var stops []func()
 	for _, n := range p.Nodes {
 		stops = append(stops, n.Run(harness.Client{User: user, Pause: 2 * time.Second, Request: harness.Gets(api.Path)}, 1, nil))

@@ -36,9 +36,9 @@ func TestExplainNamesTheRootCause(t *testing.T) {
 		{"slow links between the members", 10 * time.Second, func() fault { return slowLinks(300*time.Millisecond, p.Nodes...) }},
 		{"a throttled apiserver", 12 * time.Second, func() fault { return throttledAPIServer(p.Follower(), time.Millisecond) }},
 		{"a killed leader", 9 * time.Second, func() fault { return killedLeader(p) }},
-		{"a hung aggregated API", 15 * time.Second, func() fault { return hungAggregatedAPI(p, api, autoscaler) }},
+		{"a hung aggregated API", 12 * time.Second, func() fault { return hungAggregatedAPI(p, api, autoscaler) }},
 		// This comes last, since it leaves etcd large.
-		{"a flood of writes", 10 * time.Second, func() fault { return floodOfWrites(p.Follower(), flooder, 200, 80_000) }},
+		{"a flood of writes", 8 * time.Second, func() fault { return floodOfWrites(p.Follower(), flooder, 200, 80_000) }},
 	} {
 		// The harness may end the test, so it is not called from a subtest.
 		traffic.WaitCalm()
