@@ -30,6 +30,7 @@ func TestDiagnoses(t *testing.T) {
 	const (
 		portTaken = `"command failed" err="failed to create listener: failed to listen on 0.0.0.0:6443: listen tcp 0.0.0.0:6443: bind: address already in use"`
 		webhook   = `Failed calling webhook, failing closed p.example.com: failed calling webhook "p.example.com": failed to call webhook: Post "https://p.svc:443/?timeout=10s": %s`
+		apiDown   = `v1beta1.metrics.k8s.io failed with: failing or missing response from https://10.96.7.7:443/apis/metrics.k8s.io/v1beta1: context deadline exceeded`
 		widget    = "/apis/shop.example.com/v1/namespaces/shop/widgets/w"
 	)
 	booted := append(start(0, 2000), ready(3000))
@@ -136,6 +137,17 @@ func TestDiagnoses(t *testing.T) {
 		"and slow writes among quick ones to a webhook": {
 			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 1500, slowly("POST", pods, "operator")))},
 			want: []blame{{k8s.AdmissionWebhook, "", k8s.Degraded, says("probably", "Only writes")}},
+		},
+		"and one client's slow lists to that client": {
+			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 4000, slowly("LIST", pods, "backup")))},
+			want: []blame{{k8s.SlowClient, "backup", k8s.Degraded, says("probably", "Only its lists")}},
+		},
+		"an aggregated API that is away for half a minute is not nothing": {
+			logs: logs{"cp1": slices.Concat(booted, every(600000, 640000, 5000, repeat("E", apiDown)), []string{klog("I", 700000, "all is quiet")})},
+			want: []blame{{k8s.AggregatedAPI, "v1beta1.metrics.k8s.io", k8s.Minor, says("8 times")}},
+		},
+		"unless its pod is still starting, with the cluster": {
+			logs: logs{"cp1": slices.Concat(booted, every(5000, 45000, 5000, repeat("E", apiDown)), []string{klog("I", 700000, "all is quiet")})},
 		},
 		"a hole in a busy log is not health": {
 			logs: logs{"audit": slices.Concat(calm(0, 60000, 200, "GET", aPod, "a"), calm(600000, 660000, 200, "GET", aPod, "a"))},

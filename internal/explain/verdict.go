@@ -46,7 +46,8 @@ func others(problems []*Diagnosis) []string {
 	worst := problems[0]
 	notable := list.Where(problems[1:], func(d *Diagnosis) bool {
 		isNoise := d.Severity == k8s.Minor && (worst.Severity > k8s.Minor || d.Bystander || d.RootCause == k8s.Unknown)
-		return !isNoise && d.Title != worst.Title
+		isOutage := slices.ContainsFunc(d.Findings, func(f *Finding) bool { return f.Rule == rules.Downtime && f.Severity > k8s.Harmless })
+		return (!isNoise || isOutage) && d.Title != worst.Title
 	})
 	return list.Map(list.GroupBy(notable, func(d *Diagnosis) string { return d.Title }), func(same []*Diagnosis) string { return same[0].Title })
 }

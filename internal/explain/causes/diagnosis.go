@@ -52,7 +52,9 @@ type Diagnosis struct {
 	Findings []*rules.Finding
 	Impact   Impact
 
-	weight time.Duration
+	// weight and victims rank it.
+	weight  time.Duration
+	victims int
 }
 
 // A Reason is a sentence of evidence, and where to see it. File may be empty.
@@ -189,10 +191,11 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 // rank sets what orders the diagnoses.
 func (q *inquiry) rank(d *Diagnosis) {
 	d.Bystander = !slices.ContainsFunc(d.Findings, func(f *finding) bool { return !isBystander(f) })
-	d.Severity, d.weight = k8s.Harmless, 0
+	d.Severity, d.weight, d.victims = k8s.Harmless, 0, 0
 	for _, f := range d.Findings {
 		d.Severity = max(d.Severity, q.severityOf(f))
 		d.weight += f.Weight()
+		d.victims += len(f.Victims)
 	}
 	delays := list.Count(d.Findings, func(f *finding) bool { return f.Severity == k8s.Minor && len(f.Waits) > 0 && !isBystander(f) })
 	if d.Severity == k8s.Minor && delays > limit.Many && d.RootCause != k8s.Restart {
@@ -208,14 +211,17 @@ func (q *inquiry) severityOf(f *finding) k8s.Harm {
 	return f.Severity
 }
 
+// vague are the root causes that say little.
+var vague = []k8s.RootCause{k8s.Unknown, k8s.Storage, k8s.SlowStart, None}
+
 // WorstFirst orders diagnoses: by severity, then the control plane before
-// bystanders, then what is known before what is not, then by the time lost.
+// bystanders, then a named cause before a vague one with few victims, then by the time lost.
 func WorstFirst(a, b *Diagnosis) int {
 	standing := func(d *Diagnosis) int {
 		switch {
 		case d.Bystander:
 			return 2
-		case d.RootCause == k8s.Unknown && d.Impact.Victims == 0 || d.RootCause == None:
+		case slices.Contains(vague, d.RootCause) && d.victims < limit.Many:
 			return 1
 		}
 		return 0

@@ -82,6 +82,11 @@ func (q *inquiry) slowDisk(spell diskSpell) {
 		}
 	}
 	q.spread(d, reach{Period: at, troubles: troubledMember})
+	// Any disk has a hitch now and then.
+	hitch := len(spell.syncs) == 1 && spell.syncing() < limit.RenewRetry
+	if hitch && areFewAndBrief(rules.Victims(d.Findings)) && !slices.ContainsFunc(d.Findings, func(f *finding) bool { return f.Severity == k8s.Failing }) {
+		d.lower(k8s.Minor)
+	}
 }
 
 // marks puts the first of some operations on the timeline.

@@ -11,7 +11,6 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
-	"github.com/klogspan/klogspan/internal/term"
 )
 
 // slowExtensions blames the webhooks and aggregated APIs that the log times. A
@@ -121,51 +120,4 @@ func (q *inquiry) failingAggregated(findings []*finding) {
 	d.says("an aggregated API that does not answer ("+name+")", "the aggregated API %s was slow or did not answer", name)
 	d.Next, d.Command = "Check the pods behind its Service, and the way to them from the apiserver.", "kubectl get apiservices"
 	q.spreadFromWaits(d, findings)
-}
-
-// confinedSlowness reasons from which requests were slow, where the log has no
-// timings inside them. Storage would have held every kind.
-func confinedSlowness(q *inquiry) {
-	untimed := q.find(func(f *finding) bool { return f.Rule == rules.Unexplained || isStall(f) && len(f.Waits) > 0 })
-	for _, spell := range period.Runs(untimed, limit.SameSpell) {
-		at := period.Hull(spell)
-		if at.Length() < limit.ClockSkew || slices.ContainsFunc(q.Store.During(at), rules.ShowsStall) {
-			continue
-		}
-		quickWrites := q.quickWrites(at)
-		if quickWrites < limit.Many {
-			continue
-		}
-		victims := rules.Victims(spell)
-		if len(victims) < limit.Few {
-			continue
-		}
-		top := countBy(victims, func(w rules.Wait) string { return w.Op.Resource + "." + w.Op.Group })[0]
-		_, group, _ := strings.Cut(top.Name, ".")
-		reads := list.Count(victims, func(w rules.Wait) bool { return !w.Op.IsWrite() })
-		switch {
-		case reads == 0 && !slices.ContainsFunc(victims, func(w rules.Wait) bool { return w.Op.HasBlock() }):
-			d := q.open(k8s.AdmissionWebhook, "", spell...)
-			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.ConversionWebhook}
-			d.says("probably a slow webhook", "an admission webhook was probably slow")
-			d.quotes(spell[0], "Only writes were slow, while reads and "+term.Count(quickWrites, "other write")+" were quick. Admission sees only writes.")
-			d.Next, d.Command = "See which webhooks match those resources. "+q.MoreTimings(), showWebhooks
-		case float64(top.Count) >= limit.MainShare*float64(len(victims)) && k8s.IsCustomGroup(group):
-			d := q.open(k8s.ConversionWebhook, top.Name, spell...)
-			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.AggregatedAPI}
-			d.says("probably a slow conversion webhook ("+top.Name+")", "the conversion webhook of %s was probably slow", top.Name)
-			d.quotes(spell[0], "Only that resource was slow, its reads too, while "+term.Count(quickWrites, "write")+" of others were quick.")
-			adviseOnConversion(d, top.Name)
-		}
-	}
-}
-
-func (q *inquiry) quickWrites(at period.Period) int64 {
-	var n int64
-	for c := range q.Cells(at) {
-		if slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, c.Verb) && c.Max < limit.Slow/limit.Few {
-			n += c.Timed
-		}
-	}
-	return n
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
@@ -36,6 +37,10 @@ func requestedStops(q *inquiry) {
 		for _, stop := range together {
 			d.quotes(stop, stop.Summary)
 			q.excuseStop(d, stop, len(names) > 1)
+		}
+		if outages := list.Where(d.Findings, func(f *finding) bool { return f.Rule == rules.Downtime && f.Severity > k8s.Harmless }); len(outages) > 0 {
+			length := list.Total(outages, func(f *finding) time.Duration { return f.Outage.Length() })
+			d.Title = "a requested stop with no ready apiserver for " + term.Duration(length)
 		}
 		d.because(nowhere, "Nothing crashed: the errors that follow a requested stop are not faults.")
 		d.Next = "Nothing, if the stop was planned. The logs do not say who asked for it: the node's journal or the kubelet's log does."

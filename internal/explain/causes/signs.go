@@ -95,7 +95,19 @@ func (q *inquiry) fromSigns(cause k8s.RootCause, findings []*finding) *draft {
 	d.says(title, "%s", title)
 	d.Next, d.Command = next, command
 	q.quoteErrors(d, d.Findings)
+	// Where the row could not pick out what is wrong, only the line itself can say.
+	if cause == k8s.Configuration && lead.Culprit == "" && len(lead.Events) > 0 {
+		q.quoteInCause(d, ": ")
+	}
 	return d
+}
+
+// quoteInCause moves the first error from the reasons into the first clause, so that it is said once.
+func (q *inquiry) quoteInCause(d *draft, lead string) {
+	like := list.Where(d.Findings, func(f *finding) bool { return f.Topic == d.Findings[0].Topic })
+	events := period.Sorted(list.Gather(like, eventsOf))
+	d.cause += lead + say.Quote(events[0].Error)
+	d.Reasons[0].Text = q.Capital(q.CountErrors(events)) + "."
 }
 
 func fieldsOf(f *finding) facts.Fields {
@@ -159,8 +171,7 @@ func otherErrors(q *inquiry) {
 		}
 		if d.RootCause == k8s.Unknown && len(lead.Events) > 0 {
 			d.Culprit, d.kind = "", lead.Sign.ID+d.kind
-			d.cause += ", and the logs do not show why: " + say.Quote(lead.Events[0].Error)
-			d.Reasons[0].Text = say.Capital(q.CountErrors(period.Sorted(list.Gather(d.Findings, eventsOf)))) + "."
+			q.quoteInCause(d, ", and the logs do not show why: ")
 			d.told = d.Findings
 		}
 		q.spreadFromSigns(d, leadsTo[lead.Sign.Shows])

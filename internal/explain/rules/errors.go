@@ -169,12 +169,20 @@ func (s *Scene) withinGrace(f *Finding) k8s.Harm {
 	switch {
 	case !cutOff && f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow):
 		return min(f.Sign.Harm, k8s.Minor) // many timeouts at once are the end of a stall
+	case !cutOff && f.Sign.Role == k8s.Proof && f.Length() > limit.SameSpell && !s.followsAStart(f):
+		return min(f.Sign.Harm, k8s.Minor)
 	case !cutOff:
 		return k8s.Harmless
-	case s.Unsettled(log.Program, f.Widen(limit.Settle, 0)):
+	case s.followsAStart(f):
 		return min(f.Sign.Harm, k8s.Minor)
 	}
 	return min(f.Sign.Harm, k8s.Degraded)
+}
+
+func (s *Scene) followsAStart(f *Finding) bool {
+	return slices.ContainsFunc(s.Lives, func(l *Life) bool {
+		return l.Began != nil && period.Of(l.From, max(l.From, l.ReadyAt())+limit.SettleLead).Contains(period.At(f.From))
+	})
 }
 
 func (s *Scene) severityOf(f *Finding) k8s.Harm {

@@ -68,7 +68,8 @@ func (op *Op) inferSilentRead() {
 	minor := k8s.MinorVersion(op.Process.Version)
 	mayBeRecent := minor >= limit.HiddenResponseFrom || minor == 0 && op.HasAuditID
 	mayHideResponse := mayBeRecent && silent < limit.HiddenResponse+limit.Slow
-	answeredList := op.Verb == "LIST" && !op.Failed
+	// The apiserver reads its own responses as fast as it can write them.
+	answeredList := op.Verb == "LIST" && !op.Failed && op.User != k8s.LoopbackUser && op.Agent != k8s.ServiceAPIServer
 	switch {
 	case mayHideResponse && answeredList && silent >= limit.Noticeable:
 		op.infer(op.Handler, spans.ClassResponse, CauseResponse)

@@ -15,6 +15,8 @@ const (
 	Slow = k8s.BlockThreshold
 	// Noticeable is Kubernetes' objective for a call on one object, and etcd's for an fdatasync.
 	Noticeable = time.Second
+	// Quick is etcd's own threshold for a slow operation. A write under it waited for nothing.
+	Quick = 100 * time.Millisecond
 	// LeastLatency is the least time in a layer that is kept. Choice: 4% of Slow.
 	LeastLatency = 20 * time.Millisecond
 	// HiddenResponse is how long the writing of a response must take to be printed,

@@ -1,0 +1,81 @@
+package causes
+
+import (
+	"slices"
+
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/rules"
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/term"
+)
+
+// confinedSlowness reasons from which requests were slow, where the log has no
+// timings inside them. Storage would have held every kind, and all writes.
+func confinedSlowness(q *inquiry) {
+	untimed := q.find(func(f *finding) bool { return f.Rule == rules.Unexplained || isStall(f) && len(f.Waits) > 0 })
+	for _, spell := range period.Runs(untimed, limit.SameSpell) {
+		at := period.Hull(spell)
+		if at.Length() < limit.ClockSkew || slices.ContainsFunc(q.Store.During(at), rules.ShowsStall) {
+			continue
+		}
+		if quick := q.quickWrites(at); quick >= limit.Many {
+			q.blameWhatTheyShare(spell, "Meanwhile "+term.Count(quick, "other write")+" were quick.")
+		}
+	}
+}
+
+func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
+	victims := rules.Victims(spell)
+	if len(victims) < limit.Crowd {
+		return
+	}
+	first := victims[0].Op
+	nearlyAll := func(test func(*rules.Op) bool) bool {
+		n := list.Count(victims, func(w rules.Wait) bool { return test(w.Op) })
+		return float64(n) >= limit.MainShare*float64(len(victims))
+	}
+	oneReader := first.User != "" && nearlyAll(func(op *rules.Op) bool { return op.Verb == "LIST" && op.User == first.User && !op.HasBlock() })
+	onlyWrites := nearlyAll(func(op *rules.Op) bool { return op.IsWrite() && !op.HasBlock() })
+	oneResource := k8s.IsCustomGroup(first.Group) && nearlyAll(func(op *rules.Op) bool { return op.Resource == first.Resource && op.Group == first.Group })
+
+	var d *draft
+	switch {
+	case oneReader:
+		d = q.open(k8s.SlowClient, first.User, spell...)
+		d.Alternatives = []k8s.RootCause{k8s.Storage}
+		d.says("probably slow responses to "+first.User, "%s probably read its lists slowly, or asked for very large ones", first.User)
+		d.quotes(spell[0], "Only its lists were slow. "+meanwhile)
+		d.Next = "Check that client's CPU and network. Have it page (`limit=500`), use selectors, or watch through an informer."
+	case len(victims) < limit.Few:
+		return
+	case onlyWrites:
+		d = q.open(k8s.AdmissionWebhook, "", spell...)
+		d.Alternatives = []k8s.RootCause{k8s.ConversionWebhook}
+		d.says("probably a slow webhook", "an admission webhook was probably slow")
+		d.quotes(spell[0], "Only writes were slow, and admission sees only writes. "+meanwhile)
+		d.Next, d.Command = "See which webhooks match those resources. "+q.MoreTimings(), showWebhooks
+	case oneResource:
+		crd := first.Resource + "." + first.Group
+		d = q.open(k8s.ConversionWebhook, crd, spell...)
+		d.Alternatives = []k8s.RootCause{k8s.AggregatedAPI, k8s.AdmissionWebhook}
+		d.says("probably a slow conversion webhook ("+crd+")", "the conversion webhook of %s was probably slow", crd)
+		d.quotes(spell[0], "Only that resource was slow. "+meanwhile)
+		adviseOnConversion(d, crd)
+	default:
+		return
+	}
+	d.Basis = rules.Inferred
+}
+
+// quickWrites counts the writes that took a small part of what is called slow.
+func (q *inquiry) quickWrites(at period.Period) int64 {
+	var n int64
+	for c := range q.Cells(at) {
+		if slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, c.Verb) && c.Max < limit.Quick {
+			n += c.Timed
+		}
+	}
+	return n
+}
