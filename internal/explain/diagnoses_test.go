@@ -30,7 +30,7 @@ func TestDiagnoses(t *testing.T) {
 	const (
 		portTaken = `"command failed" err="failed to create listener: failed to listen on 0.0.0.0:6443: listen tcp 0.0.0.0:6443: bind: address already in use"`
 		webhook   = `Failed calling webhook, failing closed p.example.com: failed calling webhook "p.example.com": failed to call webhook: Post "https://p.svc:443/?timeout=10s": %s`
-		apiDown   = `v1beta1.metrics.k8s.io failed with: failing or missing response from https://10.96.7.7:443/apis/metrics.k8s.io/v1beta1: context deadline exceeded`
+		apiDown   = `v1beta1.metrics.k8s.io failed with: failing or missing response from https://10.96.7.7:443/apis/metrics.k8s.io/v1beta1: dial tcp 10.96.7.7:443: connect: connection refused`
 		widget    = "/apis/shop.example.com/v1/namespaces/shop/widgets/w"
 	)
 	booted := append(start(0, 2000), ready(3000))

@@ -52,7 +52,7 @@ func loadIncident(t *testing.T, name string) incident {
 	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, err error) error {
 		switch stem, packing, isLog := strings.Cut(path, ".log"); {
 		case isLog && packing == ".gz":
-			in.logs[stem] = strings.Split(strings.TrimSuffix(string(logtest.Gunzip(t, filepath.Join(dir, path))), "\n"), "\n")
+			in.logs[stem] = strings.Split(strings.TrimSuffix(logtest.Gunzip(t, filepath.Join(dir, path)), "\n"), "\n")
 		case isLog:
 			in.logs[stem] = nil // an empty one
 		}

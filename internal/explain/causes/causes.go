@@ -11,6 +11,7 @@ import (
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
+	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
@@ -66,6 +67,7 @@ type inquiry struct {
 	left    []*finding
 	drafts  []*draft
 	members members
+	lives   period.Index[*rules.Life]
 	// nodes are those that the control plane is known to run on.
 	nodes []string
 }
@@ -75,7 +77,7 @@ type finding = rules.Finding
 // Diagnose returns the diagnoses in no special order. It does not change the
 // findings: a diagnosis that excuses one holds a harmless copy of it.
 func Diagnose(s *rules.Scene, findings []*rules.Finding) []*Diagnosis {
-	q := &inquiry{Scene: s, left: slices.Clone(findings), members: findMembers(s)}
+	q := &inquiry{Scene: s, left: slices.Clone(findings), members: findMembers(s), lives: period.NewIndex(s.Lives)}
 	q.nodes = list.Distinct(s.Processes, func(p *facts.Process) string { return say.If(k8s.IsControlPlane(p.Program.Service), p.Node) })
 	rules.WorstFirst(q.left)
 	for _, step := range steps {

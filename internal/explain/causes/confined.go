@@ -3,6 +3,7 @@ package causes
 import (
 	"slices"
 
+	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
@@ -20,7 +21,7 @@ func confinedSlowness(q *inquiry) {
 		if at.Length() < limit.ClockSkew || slices.ContainsFunc(q.Store.During(at), rules.ShowsStall) {
 			continue
 		}
-		if quick := q.quickWrites(at); quick >= limit.Many {
+		if quick := q.quickWrites(at, spell); quick >= limit.Many {
 			q.blameWhatTheyShare(spell, "Meanwhile "+term.Count(quick, "other write")+" were quick.")
 		}
 	}
@@ -37,7 +38,7 @@ func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
 		return float64(n) >= limit.MainShare*float64(len(victims))
 	}
 	oneReader := first.User != "" && nearlyAll(func(op *rules.Op) bool { return op.Verb == "LIST" && op.User == first.User && !op.HasBlock() })
-	onlyWrites := nearlyAll(func(op *rules.Op) bool { return op.IsWrite() && !op.HasBlock() })
+	onlyWrites := !slices.ContainsFunc(victims, func(w rules.Wait) bool { return !w.Op.IsWrite() || w.Op.HasBlock() })
 	oneResource := k8s.IsCustomGroup(first.Group) && nearlyAll(func(op *rules.Op) bool { return op.Resource == first.Resource && op.Group == first.Group })
 
 	var d *draft
@@ -69,11 +70,13 @@ func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
 	d.Basis = rules.Inferred
 }
 
-// quickWrites counts the writes that took a small part of what is called slow.
-func (q *inquiry) quickWrites(at period.Period) int64 {
+// quickWrites counts the writes that took a small part of what is called slow,
+// on the servers that were slow: another server has a way of its own to storage.
+func (q *inquiry) quickWrites(at period.Period, spell []*finding) int64 {
+	servers := list.Distinct(rules.Victims(spell), func(w rules.Wait) facts.Program { return w.Op.Program() })
 	var n int64
 	for c := range q.Cells(at) {
-		if slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, c.Verb) && c.Max < limit.Quick {
+		if slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, c.Verb) && c.Max < limit.Quick && slices.Contains(servers, c.Log.Program) {
 			n += c.Timed
 		}
 	}

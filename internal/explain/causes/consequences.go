@@ -123,8 +123,8 @@ func (q *inquiry) downfall(f *finding) []reach {
 		r.lead = limit.UsualRestart // only its next start is known
 	}
 	// It stays down until its next start.
-	for _, l := range q.Lives {
-		if l.Program == r.program && l.Touches(f.Period) && r.troubles != 0 {
+	for _, l := range q.lives.During(f.Period) {
+		if l.Program == r.program && r.troubles != 0 {
 			r.To = max(r.To, q.comeback(l))
 		}
 	}

@@ -62,7 +62,7 @@ func (s *Scene) Count(at period.Period, servers ...facts.Program) Counts {
 			continue
 		}
 		n.Requests += c.Count
-		n.Slow += c.Figures.Slow
+		n.Slow += c.Slow
 		switch {
 		case c.Status >= http.StatusInternalServerError:
 			n.Failed += c.Count

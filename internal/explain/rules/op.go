@@ -29,7 +29,7 @@ func unexplained(s Stretch) bool { return s.Cause == CauseUnknown }
 func newOps(operations []*facts.Operation, firstRank int) []*Op {
 	ops, room := make([]*Op, len(operations)), make([]Op, len(operations))
 	for i, operation := range operations {
-		room[i] = Op{Operation: operation, Timeline: operation.Measured, rank: int32(firstRank + i), isRequest: operation.Labels.IsRequest()}
+		room[i] = Op{Operation: operation, Timeline: operation.Measured, rank: int32(firstRank + i), isRequest: operation.IsRequest()}
 		ops[i] = &room[i]
 	}
 	return ops
