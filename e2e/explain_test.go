@@ -215,6 +215,13 @@ func TestExplainCrashLoop(t *testing.T) {
 	}
 	c.StartAPIServer()
 	c.WaitReady()
+	// No line announces readiness. The one that stands for it can come a little later.
+	c.APIServer.WaitUntil("the end of the start in the log", func() error {
+		if !strings.Contains(harness.ReadFile(t, c.APIServerLog), "Resetting endpoints for master service") {
+			return errors.New("the endpoints have not been set")
+		}
+		return nil
+	})
 	c.APIServer.Stop()
 
 	e := explainLogs(t, c.APIServerLog)
