@@ -56,13 +56,15 @@ func TestReportPastItsLimit(t *testing.T) {
 func BenchmarkReportPage(b *testing.B) {
 	page := crowdedReport(b, 50_000)
 	const painted = `new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`
-	key := func(name string) string {
-		return fmt.Sprintf(`document.querySelector("canvas").dispatchEvent(new KeyboardEvent("keydown", {key: %s}))`, name)
-	}
+	const zoom = `document.querySelector("canvas").dispatchEvent(new KeyboardEvent("keydown", {key: (window.n = !window.n) ? "+" : "-"}))`
 	for _, c := range []struct{ name, script string }{
 		{"open", ""},
 		{"scroll", `document.querySelector(".table").scrollTop += 90`},
-		{"zoom", key(`(window.n = !window.n) ? "+" : "-"`)},
+		{"zoom", zoom},
+		// The tables of traffic follow only when the zooming pauses.
+		{"zoom-and-pause", `await new Promise(done => {
+			new MutationObserver(done).observe(document.querySelector(".top header"), {subtree: true, characterData: true});
+			` + zoom + `})`},
 		{"search", `search.value = "operator-12".slice(0, 7 + (window.n = (window.n ?? 0) + 1) % 5); search.dispatchEvent(new Event("input"))`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -77,7 +79,7 @@ func BenchmarkReportPage(b *testing.B) {
 				} else {
 					before = rendererMetrics(tab)
 				}
-				reportValue[bool](tab, c.script+";"+painted)
+				reportValue[bool](tab, "(async () => {"+c.script+"; return "+painted+"})()")
 				after := rendererMetrics(tab)
 				main += after["ThreadTime"] - before["ThreadTime"]
 				all += after["ProcessTime"] - before["ProcessTime"]

@@ -3,7 +3,7 @@
 import { h } from "preact";
 import { useState } from "preact/hooks";
 import { number } from "./format.js";
-import { cardHeader, plainTable, prose, when } from "./parts.js";
+import { cardHeader, plainTable, prose, useStillRange, when } from "./parts.js";
 import { overlaps, toggle } from "./select.js";
 
 /** @typedef {import("./view.js").Page} Page */
@@ -30,9 +30,10 @@ function line(page, { time, server, what, finding, row }) {
 /** @param {Page} page */
 export function Moments(page) {
   const [most, setMost] = useState(PREVIEW);
+  const range = useStillRange(page.view.range);
   const all = page.index.moments;
   if (!all) return null;
-  const selected = all.filter(({ time }) => overlaps({ start: time, end: time }, page.view.range));
+  const selected = all.filter(({ time }) => overlaps({ start: time, end: time }, range));
   const lines = selected.slice(0, most).map((moment) => line(page, moment));
   const shown =
     selected.length < all.length ? `${number(selected.length)} of ${number(all.length)}` : number(all.length);

@@ -80,6 +80,22 @@ export function sourceLink({ index, update }, { file, line, row }) {
   return h("button", { class: "link source", title: file, onClick: () => update({ trace: index.rows[row].id }) }, text);
 }
 
+const STILL_MS = 120;
+
+/**
+ * Follows a range once it has been still for a moment. Tables that are slow to lay out
+ * use it, so that they hold up no step of a zoom.
+ * @param {Period | null} range
+ */
+export function useStillRange(range) {
+  const [still, setStill] = useState(range);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setStill(range), STILL_MS);
+    return () => clearTimeout(timer);
+  }, [range]);
+  return still;
+}
+
 /** Follows a media query. @param {string} query */
 export function useMedia(query) {
   const media = useMemo(() => matchMedia(query), [query]);

@@ -3,7 +3,7 @@
 import { h } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { between, count, duration, number, rate, SECOND } from "../format.js";
-import { cardHeader, plainTable, prose } from "../parts.js";
+import { cardHeader, plainTable, prose, useStillRange } from "../parts.js";
 import { byRequests, covered, sumSeries } from "./figures.js";
 
 /** @typedef {import("./figures.js").Sum} Sum */
@@ -85,13 +85,19 @@ function rank(traffic, range) {
 
 /** @param {import("../view.js").Page & {traffic: Traffic}} props */
 export function Top({ view, traffic }) {
-  const { users, slowest, failing, lists } = useMemo(() => rank(traffic, view.range), [traffic, view.range]);
-  const period = covered(traffic.users, view.range);
+  const range = useStillRange(view.range);
+  return useMemo(() => rankings(traffic, range, view.zone), [traffic, range, view.zone]);
+}
+
+/** @param {Traffic} traffic @param {Period | null} range @param {import("../format.js").Zone} zone */
+function rankings(traffic, range, zone) {
+  const { users, slowest, failing, lists } = rank(traffic, range);
+  const period = covered(traffic.users, range);
   const requests = users.reduce((sum, { figures }) => sum + figures.requests, 0);
   const whole = { requests, seconds: (period.end - period.start) / SECOND };
   const remark =
     requests > 0
-      ? `${count(requests, "request")} on all servers, ${rate(requests / whole.seconds)} a second · ${between(period, view.zone)}`
+      ? `${count(requests, "request")} on all servers, ${rate(requests / whole.seconds)} a second · ${between(period, zone)}`
       : "No request ended in this range.";
   /** @param {string} id @param {string} title @param {Sum[]} sums @param {string[]} columns */
   const ranking = (id, title, sums, columns) => h(Ranking, { id, title, columns, sums, whole });
