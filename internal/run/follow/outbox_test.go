@@ -119,9 +119,9 @@ func TestAStopDuringAnOutageStoresWhatIsInMemory(t *testing.T) {
 	r.createLog().Write(block(1))
 	r.down = true
 	r.pass(time.Second)
+	r.follower.outbox.inMemory[0].since = time.Now() // the rig's clock has run ahead
 	ctx, stop := context.WithCancel(t.Context())
 	r.must(r.follower.outbox.run(ctx, func(context.Context) error {
-		r.follower.outbox.inMemory[0].since = time.Now()
 		stop()
 		return nil
 	}))
