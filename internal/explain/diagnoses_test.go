@@ -26,6 +26,14 @@ func lateHeartbeat(ms int) string {
 	return etcdLine(ms, `"msg":"leader failed to send out heartbeat on time; took too long, leader is overloaded likely from slow disk","to":"b2","exceeded-duration":"400ms"`)
 }
 
+func peerDown(ms int) string {
+	return etcdLine(ms, `"msg":"prober detected unhealthy status","remote-peer-id":"5b1c9e02aa4777aa","error":"dial tcp 192.0.2.4:2380: connect: connection refused"`)
+}
+
+func peerBack(ms int) string {
+	return strings.Replace(etcdLine(ms, `"msg":"peer became active","peer-id":"5b1c9e02aa4777aa"`), "warn", "info", 1)
+}
+
 func TestDiagnoses(t *testing.T) {
 	const (
 		portTaken = `"command failed" err="failed to create listener: failed to listen on 0.0.0.0:6443: listen tcp 0.0.0.0:6443: bind: address already in use"`
@@ -141,6 +149,14 @@ func TestDiagnoses(t *testing.T) {
 		"and one client's slow lists to that client": {
 			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 4000, slowly("LIST", pods, "backup")))},
 			want: []blame{{k8s.SlowClient, "backup", k8s.Degraded, says("probably", "Only its lists")}},
+		},
+		"an etcd member that comes back after a minute": {
+			logs: logs{"etcd": append(every(0, 60000, 2000, peerDown), peerBack(61000))},
+			want: []blame{{k8s.EtcdMembership, "", k8s.Minor, says("came back")}},
+		},
+		"but not when it is another that comes back": {
+			logs: logs{"etcd": append(every(0, 60000, 2000, peerDown), strings.Replace(peerBack(61000), "77aa", "88bb", 1))},
+			want: []blame{{k8s.EtcdMembership, "", k8s.Degraded, nil}}, never: says("came back"),
 		},
 		"an aggregated API that is away for half a minute is not nothing": {
 			logs: logs{"cp1": slices.Concat(booted, every(600000, 640000, 5000, repeat("E", apiDown)), []string{klog("I", 700000, "all is quiet")})},

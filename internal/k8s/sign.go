@@ -116,6 +116,7 @@ const (
 
 	SignStoreDial      = "etcd-dial-failed"     // culprit: the address
 	SignStoreHandshake = "etcd-handshake-hung"  // etcd took the connection and never answered
+	SignAwaitsAPI      = "waiting-for-api"      // k3s or RKE2 waits for its own apiserver
 	SignHookFailed     = "start-hook-failed"    // fields: hook
 	SignCacheFailed    = "watch-cache-failed"   // fields: resource
 	SignLeaseTimeout   = "lease-request-failed" // a candidate cannot read or write its lease

@@ -165,7 +165,7 @@ var apiSigns = []Sign{
 		Example: klogLine('E', "reflector.go", "Failed to watch *v1.PartialObjectMetadata: the server could not find the requested resource"),
 	},
 	{
-		ID: "waiting-for-api", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: podStarts,
+		ID: SignAwaitsAPI, Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: podStarts,
 		Prefix: texts{
 			"Waiting for API server to become available", "Polling for API server readiness", "Pod for kube-apiserver not synced",
 			"Pod for etcd not synced",

@@ -98,8 +98,11 @@ func (q *inquiry) spread(d *draft, from ...reach) {
 	from = append(from, list.Gather(d.Findings, q.downfall)...)
 	skew := q.skew()
 	for len(from) > 0 {
+		reaches := period.NewIndex(from)
+		lead := list.Greatest(from, func(r reach) time.Duration { return r.lead }).lead
 		taken := q.take(func(f *finding) bool {
-			return slices.ContainsFunc(from, func(r reach) bool { return q.follows(r, f, skew) })
+			near := reaches.Near(f.Widen(limit.Aftermath, skew+lead))
+			return slices.ContainsFunc(near, func(r reach) bool { return q.follows(r, f, skew) })
 		})
 		d.Findings = append(d.Findings, taken...)
 		from = list.Gather(taken, q.downfall)
@@ -156,7 +159,9 @@ func (q *inquiry) follows(r reach, f *finding, skew time.Duration) bool {
 			return true
 		}
 	}
-	if !r.troubles.has(q.troubleOf(f)) {
+	// Whatever fails an apiserver's start also keeps its supervisor waiting.
+	awaitsIt := f.Sign.ID == k8s.SignAwaitsAPI && r.troubles.has(k8s.StartFailed)
+	if !r.troubles.has(q.troubleOf(f)) && !awaitsIt {
 		return false
 	}
 	if aboutLives {

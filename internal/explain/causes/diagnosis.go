@@ -201,6 +201,11 @@ func (q *inquiry) rank(d *Diagnosis) {
 	if d.Severity == k8s.Minor && delays > limit.Many && d.RootCause != k8s.Restart {
 		d.Severity = k8s.Degraded
 	}
+	// In a log that is still being written, a few slow requests come before the lines that explain them.
+	onlySlow := !slices.ContainsFunc(d.Findings, func(f *finding) bool { return f.Rule != rules.Unexplained })
+	if q.Live && onlySlow && d.Severity == k8s.Degraded && d.victims < limit.Many {
+		d.Severity = k8s.Minor
+	}
 }
 
 // severityOf keeps a bystander from speaking for a control plane whose own logs are there.

@@ -43,7 +43,7 @@ func (q *inquiry) effectsOf(findings []*finding, cause k8s.RootCause) []string {
 	effects := slices.Concat(
 		[]string{q.effectOnRequests(findings, cause), effectOnRefused(findings), say.If(cause != k8s.EtcdElection, effectOnLeader(findings))},
 		q.effectsOnPrograms(findings),
-		[]string{effectOnReadiness(findings)},
+		[]string{q.effectOnReadiness(findings)},
 	)
 	if slices.ContainsFunc(findings, func(f *finding) bool { return f.Sign.ID == k8s.SignLeaseTimeout }) && !slices.ContainsFunc(findings, ofRule(rules.LostElection)) {
 		effects = append(effects, say.If(cause == k8s.APIServerStarved, "calls for leases timed out"))
@@ -152,11 +152,19 @@ func (q *inquiry) effectsOnPrograms(findings []*finding) []string {
 	return list.First(effects, limit.Few)
 }
 
-func effectOnReadiness(findings []*finding) string {
+func (q *inquiry) effectOnReadiness(findings []*finding) string {
 	outages := list.Map(list.Where(findings, ofRule(rules.Downtime)), func(f *finding) period.Period { return f.Outage })
 	length := list.Total(period.Merge(outages, 0), period.Period.Length)
 	// After failed starts, a few seconds of it go without saying.
-	return say.If(length > limit.QuickRestart, "no apiserver was ready for "+term.Duration(length))
+	return say.If(length > limit.QuickRestart, q.unready()+" for "+term.Duration(length))
+}
+
+// unready words an outage. A sidecar sees only its own server, and cannot speak for the others.
+func (q *inquiry) unready() string {
+	if q.Live && len(q.APIServers) < 2 {
+		return "this apiserver was not ready"
+	}
+	return "no apiserver was ready"
 }
 
 // furtherReasons adds what the consequences show that the chain does not.

@@ -109,30 +109,66 @@ func (q *inquiry) excuseStop(d *draft, stop *finding, wholeNode bool) {
 	d.excuse(k8s.Minor, held)
 }
 
+// excuseReturnedMember lowers the absence of an etcd member that was back in the time
+// of a restart, and that no request felt. A cluster is built to do without one.
+func (q *inquiry) excuseReturnedMember(d *draft) {
+	lead := d.Findings[0]
+	if lead.Sign.ID != k8s.SignPeerDown || len(lead.Events) == 0 {
+		return
+	}
+	felt := slices.ContainsFunc(d.Findings, func(f *finding) bool {
+		return exits(f) || f.Sign.ID == k8s.SignNoLeader || f.Severity > k8s.Minor && len(f.Waits)+len(f.Lives) > 0
+	})
+	away := period.Hull(list.Where(d.Findings, func(f *finding) bool { return f.Sign.ID == k8s.SignPeerDown }))
+	returns := list.Where(q.signed(period.At(away.To).Around(limit.SameSpell), k8s.SignPeerBack), func(e *facts.Event) bool {
+		return e.Fields.Get("peer") == lead.Events[0].Fields.Get("peer")
+	})
+	if felt || away.Length() > limit.UsualRestart || len(returns) == 0 {
+		return
+	}
+	d.lower(k8s.Minor)
+	d.kind += "returned"
+	d.says("an etcd member that was away", "etcd's member %s was away for %s, and came back",
+		q.members.name(lead.Events[0].Fields.Get("peer")), term.Duration(away.Length()))
+	d.because(rules.EvidenceOf(&returns[0].Source, returns[0].Name), "Its peers reached it again, and none of them lost its leader.")
+	d.Next, d.Command = "Nothing, if it was restarted on purpose. Otherwise its own log says why it was away.", ""
+}
+
 // nodeRestarts takes the sudden restart of both etcd and the apiserver for that of their node.
 func nodeRestarts(q *inquiry) {
 	kills := q.find(func(f *finding) bool { return f.Topic == rules.TopicKilled })
 	for _, same := range list.GroupBy(kills, func(f *finding) string { return programOf(f).Place }) {
 		for _, run := range period.Runs(same, limit.Aftermath) {
 			names := list.Distinct(run, func(f *finding) string { return programOf(f).Service })
-			// etcd has no reason to start again just before the apiserver does, unless both were stopped.
-			storeToo := slices.ContainsFunc(q.Lives, func(l *rules.Life) bool {
-				fresh := l.Began != nil && l.Previous == nil && l.Program.Place == programOf(run[0]).Place
-				return fresh && rules.IsStore(l.Program) && period.At(run[0].From).Around(limit.SettleLead).Contains(period.At(l.From))
-			})
-			if len(names) < 2 && !storeToo {
+			if len(names) < 2 && !q.startedWithOthers(run[0]) {
 				continue
 			}
 			d := q.open(k8s.Restart, programOf(run[0]).Place)
 			d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.Killed}
 			d.says("probably a restart of the node", "the node was probably restarted or switched off")
-			d.quotes(run[0], "etcd and the apiserver started together, with no shutdown in the log of "+say.Some(names, 3)+".")
+			d.quotes(run[0], "Several parts of the control plane started together, with no shutdown in the log of "+say.Some(names, 3)+".")
 			q.onOwnHosts(d, "See whether the reboot was planned.", "journalctl --list-boots")
 			d.excuse(k8s.Minor, q.take(func(f *finding) bool {
 				return among(run...)(f) || f.Rule == rules.Downtime && f.Touches(period.Hull(run)) && len(f.Lives) == 1 && f.Lives[0].Vanished()
 			}))
 		}
 	}
+}
+
+// startedWithOthers reports whether another program of the node began just when a killed one
+// did, with no end in its own log. It has no reason to, unless both were stopped.
+func (q *inquiry) startedWithOthers(killed *finding) bool {
+	own, near := programOf(killed), period.At(killed.From).Around(limit.SettleLead)
+	return slices.ContainsFunc(q.lives.During(near), func(l *rules.Life) bool {
+		if l.Began == nil || l.Program == own || l.Program.Place != own.Place || !near.Contains(period.At(l.From)) {
+			return false
+		}
+		if l.Previous == nil {
+			return rules.IsStore(l.Program)
+		}
+		// etcd's clients say so when its death ends them.
+		return rules.IsStore(own) && k8s.IsControlPlane(l.Program.Service) && l.Previous.Told == nil && l.Previous.Exit == nil
+	})
 }
 
 // lateStores blames a slow start on the datastore that it had to wait for.

@@ -48,9 +48,10 @@ func provenErrors(q *inquiry) {
 		if d == nil {
 			continue
 		}
-		lead := d.Findings[0]
+		lead, around := d.Findings[0], period.Hull(same).Around(limit.Aftermath)
 		d.Findings = append(d.Findings, q.take(func(f *finding) bool {
-			return f.Sign.Cause == d.RootCause && f.Sign.Vague && f.Touches(period.Hull(same).Around(limit.Aftermath))
+			saysLess := f.Sign.Vague || f.Sign.Role == k8s.Symptom && !slices.Contains(manyCulprits, d.RootCause)
+			return f.Sign.Cause == d.RootCause && saysLess && f.Touches(around)
 		})...)
 		q.spreadFromSigns(d, cmp.Or(leadsTo[lead.Sign.Shows], brings[d.RootCause]))
 	}

@@ -72,6 +72,7 @@ func (q *inquiry) storeError(findings []*finding, brings troubles) {
 		}
 	}
 	q.spreadFromSigns(d, brings)
+	q.excuseReturnedMember(d)
 	if lead.Severity == k8s.Harmless {
 		q.spread(d, list.Map(findings, func(f *finding) reach { return reach{Period: f.Period, troubles: slowStore} })...)
 	}
