@@ -114,8 +114,12 @@ func TestTalliesKeepEveryRequestWithinTheirLimits(t *testing.T) {
 }
 
 func TestOnlyAControlPlaneThatDoesNotWorkIsBroken(t *testing.T) {
-	if page := recording(t, "v1.29.4-default"); page.Broken != nil {
-		t.Errorf("a slow control plane is shown as broken: %+v", page.Broken)
+	// A slow disk, a paused apiserver, a full etcd, and an etcd with no quorum.
+	for name, want := range map[string]bool{"ha-07": false, "ha-13": false, "boot-10": true, "boot-16": true} {
+		page := read(t, batch.Job{Paths: []string{"../../../testdata/incidents/" + name}})
+		if got := page.Broken != nil; got != want {
+			t.Errorf("%s is shown as broken: %v, want %v", name, got, want)
+		}
 	}
 	const log = `I0314 09:26:53.205000       1 server.go:148] Version: v1.28.13
 E0314 09:26:53.305000       1 run.go:74] "command failed" err="failed to create listener: failed to listen on 0.0.0.0:6443: listen tcp 0.0.0.0:6443: bind: address already in use"

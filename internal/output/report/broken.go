@@ -6,6 +6,7 @@ import (
 
 	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
@@ -19,8 +20,12 @@ func isBroken(result *explain.Result) bool {
 	if len(problems) == 0 || problems[0].Severity < k8s.Degraded {
 		return false
 	}
-	hadOutage := slices.ContainsFunc(problems[0].Findings, func(f *explain.Finding) bool { return f.Outage.Length() > 0 })
-	return hadOutage || problems[0].Impact.Slow == 0
+	worst := problems[0]
+	hadOutage := slices.ContainsFunc(worst.Findings, func(f *explain.Finding) bool { return f.Outage.Length() > 0 })
+	mostFailed := 2*worst.Impact.Failed > worst.Impact.Victims
+	// A flood or a silent server is best seen on the timeline, whatever else it did.
+	showsInTraffic := slices.ContainsFunc(worst.Findings, func(f *explain.Finding) bool { return f.Rule == rules.Flood || f.Rule == rules.Silence })
+	return hadOutage || !showsInTraffic && (worst.Impact.Slow == 0 || mostFailed)
 }
 
 func newBroken(result *explain.Result, rows rowPlaces) *broken {

@@ -148,7 +148,7 @@ export function Diagnoses(page) {
   const listed = all ? further : preview;
   const unlisted = further.slice(listed.length).map((place) => diagnoses[place].severity);
   /** @param {string} text */
-  const headline = (text) => h("h1", null, severityTag(status), prose(text));
+  const headline = (text) => h("h1", null, severityTag(status), " ", prose(text));
   const preface = verdict.length > 0 && h("p", { class: "preface" }, verdict.join(" "));
   const plainVerdict = [headline(verdict[0] ?? ""), h("p", { class: "summary" }, prose(verdict.slice(1).join(" ")))];
   return h(
