@@ -150,6 +150,10 @@ func TestDiagnoses(t *testing.T) {
 			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 4000, slowly("LIST", pods, "backup")))},
 			want: []blame{{k8s.SlowClient, "backup", k8s.Degraded, says("probably", "Only its lists")}},
 		},
+		"but not of a custom group, which another server may answer for": {
+			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 4000, slowly("LIST", "/apis/shop.example.com/v1/widgets", "backup")))},
+			want: []blame{{k8s.ConversionWebhook, "widgets.shop.example.com", k8s.Degraded, says("probably")}}, never: says("read its lists"),
+		},
 		"an etcd member that comes back after a minute": {
 			logs: logs{"etcd": append(every(0, 60000, 2000, peerDown), peerBack(61000))},
 			want: []blame{{k8s.EtcdMembership, "", k8s.Minor, says("came back")}},

@@ -37,7 +37,10 @@ func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
 		n := list.Count(victims, func(w rules.Wait) bool { return test(w.Op) })
 		return float64(n) >= limit.MainShare*float64(len(victims))
 	}
-	oneReader := first.User != "" && nearlyAll(func(op *rules.Op) bool { return op.Verb == "LIST" && op.User == first.User && !op.HasBlock() })
+	// Behind a custom group there may be a webhook or another server, which would be slow for any reader.
+	oneReader := first.User != "" && nearlyAll(func(op *rules.Op) bool {
+		return op.Verb == "LIST" && op.User == first.User && !op.HasBlock() && !k8s.IsCustomGroup(op.Group)
+	})
 	onlyWrites := !slices.ContainsFunc(victims, func(w rules.Wait) bool { return !w.Op.IsWrite() || w.Op.HasBlock() })
 	oneResource := k8s.IsCustomGroup(first.Group) && nearlyAll(func(op *rules.Op) bool { return op.Resource == first.Resource && op.Group == first.Group })
 

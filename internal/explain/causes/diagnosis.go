@@ -168,7 +168,7 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 	d.Signs = list.Gather(episodes, func(d *draft) []Sign { return d.Signs })
 	d.Key = worst.key()
 	d.ID = rules.Hash(append(list.Map(d.Findings, func(f *finding) string { return f.ID }), d.Key)...)
-	d.Impact = q.impactOf(d.Findings, times)
+	d.Impact = q.impactOf(d.Findings)
 
 	told := map[string]bool{}
 	for _, f := range list.Gather(episodes, func(d *draft) []*finding { return d.told }) {

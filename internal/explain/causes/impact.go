@@ -32,7 +32,7 @@ type Count struct {
 
 func isSlow(w rules.Wait) bool { return w.Op.Length() >= limit.Slow || !w.Failed() }
 
-func (q *inquiry) impactOf(findings []*finding, episodes []period.Period) Impact {
+func (q *inquiry) impactOf(findings []*finding) Impact {
 	victims := rules.Victims(findings)
 	impact := Impact{Victims: len(victims), Statuses: map[int]int{}, Worst: slices.Clone(list.First(victims, limit.Many))}
 	users, namespaces := counts{}, counts{}
@@ -50,7 +50,9 @@ func (q *inquiry) impactOf(findings []*finding, episodes []period.Period) Impact
 		}
 	}
 	impact.Users, impact.Namespaces = users.sorted(), namespaces.sorted()
-	for _, at := range episodes {
+	// A stray warning can come long before the harm, so only the time with victims counts.
+	harmful := list.Where(findings, func(f *finding) bool { return len(f.Victims) > 0 })
+	for _, at := range period.Merge(harmful, limit.SameSpell) {
 		impact.Requests += q.Count(at.Widen(0, 1)).Requests
 	}
 	if impact.Requests < int64(impact.Victims) {

@@ -86,7 +86,7 @@ func (q *inquiry) noQuorum(run []*finding, at period.Period) {
 		return f.Topic == rules.TopicKilled && rules.IsStore(programOf(f)) && f.Touches(at.Around(limit.Aftermath))
 	})...)
 	d.told = d.Findings
-	d.says("etcd without a quorum", "etcd had no quorum%s", say.If(at.Length() > limit.StoreTimeout, " for "+term.Duration(at.Length())))
+	d.says("the loss of etcd's quorum", "etcd had no quorum%s", say.If(at.Length() > limit.StoreTimeout, " for "+term.Duration(at.Length())))
 	d.quotes(run[0], run[0].Summary)
 	down := q.signed(at.Around(limit.Aftermath), k8s.SignPeerDown)
 	if peers := list.Distinct(down, q.peerOf); len(peers) > 0 {

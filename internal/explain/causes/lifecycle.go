@@ -333,7 +333,7 @@ func (q *inquiry) killed(d *draft) {
 	program, last := lives[0].Program, lives[len(lives)-1]
 	who, lead := q.NameOf(program), d.Findings[0]
 	d.RootCause, d.Culprit, d.kind = k8s.Killed, program.Who(), program.Place
-	d.says(who+" being killed", "%s %s", who, rules.Endings(lives))
+	d.says("a kill of "+who, "%s %s", who, rules.Endings(lives))
 	stopped := slices.ContainsFunc(lives, func(l *rules.Life) bool { return l.Told != nil })
 	switch {
 	case !stopped && last.Next == nil:
@@ -341,7 +341,7 @@ func (q *inquiry) killed(d *draft) {
 		d.says("a start that did not finish", "%s %s, and its log does not show why", who, rules.Endings(lives))
 		d.quotes(lead, strings.Join(lead.Details, " "))
 	case slices.ContainsFunc(lives, (*rules.Life).NeverReady):
-		d.RootCause, d.Title = k8s.KilledWhileStarting, who+" being stopped as it starts"
+		d.RootCause, d.Title = k8s.KilledWhileStarting, "stops of "+who+" before it is ready"
 		d.quotes(lead, "No error came first: those that follow the signal are its consequences. The log cannot say who sent it, but a probe does this.")
 		q.adviseOnKill(d, program.Service, "See which probe failed, in the kubelet's log or the pod's events. Raise the `startupProbe`'s `failureThreshold`, and find why the start is slow.")
 	case stopped:

@@ -120,7 +120,7 @@ func (q *inquiry) covers(p facts.Program, at period.Period) bool {
 	if startedLater {
 		latest = at.To
 	}
-	return slices.ContainsFunc(q.LogsOf(p), func(log *facts.Process) bool { return log.Covered.From <= latest })
+	return slices.ContainsFunc(q.LogsOf(p), func(log *facts.Process) bool { return !log.Covered.IsZero() && log.Covered.From <= latest })
 }
 
 // storeOps returns the datastore's spans of one name in a period.

@@ -63,6 +63,10 @@ func otherSlowness(q *inquiry) {
 			if plain.rule == rules.Unexplained && areFewAndBrief(rules.Victims(d.told)) {
 				d.lower(k8s.Minor)
 			}
+			if plain.rule == rules.SlowEncryption {
+				// The step is timed, but does not say which provider ran.
+				d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.APIServerStarved}
+			}
 			if plain.rule == rules.NotReady {
 				q.quoteErrors(d, list.Where(d.Findings[1:], func(f *finding) bool { return len(f.Events) > 0 }))
 			}

@@ -24,7 +24,7 @@ func pausedServers(q *inquiry) {
 		server := programOf(f)
 		d := q.open(k8s.APIServerStarved, q.serverName(server), f)
 		d.Basis = rules.Inferred
-		d.says("probably a paused apiserver", "%s was probably paused for %s", q.NameOf(server), term.Duration(f.Length()))
+		d.says("probably a pause of "+q.NameOf(server), "%s was probably paused for %s", q.NameOf(server), term.Duration(f.Length()))
 		d.quotes(f, append([]string{f.Summary}, f.Details...)...)
 		d.rulesOut(k8s.Killed, "its log shows no new start")
 		follows := slowStore
@@ -181,7 +181,7 @@ func inStepScore(ops []*rules.Op) float64 {
 func (q *inquiry) starved(s starvation) {
 	d := q.open(k8s.APIServerStarved, q.serverName(s.server))
 	d.Basis, d.at = rules.Inferred, s.Period
-	d.says("probably an apiserver short of CPU", "%s was probably %s", q.NameOf(s.server), cmp.Or(say.If(s.inStep, "throttled by a CPU limit"), "short of CPU or memory"))
+	d.says("probably too little CPU for "+q.NameOf(s.server), "%s was probably %s", q.NameOf(s.server), cmp.Or(say.If(s.inStep, "throttled by a CPU limit"), "short of CPU or memory"))
 	worst := period.Longest(s.slow)
 	d.because(rules.EvidenceOf(&worst.Source, rules.Described(worst.Describe(), worst.Period)), "Requests for %s were slow on it%s.",
 		term.Count(len(list.Distinct(s.slow, func(op *rules.Op) string { return op.Resource })), "unrelated resource"), say.If(s.alone, ", and not on the other servers"))

@@ -67,7 +67,7 @@ func (l *load) add(c Cell) {
 
 func (l load) isHeavy() bool {
 	many := perSecond(l.count, l.Length()) >= limit.FloodRate
-	overlapping := l.listing >= limit.FloodOverlap*l.Length()
+	overlapping := l.listing >= limit.FloodOverlap*l.Length() || l.busy >= limit.FloodInFlight*l.Length()
 	share := max(float64(l.count)/float64(l.count+l.othersCount), float64(l.busy)/float64(1+l.busy+l.othersBusy))
 	return (many || overlapping) && share >= limit.FloodShare
 }

@@ -23,7 +23,8 @@ func findSlowEncryption(_ *Scene, ops []*Op) []*Finding {
 	return perRun(waitsFor(ops, CauseEncryption), noTopic, limit.Noticeable, func(waits []Wait) *Finding {
 		f := ofWaits(SlowEncryption, CauseEncryption, "Slow encryption", waits)
 		f.Summary = f.delayed("Encrypting or decrypting stored objects")
-		f.Next = "Check the KMS plugin and its key service: `apiserver_envelope_encryption_kms_operations_latency_seconds`."
+		f.Next = "If a KMS plugin is set up, check it and its key service: `apiserver_envelope_encryption_kms_operations_latency_seconds`. " +
+			"With a local key, check the apiserver's CPU."
 		return f
 	})
 }

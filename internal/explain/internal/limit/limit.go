@@ -147,6 +147,8 @@ const (
 	// FloodOverlap is the least number of its lists that run at once. Physical: an
 	// informer lists each resource once, so lists that keep overlapping are not one.
 	FloodOverlap = 2
+	// FloodInFlight requests of any verb at once are more than client-go's default burst of 10 lets out.
+	FloodInFlight = 11
 	// FloodGrowth is how many times its usual load a client must send. Choice.
 	FloodGrowth = 3
 	// FloodShare is the least share of the load on the servers that it uses: more than all others.
