@@ -152,7 +152,7 @@ func TestDiagnoses(t *testing.T) {
 		},
 		"but not of a custom group, which another server may answer for": {
 			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 4000, slowly("LIST", "/apis/shop.example.com/v1/widgets", "backup")))},
-			want: []blame{{k8s.ConversionWebhook, "widgets.shop.example.com", k8s.Degraded, says("probably")}}, never: says("read its lists"),
+			want: []blame{{k8s.Unknown, "", k8s.Minor, says("do not show why")}}, never: says("read its lists"),
 		},
 		"an etcd member that comes back after a minute": {
 			logs: logs{"etcd": append(every(0, 60000, 2000, peerDown), peerBack(61000))},

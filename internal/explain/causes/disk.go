@@ -139,7 +139,7 @@ func defragmentations(q *inquiry) {
 		log := q.LogsOf(programOf(f))[0]
 		name := q.memberName(log)
 		d := q.open(k8s.EtcdDefrag, name, f)
-		d.says("a defragmentation"+say.If(name != "", " of "+name), "%s was defragmented for %s", q.roleOf(log, f.Period), term.Duration(f.Length()))
+		d.says("a defragmentation of etcd"+say.If(name != "", " on "+name), "%s was defragmented for %s", q.roleOf(log, f.Period), term.Duration(f.Length()))
 		d.quotes(f, "Its log marks the start and the end, and a member answers nothing in between.")
 		if len(q.storeOps(model.EtcdFdatasync, f.Period)) == 0 {
 			d.rulesOut(k8s.EtcdDisk, "no sync was slow")
