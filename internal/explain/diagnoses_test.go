@@ -154,6 +154,10 @@ func TestDiagnoses(t *testing.T) {
 			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 4000, slowly("LIST", "/apis/shop.example.com/v1/widgets", "backup")))},
 			want: []blame{{k8s.Unknown, "", k8s.Minor, says("do not show why")}}, never: says("read its lists"),
 		},
+		"an empty log of etcd says that it was quiet": {
+			logs: logs{"cp1/kube-apiserver": stall, "cp1/etcd": nil},
+			want: []blame{{k8s.Storage, "", k8s.Degraded, says("etcd's log shows no such delay")}},
+		},
 		"an etcd member that comes back after a minute": {
 			logs: logs{"etcd": append(every(0, 60000, 2000, peerDown), peerBack(61000))},
 			want: []blame{{k8s.EtcdMembership, "", k8s.Minor, says("came back")}},

@@ -120,7 +120,12 @@ func (q *inquiry) covers(p facts.Program, at period.Period) bool {
 	if startedLater {
 		latest = at.To
 	}
-	return slices.ContainsFunc(q.LogsOf(p), func(log *facts.Process) bool { return !log.Covered.IsZero() && log.Covered.From <= latest })
+	// An empty log says that its program was quiet, but not beside one that begins later.
+	empty, written := list.Split(q.LogsOf(p), func(log *facts.Process) bool { return log.Covered.IsZero() })
+	if len(written) == 0 {
+		return len(empty) > 0
+	}
+	return slices.ContainsFunc(written, func(log *facts.Process) bool { return log.Covered.From <= latest })
 }
 
 // storeOps returns the datastore's spans of one name in a period.
