@@ -43,10 +43,6 @@ func pausedAPIServer(n *harness.Node) fault {
 	return fault{"apiserver-starved", n.Name, func() { n.APIServer.Signal(syscall.SIGCONT) }}
 }
 
-func throttledAPIServer(n *harness.Node, quota time.Duration) fault {
-	return fault{"apiserver-starved", n.Name, n.APIServer.Throttle(quota)}
-}
-
 // floodOfWrites makes a user create ConfigMaps without a pause: a few at a time
 // at first, as a job that scales up does, and then atOnce more.
 func floodOfWrites(n *harness.Node, user string, atOnce, size int) fault {

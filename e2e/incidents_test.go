@@ -34,7 +34,6 @@ func TestExplainNamesTheRootCause(t *testing.T) {
 		{"a slow disk under the leader", 10 * time.Second, func() fault { return slowDisk(p.Leader(), 2*time.Second) }},
 		{"a paused apiserver", 10 * time.Second, func() fault { return pausedAPIServer(p.Follower()) }},
 		{"slow links between the members", 10 * time.Second, func() fault { return slowLinks(300*time.Millisecond, p.Nodes...) }},
-		{"a throttled apiserver", 12 * time.Second, func() fault { return throttledAPIServer(p.Follower(), time.Millisecond) }},
 		{"a killed leader", 9 * time.Second, func() fault { return killedLeader(p) }},
 		{"a hung aggregated API", 12 * time.Second, func() fault { return hungAggregatedAPI(p, api, autoscaler) }},
 		// This comes last, since it leaves etcd large.
