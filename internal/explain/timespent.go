@@ -50,7 +50,7 @@ func timeSpent(scenes []*rules.Scene) TimeSpent {
 			users[cmp.Or(op.Client, "(unknown)")] += op.Length()
 			clients[cmp.Or(op.Agent, op.Client, "(unknown)")] += op.Length()
 			for _, stretch := range op.Timeline {
-				classes[string(cmp.Or(stretch.Class, Unattributed))] += stretch.Length()
+				classes[string(cmp.Or(stretch.Class.Name(), Unattributed))] += stretch.Length()
 				if stretch.Inferred {
 					spent.Inferred += stretch.Length()
 				}

@@ -15,7 +15,7 @@ type Timeline []Stretch
 // A Stretch is a piece of a timeline.
 type Stretch struct {
 	period.Period
-	Class spans.Class
+	Class Class
 	// Cause is unknown while the time is unexplained, even if its class is known.
 	Cause    Cause
 	Inferred bool
@@ -56,7 +56,7 @@ func (t Timeline) Paint(with Stretch, over func(Stretch) bool) Timeline {
 
 // CutAt parts the time before a request's block from the time in it.
 func (t Timeline) CutAt(handler period.Period) Timeline {
-	return t.Paint(Stretch{Period: handler}, func(s Stretch) bool { return s.Class == "" })
+	return t.Paint(Stretch{Period: handler}, func(s Stretch) bool { return s.Class.Name() == "" })
 }
 
 // measure makes the timeline of what the spans themselves time.
@@ -65,16 +65,16 @@ func (op *Operation) measure(root *spans.Span) Timeline {
 	for _, part := range model.Breakdown(root) {
 		at := period.Between(part.Start, part.End)
 		last := len(t) - 1
-		if last >= 0 && t[last].Class == part.Class {
+		if last >= 0 && t[last].Class.Name() == part.Class {
 			t[last].To = at.To
 			continue
 		}
 		loose := part.Span != nil && part.Span.Inferred&spans.InferredEnd != 0 && len(part.Span.Children) == 0
-		t = append(t, Stretch{Period: at, Class: part.Class, Cause: op.CauseOf(part.Class), Loose: loose})
+		t = append(t, Stretch{Period: at, Class: ClassOf(part.Class), Cause: op.CauseOf(part.Class), Loose: loose})
 	}
 	measured := append(make(Timeline, 0, len(t)), t...)
 	for _, call := range op.Calls {
-		measured = measured.Paint(Stretch{Period: call.Period, Class: spans.ClassAdmission, Cause: CauseWebhook}, AnyStretch)
+		measured = measured.Paint(Stretch{Period: call.Period, Class: ClassOf(spans.ClassAdmission), Cause: CauseWebhook}, AnyStretch)
 	}
 	return measured.CutAt(op.Handler)
 }

@@ -43,7 +43,7 @@ func (s *Scene) inferAggregated(op *Op) {
 // inferUnready blames the startup for requests that admission held while its caches loaded.
 func (op *Op) inferUnready() {
 	if op.Sign != nil && op.Sign.ID == k8s.SignNotReady {
-		op.paint(Stretch{Period: op.Period, Class: spans.ClassAdmission, Cause: CauseStartup}, unexplained)
+		op.paint(Stretch{Period: op.Period, Class: facts.ClassOf(spans.ClassAdmission), Cause: CauseStartup}, unexplained)
 	}
 }
 
@@ -145,7 +145,7 @@ func (s *Scene) inferConversions() {
 	}
 	for _, op := range s.Ops {
 		for _, at := range busy[target{op.Program(), op.crd()}].During(op.Period) {
-			op.paint(Stretch{Period: at, Class: spans.ClassCall, Cause: CauseConversion, Inferred: true}, func(s Stretch) bool {
+			op.paint(Stretch{Period: at, Class: facts.ClassOf(spans.ClassCall), Cause: CauseConversion, Inferred: true}, func(s Stretch) bool {
 				return s.Cause != CauseWebhook && s.Cause != CauseConversion
 			})
 		}

@@ -42,7 +42,7 @@ func (op *Op) placeLayers(class spans.Class, layers []model.Latency) {
 	}
 	backwards := class == spans.ClassResponse || class == spans.ClassStorage && !op.IsRead()
 	at := op.room(length-op.Wait(cause).Lost, backwards, over)
-	op.paint(Stretch{Period: at, Class: class, Cause: cause}, over)
+	op.paint(Stretch{Period: at, Class: facts.ClassOf(class), Cause: cause}, over)
 	if cause == CauseWebhook && len(op.Calls) == 0 && at.Length() > 0 {
 		op.setCall(facts.Call{Period: at, Webhook: op.onlyWebhook(longest)})
 	}

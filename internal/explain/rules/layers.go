@@ -108,7 +108,7 @@ func slowResponse(waits []Wait) *Finding {
 	} else if op.Items > 0 {
 		f.say("%s held %s.", it, say.Bulk(op.Items, 0))
 	}
-	writing := op.waitIn(func(s Stretch) bool { return s.Class == spans.ClassResponse })
+	writing := op.waitIn(func(s Stretch) bool { return s.Class.Name() == spans.ClassResponse })
 	switch {
 	case worst.Inferred:
 		f.say("The block has no step for this time. A slow storage call would have been printed, which leaves the response.")

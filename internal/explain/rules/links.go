@@ -71,8 +71,8 @@ func (op *Op) merge(guest *Op) {
 		switch {
 		case s.Cause == CauseWebhook || s.Cause == CauseConversion:
 			op.paint(s, facts.AnyStretch) // a webhook runs inside the storage call around it
-		case s.Class != "":
-			op.paint(s, func(old Stretch) bool { return old.Class == "" || old.Class == spans.ClassMixed })
+		case s.Class.Name() != "":
+			op.paint(s, func(old Stretch) bool { return old.Class.Name() == "" || old.Class.Name() == spans.ClassMixed })
 		}
 	}
 	op.Parts = append(append(op.Parts, guest.Key), guest.Parts...)

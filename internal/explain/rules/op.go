@@ -56,7 +56,7 @@ func (op *Op) paint(with Stretch, over func(Stretch) bool) {
 
 // infer gives the unexplained time within at to a cause.
 func (op *Op) infer(at period.Period, class spans.Class, cause Cause) {
-	op.paint(Stretch{Period: at, Class: class, Cause: cause, Inferred: true}, unexplained)
+	op.paint(Stretch{Period: at, Class: facts.ClassOf(class), Cause: cause, Inferred: true}, unexplained)
 }
 
 // servesRequest is true of a request and of its parts, and false of an informer's block.

@@ -50,7 +50,7 @@ func gapOf(w Wait) *gap {
 	if len(open) == 0 {
 		return gapSpread
 	}
-	switch period.Longest(open).Class {
+	switch period.Longest(open).Class.Name() {
 	case spans.ClassMixed:
 		return gapMixed
 	case spans.ClassAdmission:

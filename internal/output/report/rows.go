@@ -169,7 +169,7 @@ func printedBar(root *spans.Span) []part {
 func explainedBar(op *rules.Op) []part {
 	var parts []part
 	for _, stretch := range op.Timeline {
-		parts = extend(parts, part{Class: stretch.Class, Length: millis(stretch.Length()), Inferred: stretch.Inferred})
+		parts = extend(parts, part{Class: stretch.Class.Name(), Length: millis(stretch.Length()), Inferred: stretch.Inferred})
 	}
 	return parts
 }

@@ -1,0 +1,27 @@
+package facts
+
+import (
+	"slices"
+
+	"github.com/klogspan/klogspan/spans"
+)
+
+// A Class is a spans.Class in one byte, since a storm has a million stretches.
+// The zero Class is that of time which no span accounts for.
+type Class uint8
+
+var classes = []spans.Class{
+	"", spans.ClassStorage, spans.ClassCache, spans.ClassAdmission, spans.ClassSerialization, spans.ClassEncryption,
+	spans.ClassResponse, spans.ClassUpload, spans.ClassQueue, spans.ClassAuth, spans.ClassCall, spans.ClassMixed, spans.ClassOther,
+}
+
+// ClassOf returns the Class of a name. A name that it does not know is spans.ClassOther.
+func ClassOf(name spans.Class) Class {
+	if i := slices.Index(classes, name); i >= 0 {
+		return Class(i)
+	}
+	return ClassOf(spans.ClassOther)
+}
+
+// Name returns the class as spans name it.
+func (c Class) Name() spans.Class { return classes[c] }
