@@ -20,11 +20,14 @@ type Decoder struct {
 	// restart is the last place at which the Decoder remembered nothing but its State.
 	restart Position
 
-	top           []byte // the start of the input, until it has been surveyed
-	encodingKnown bool
-	surveyed      bool
-	atStart       bool // no line has been handed out since the start of the input
-	utf16         io.WriteCloser
+	// input is nil if the Decoder began in the middle, where there is no byte order mark.
+	input io.WriteCloser
+	// decoded is true if there was one, so that offsets in the text are not the input's.
+	decoded bool
+
+	top      []byte // the start of the input, until it has been surveyed
+	surveyed bool
+	atStart  bool // no line has been handed out since the start of the input
 
 	partial gatherer
 	writers writerTable
@@ -75,6 +78,8 @@ func NewDecoder(from Position, state State, emit func(*Line)) *Decoder {
 	d := &Decoder{emit: emit, at: from, restart: from, atStart: from.Offset == 0}
 	if from.Offset > 0 {
 		d.settle(state)
+	} else {
+		d.input = newBytesWriter(d)
 	}
 	return d
 }
@@ -82,14 +87,11 @@ func NewDecoder(from Position, state State, emit func(*Line)) *Decoder {
 // Write takes the next bytes. Half a line waits for the rest, and the first
 // 32 KiB of an input wait to be surveyed, until Pause or Close.
 func (d *Decoder) Write(p []byte) {
-	switch {
-	case !d.encodingKnown:
-		d.writeFirstBytes(p)
-	case d.utf16 != nil:
-		_, _ = d.utf16.Write(p) // Bad code units become U+FFFD, so it cannot fail.
-	default:
+	if d.input == nil {
 		d.writeText(p)
+		return
 	}
+	_, _ = d.input.Write(p) // Bad code units become U+FFFD, so it cannot fail.
 }
 
 // WriteRecord takes one whole record, of a line or several, from a source that
@@ -116,7 +118,7 @@ func (d *Decoder) WriteRecord(text []byte, at time.Time) {
 // Pause says that no more bytes are to be had for now. Whole lines that were
 // held back to see what follows them are handed out.
 func (d *Decoder) Pause() {
-	if !d.surveyed && d.encodingKnown && bytes.Contains(d.top, newline) {
+	if !d.surveyed && bytes.Contains(d.top, newline) {
 		d.endSurveyEarly()
 	}
 	d.releaseWrapped()
@@ -124,8 +126,8 @@ func (d *Decoder) Pause() {
 
 // Close ends the input, and hands out all that was held back.
 func (d *Decoder) Close() {
-	if d.utf16 != nil {
-		_ = d.utf16.Close() // As in Write.
+	if d.input != nil {
+		_ = d.input.Close() // As in Write.
 	}
 	if !d.surveyed {
 		d.endSurvey(survey(d.top))
@@ -215,7 +217,7 @@ func (d *Decoder) remembersNothing() bool {
 	inForm := d.doc != nil || d.table != nil || d.entry != nil
 	inLine := d.wrapped != nil || len(d.split) > 0
 	inRecord := d.block.writer != nil || d.inValue
-	inMidInput := !d.atStart && d.utf16 == nil // Offsets in UTF-16 are not those of its text.
+	inMidInput := !d.atStart && !d.decoded
 	return inMidInput && !inForm && !inLine && !inRecord
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
@@ -323,7 +324,7 @@ func (doc *document) endRecord(d *Decoder) {
 	case len(doc.prefix) > 0:
 		d.peel(slices.Concat(doc.prefix, record), &c)
 	case record[0] == '"':
-		d.record(unquote(record), &c)
+		d.record(rawjson.Unquote(record), &c)
 	case record[0] == '[':
 		d.row(record, doc.parent, &c)
 	case shape.StartsOwnJSON(record) && !relaysBlock(record):

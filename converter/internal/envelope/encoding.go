@@ -1,44 +1,35 @@
 package envelope
 
 import (
-	"bytes"
+	"io"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// markLen is the length of UTF-16's byte order mark.
-const markLen = 2
-
-// writeFirstBytes waits until there is room for a byte order mark. An input that
-// has one goes through the library's decoder. Any other goes past it, because
-// its lines are read in place and found again by their offsets.
-func (d *Decoder) writeFirstBytes(p []byte) {
-	n := min(len(p), markLen-len(d.top))
-	d.top = append(d.top, p[:n]...)
-	if len(d.top) < markLen {
-		return
-	}
-	first := d.top
-	d.top, d.encodingKnown = nil, true
-
-	toUTF8 := unicode.BOMOverride(transform.Nop)
-	text, _, _ := transform.Bytes(toUTF8, first)
-	if !bytes.Equal(text, first) {
-		toUTF8.Reset()
-		d.utf16 = transform.NewWriter(textWriter{d}, toUTF8)
-	}
-	d.Write(first)
-	d.Write(p[n:])
+// newBytesWriter returns the way from an input's bytes to d's text.
+func newBytesWriter(d *Decoder) io.WriteCloser {
+	return transform.NewWriter(decodedText{d}, unicode.BOMOverride(plainText{d: d}))
 }
 
-type textWriter struct{ d *Decoder }
+// decodedText takes what the library makes of an input that has a byte order mark.
+type decodedText struct{ d *Decoder }
 
-func (w textWriter) Write(p []byte) (int, error) {
-	w.d.writeText(p)
+func (t decodedText) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		t.d.decoded = true
+		t.d.writeText(p)
+	}
 	return len(p), nil
 }
 
-// withoutMark drops the character U+FEFF from the start of a line. It can stand
-// on any line, since files get joined.
-func withoutMark(line []byte) []byte { return trimPrefix(line, "\ufeff") }
+// plainText takes any other input. It is transform.Nop without the copy.
+type plainText struct {
+	transform.NopResetter
+	d *Decoder
+}
+
+func (t plainText) Transform(_, src []byte, _ bool) (written, read int, err error) {
+	t.d.writeText(src)
+	return 0, len(src), nil
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
@@ -130,14 +131,14 @@ func (f *fields) has(r role) bool { return f.seen&(1<<r) != 0 }
 func (f *fields) read(object []byte, depth int) []byte {
 	const deepest = 3
 	for {
-		key, value, rest := nextMember(object)
+		key, value, rest := rawjson.NextMember(object)
 		if key == nil {
 			return rest
 		}
 		object = rest
 		r := roleOf(key)
 		if r == roleNested && hasPrefix(value, `"{`) {
-			value = unquote(value)
+			value = rawjson.Unquote(value)
 		}
 		switch {
 		case len(value) == 0 || string(value) == `""`:
@@ -161,7 +162,7 @@ func (f *fields) read(object []byte, depth int) []byte {
 func isList(value []byte) bool { return value[0] == '[' }
 
 func (f *fields) set(r role, value []byte) {
-	body := stringBody(value)
+	body := rawjson.StringBody(value)
 	switch r {
 	case roleMessage, roleLiveLine:
 		hasNone := f.message == nil || string(f.message) == "null"
@@ -183,7 +184,7 @@ func (f *fields) set(r role, value []byte) {
 	case roleSeverity:
 		f.severity = severities[string(body)]
 	case roleSourceLocation:
-		for key, part := range members(value) {
+		for key, part := range rawjson.Members(value) {
 			f.set(roles["sourceLocation."+string(key)], part)
 		}
 	case roleSourceFile:
@@ -266,7 +267,7 @@ func (f *fields) name(r role, value []byte) {
 // isOwnObject recognises a process's own JSON whatever the order of its keys.
 func isOwnObject(object []byte) bool {
 	var f fields
-	for key := range members(object) {
+	for key := range rawjson.Members(object) {
 		f.seen |= 1 << roles[string(key)]
 	}
 	return f.isOwn()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
@@ -96,7 +97,7 @@ func goesOnUnquoted(text []byte) bool {
 		if quote < 0 {
 			return true
 		}
-		at += quote + stringLen(text[at+quote:])
+		at += quote + rawjson.StringLen(text[at+quote:])
 		if at > anchor {
 			anchor = nextAnchor(text, at)
 		}
@@ -162,7 +163,7 @@ func (r cutRule) lineLen(text []byte) int {
 // searchFrom returns the first place at which a second line could start.
 func (r cutRule) searchFrom(text []byte) int {
 	if shape.StartsOwnJSON(text) {
-		return valueLen(text)
+		return rawjson.ValueLen(text)
 	}
 	header := klog.HeaderLen(text)
 	from := max(1, header+klog.BlockTokenLen(text[header:]))

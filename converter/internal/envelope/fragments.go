@@ -1,6 +1,10 @@
 package envelope
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
+)
 
 // A splitLine is a line that a container runtime or the journal cut into
 // fragments, of which the last has not come yet.
@@ -101,7 +105,7 @@ func (d *Decoder) docker(text []byte, c *context) bool {
 	if !hasPrefix(text, lead+`"`) {
 		return false
 	}
-	message, n := appendUnquoted(d.scratch[c.layers][:0], text[len(lead):])
+	message, n := rawjson.AppendUnquoted(d.scratch[c.layers][:0], text[len(lead):])
 	d.scratch[c.layers] = message
 	rest, ok := between(text[len(lead)+n:], streamKey, `"}`)
 	if !ok || len(rest) < len("stderr") {

@@ -2,11 +2,9 @@ package envelope
 
 import (
 	"bytes"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
 )
@@ -39,31 +37,6 @@ func FuzzDecoder(f *testing.F) {
 		wantSame(t, "in pieces", pieces, lines)
 		if len(lines) > 0 {
 			wantResumable(t, input, lines, d.State(), lines[int(n)%len(lines)].Restart)
-		}
-	})
-}
-
-// FuzzJSON holds the readers of JSON to what encoding/json makes of valid input.
-func FuzzJSON(f *testing.F) {
-	f.Add([]byte(audit))
-	f.Add([]byte(` { "a" : "\u00e9\ud83d\ude00\\\"\n" , "b":[1, {"c":"]"}], "d":null }`))
-	f.Fuzz(func(t *testing.T, input []byte) {
-		got := map[string][]byte{}
-		for key, value := range members(trimLeft(input)) {
-			got[string(unescape(key))] = trimRight(value)
-		}
-		var want map[string]json.RawMessage
-		if json.Unmarshal(input, &want) != nil || !utf8.Valid(input) {
-			return
-		}
-		for key, value := range want {
-			if !bytes.Equal(got[key], value) {
-				t.Fatalf("%q is %s, want %s", key, got[key], value)
-			}
-			var text string
-			if value[0] == '"' && json.Unmarshal(value, &text) == nil && string(unquote(value)) != text {
-				t.Fatalf("%s reads as %q, want %q", value, unquote(value), text)
-			}
 		}
 	})
 }

@@ -47,7 +47,7 @@ func (g *gatherer) add(d *Decoder, p []byte, c *context) {
 
 func (g *gatherer) beginStream(d *Decoder) {
 	g.overlong, g.c.flattened = true, true
-	text := trimLeft(withoutMark(g.text))
+	text := trimLeft(g.text)
 	if g == &d.partial {
 		d.releaseWrapped()
 		if d.doc != nil && continuesJSON(text) {

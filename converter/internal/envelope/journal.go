@@ -3,6 +3,8 @@ package envelope
 import (
 	"bytes"
 	"encoding/binary"
+
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 )
 
 // A journalEntry is an entry of `journalctl -o export`, which ends at an empty
@@ -36,7 +38,7 @@ func (d *Decoder) entryLine(line []byte) bool {
 		const sizeLen = 8
 		e.value = append(append(e.value, line...), '\n')
 		if len(e.value) > sizeLen && uint64(len(e.value)-sizeLen) > binary.LittleEndian.Uint64(e.value) {
-			e.object = appendMember(e.object, e.key, e.value[sizeLen:len(e.value)-1])
+			e.object = rawjson.AppendMember(e.object, e.key, e.value[sizeLen:len(e.value)-1])
 			e.key, e.value = "", e.value[:0]
 		}
 		return true
@@ -48,7 +50,7 @@ func (d *Decoder) entryLine(line []byte) bool {
 		d.closeEntry()
 		return false
 	case isText:
-		e.object = appendMember(e.object, string(key), value)
+		e.object = rawjson.AppendMember(e.object, string(key), value)
 	default:
 		e.key = string(key)
 	}

@@ -8,7 +8,6 @@ func (d *Decoder) physicalLine(line []byte, c *context) {
 	for hasSuffix(line, "\r") || hasSuffix(line, "\n") {
 		line = line[:len(line)-1]
 	}
-	line = withoutMark(line)
 	switch {
 	case d.state.CarriageReturns && contains(line, "\n"):
 		d.record(line, c) // The input has both kinds of line end.

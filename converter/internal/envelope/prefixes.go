@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode"
 
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
@@ -92,8 +93,8 @@ func (d *Decoder) lokiLabels(text []byte, c *context) ([]byte, bool) {
 		if !ok || !hasPrefix(rest, `"`) {
 			return nil, false
 		}
-		end := stringLen(rest)
-		f.name(roleOf(key), stringBody(rest[:end]))
+		end := rawjson.StringLen(rest)
+		f.name(roleOf(key), rawjson.StringBody(rest[:end]))
 		text = trimLeft(trimPrefix(rest[end:], ","))
 	}
 	c.writer = d.writer(c.writer, &f.names)
@@ -111,7 +112,7 @@ func (d *Decoder) logfmt(text []byte, c *context) ([]byte, outcome) {
 		return nil, finished
 	}
 	quoted := text[at+len(" msg="):]
-	message, n := appendUnquoted(d.scratch[c.layers][:0], quoted)
+	message, n := rawjson.AppendUnquoted(d.scratch[c.layers][:0], quoted)
 	d.scratch[c.layers] = message
 	after := quoted[n:]
 	isRelayed := isAnchor(message) || indexUnquoted(after, " stream=std") >= 0 || indexUnquoted(after, " subsys=klog") >= 0

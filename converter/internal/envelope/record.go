@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/converter/internal/shape"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
@@ -113,11 +114,11 @@ func (d *Decoder) message(f *fields, c *context) {
 	text := d.scratch[c.layers][:0]
 	switch f.message[0] {
 	case '"':
-		text, _ = appendUnquoted(text, f.message)
+		text, _ = rawjson.AppendUnquoted(text, f.message)
 	case '{':
 		text = append(text, f.message...)
 	case '[': // The journal's form for bytes that are not UTF-8.
-		for b := range elements(f.message) {
+		for b := range rawjson.Elements(f.message) {
 			text = append(text, byte(number(b)))
 		}
 	default:
@@ -154,23 +155,23 @@ func continuesRecord(text []byte) bool {
 //	["1741944414212480000","I0314 …"]
 func (d *Decoder) row(array, parent []byte, c *context) {
 	var object, last []byte
-	for cell := range elements(array) {
-		body := stringBody(cell)
+	for cell := range rawjson.Elements(array) {
+		body := rawjson.StringBody(cell)
 		isDate := len(body) > 0 && isoLen(body) == len(body)
 		switch {
 		case cell[0] == '{':
-			for key, value := range members(cell) {
+			for key, value := range rawjson.Members(cell) {
 				if string(key) == "field" {
-					last = stringBody(value)
+					last = rawjson.StringBody(value)
 				} else if string(key) == "value" && last != nil {
-					object, last = append(appendKey(object, string(last)), value...), nil
+					object, last = append(rawjson.AppendKey(object, string(last)), value...), nil
 				}
 			}
 		case cell[0] != '"':
 		case allDigits(body) || isDate:
-			object = append(appendKey(object, "@timestamp"), cell...)
+			object = append(rawjson.AppendKey(object, "@timestamp"), cell...)
 		case contains(body, " ") || hasPrefix(body, "{"):
-			object = append(appendKey(object, "@message"), cell...)
+			object = append(rawjson.AppendKey(object, "@message"), cell...)
 		}
 	}
 	if object != nil {
@@ -204,25 +205,25 @@ var auditKeys = map[string]string{
 // restoreAuditEvent gives a row of AKSAudit the keys that Kubernetes wrote.
 func restoreAuditEvent(row []byte) []byte {
 	event := []byte(`{"kind":"Event","apiVersion":"audit.k8s.io/v1"`)
-	for column, value := range members(row) {
+	for column, value := range rawjson.Members(row) {
 		key := auditKeys[string(trimSuffix(column, utcSuffix))]
 		if key == "" || len(value) == 0 || string(value) == `""` || string(value) == "null" {
 			continue
 		}
 		switch key {
 		case "requestReceivedTimestamp", "stageTimestamp":
-			if at := readDate(stringBody(value), true).Time; !at.IsZero() {
-				value = appendQuoted(nil, at.Format("2006-01-02T15:04:05.000000Z"))
+			if at := readDate(rawjson.StringBody(value), true).Time; !at.IsZero() {
+				value = rawjson.AppendQuoted(nil, at.Format("2006-01-02T15:04:05.000000Z"))
 			}
 		case "user", "impersonatedUser", "sourceIPs", "objectRef", "responseStatus", "annotations":
 			if value[0] == '"' { // Azure's client and its CSV write objects as text.
-				value = unquote(value)
+				value = rawjson.Unquote(value)
 				if !json.Valid(value) {
 					continue
 				}
 			}
 		}
-		event = append(appendKey(event, key), value...)
+		event = append(rawjson.AppendKey(event, key), value...)
 	}
 	event = append(event, '}')
 	var tight bytes.Buffer

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
@@ -56,7 +57,7 @@ func withPlainMarks(body []byte) []byte {
 	name := bytes.TrimLeft(body, " -[")
 	switch {
 	case hasPrefix(name, `\"`):
-		body = unescape(body)
+		body = rawjson.Unescape(body)
 	case hasPrefix(name, `""`) && len(name) > 2 && name[2] != ' ':
 		body = replace(body, `""`, `"`)
 	case hasPrefix(name, "&quot;") || hasPrefix(name, "&#34;"):
@@ -161,8 +162,8 @@ func unquoteField(before, quoted []byte) ([]byte, int) {
 	hasEscapedQuote := quote > 0 && text[quote-1] == '\\'
 	switch {
 	case followsKey || hasEscapedQuote:
-		n := stringLen(quoted)
-		return unquote(quoted[:n]), n
+		n := rawjson.StringLen(quoted)
+		return rawjson.Unquote(quoted[:n]), n
 	case quote < 0:
 		return text, len(quoted)
 	case quote+1 < len(text) && !isColumnBreak(rune(text[quote+1])) && text[quote+1] != ']':

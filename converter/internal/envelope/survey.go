@@ -47,7 +47,7 @@ func (d *Decoder) endSurvey(state State) {
 }
 
 func (d *Decoder) settle(state State) {
-	d.state, d.encodingKnown, d.surveyed = state, true, true
+	d.state, d.surveyed = state, true
 	d.root = &Writer{Unordered: state.Unordered}
 }
 
@@ -60,7 +60,7 @@ func survey(top []byte) State {
 	}
 	var lines [][]byte
 	for line := range bytes.SplitSeq(start, lineEnd) {
-		line = withoutMark(bytes.TrimRight(line, "\r"))
+		line = bytes.TrimRight(line, "\r")
 		if len(line) > 0 {
 			lines = append(lines, line)
 		}

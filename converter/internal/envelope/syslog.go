@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 )
 
 // A syslogTag is the "cp1 k3s[812]: " after a syslog stamp.
@@ -96,7 +97,7 @@ func cutEscapedLine(text []byte) (line, rest []byte) {
 	for at := 0; at < len(text); at++ {
 		switch {
 		case text[at] == '"':
-			at += stringLen(text[at:]) - 1
+			at += rawjson.StringLen(text[at:]) - 1
 		case hasPrefix(text[at:], octalNewline) && isLaterLine(text[at+len(octalNewline):]):
 			return text[:at], text[at+len(octalNewline):]
 		}

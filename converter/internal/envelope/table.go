@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 )
 
 // A table is CSV with a header row, parted by commas, semicolons or tabs.
@@ -199,7 +201,7 @@ func (d *Decoder) endRow() {
 		if !t.isMessage[i] {
 			cell = strings.TrimSpace(cell)
 		}
-		t.object = appendMember(t.object, t.columns[i], cell)
+		t.object = rawjson.AppendMember(t.object, t.columns[i], cell)
 	}
 	t.object = append(t.object, '}')
 	c := t.c

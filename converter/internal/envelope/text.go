@@ -1,6 +1,10 @@
 package envelope
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
+)
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
@@ -53,7 +57,7 @@ func indexUnquoted(text []byte, part string) int {
 	for at := 0; at < len(text); at++ {
 		switch {
 		case text[at] == '"':
-			at += stringLen(text[at:]) - 1
+			at += rawjson.StringLen(text[at:]) - 1
 		case hasPrefix(text[at:], part):
 			return at
 		}

@@ -24,7 +24,7 @@ type JSONRecord struct {
 // ParseJSON reads a record. It fails if the line has no msg or no time.
 func ParseJSON(line []byte) (JSONRecord, bool) {
 	var room [24]Pair
-	members, ok := AppendMembers(room[:0], string(line))
+	members, ok := AppendMembers(room[:0], line)
 	if !ok {
 		return JSONRecord{}, false
 	}

@@ -15,7 +15,7 @@ func agreesWithTheLibrary(object string) bool {
 	if json.Unmarshal([]byte(object), &want) != nil || !strings.HasPrefix(object, "{") || strings.ToValidUTF8(object, "") != object {
 		return true
 	}
-	members, whole := AppendMembers(nil, object)
+	members, whole := AppendMembers(nil, []byte(object))
 	got := map[string]string{}
 	for _, m := range members {
 		got[m.Key] = Plain(m.Value)
@@ -38,7 +38,7 @@ func TestMembersAreTheLibrarysAndACutObjectFails(t *testing.T) {
 			t.Fatalf("%s is read wrongly", object)
 		}
 		cut := object[:rapid.IntRange(0, len(object)-1).Draw(t, "cut")]
-		if _, whole := AppendMembers(nil, string(cut)); whole {
+		if _, whole := AppendMembers(nil, cut); whole {
 			t.Fatalf("%s is taken to be whole", cut)
 		}
 		list := rapid.SliceOfN(text, 1, 4).Draw(t, "list")

@@ -49,7 +49,7 @@ type JSONLine []klog.Pair
 
 // ParseJSON reads a line into the room of j. It fails if the line is cut short.
 func (j JSONLine) ParseJSON(text []byte) (JSONLine, bool) {
-	return klog.AppendMembers(j[:0], string(text))
+	return klog.AppendMembers(j[:0], text)
 }
 
 func (j JSONLine) text(key string) string { return klog.Plain(klog.Message{Pairs: j}.Value(key)) }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/converter/internal/redact"
 	"github.com/klogspan/klogspan/converter/internal/shape"
@@ -45,7 +45,7 @@ func IsAuditEvent(line []byte) bool {
 func ReadAudit(line []byte) (*Event, error) {
 	var e Event
 	var received, ended, last []byte
-	for key, value := range envelope.Members(line) {
+	for key, value := range rawjson.Members(line) {
 		last = value
 		if isCutString(value) {
 			break
@@ -54,9 +54,9 @@ func ReadAudit(line []byte) (*Event, error) {
 		case "protoPayload":
 			return readCloudAuditEntry(line)
 		case "requestReceivedTimestamp":
-			received = envelope.Plain(value)
+			received = rawjson.Plain(value)
 		case "stageTimestamp":
-			ended = envelope.Plain(value)
+			ended = rawjson.Plain(value)
 		default:
 			e.readMember(key, value)
 		}
@@ -111,7 +111,7 @@ func (e *Event) readMember(key, value []byte) {
 	case "impersonatedUser":
 		e.Impersonated = text(member(value, "username"))
 	case "sourceIPs":
-		for address := range envelope.Elements(value) {
+		for address := range rawjson.Elements(value) {
 			e.SourceIP = text(address)
 			break
 		}
@@ -136,8 +136,8 @@ func (e *Event) readMessage(status []byte) {
 }
 
 func (e *Event) readAnnotations(object []byte) {
-	for key, value := range envelope.Members(object) {
-		key = envelope.Unescaped(key)
+	for key, value := range rawjson.Members(object) {
+		key = rawjson.Unescape(key)
 		if isWanted(key) && !isCutString(value) {
 			e.Annotations = append(e.Annotations, annotation{string(key), text(value)})
 		}
@@ -158,7 +158,7 @@ func (e *Event) Withhold() {
 
 // member returns the raw value of an object's key, or nil.
 func member(object []byte, wanted string) []byte {
-	for key, value := range envelope.Members(object) {
+	for key, value := range rawjson.Members(object) {
 		if string(key) == wanted && !isCutString(value) {
 			return value
 		}
@@ -166,7 +166,7 @@ func member(object []byte, wanted string) []byte {
 	return nil
 }
 
-func text(value []byte) string { return string(envelope.Plain(value)) }
+func text(value []byte) string { return string(rawjson.Plain(value)) }
 
 func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
@@ -177,7 +177,7 @@ func hasPrefix(text []byte, prefix string) bool {
 
 // looseNumber also reads 200.0 and "200". It returns 0 for anything else.
 func looseNumber(value []byte) int {
-	n, _ := strconv.Atoi(string(klog.UpTo(envelope.Plain(value), '.')))
+	n, _ := strconv.Atoi(string(klog.UpTo(rawjson.Plain(value), '.')))
 	return max(0, n)
 }
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 )
 
 // An Event is all that klogspan keeps of an audit event. Bodies are never read
@@ -79,10 +79,10 @@ func (e *Event) decode(encoded string) {
 // abridged returns what was kept of the event, in the form in which it was logged.
 func (e *Event) abridged() string {
 	var scratch [1024]byte
-	b := envelope.AppendQuoted(append(scratch[:0], `{"auditID":`...), e.AuditID)
+	b := rawjson.AppendQuoted(append(scratch[:0], `{"auditID":`...), e.AuditID)
 	add := func(before, value, after string) {
 		if value != "" {
-			b = append(envelope.AppendQuoted(append(b, before...), value), after...)
+			b = append(rawjson.AppendQuoted(append(b, before...), value), after...)
 		}
 	}
 	add(`,"stage":`, e.Stage, "")
@@ -104,8 +104,8 @@ func (e *Event) abridged() string {
 	}
 	separator := `,"annotations":{`
 	for _, a := range e.Annotations {
-		b = envelope.AppendQuoted(append(b, separator...), a.key)
-		b = envelope.AppendQuoted(append(b, ':'), a.value)
+		b = rawjson.AppendQuoted(append(b, separator...), a.key)
+		b = rawjson.AppendQuoted(append(b, ':'), a.value)
 		separator = ","
 	}
 	if len(e.Annotations) > 0 {

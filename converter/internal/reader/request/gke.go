@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 )
 
 // GKE gives its audit log only as Cloud Audit Log entries:
@@ -29,12 +29,12 @@ var httpStatus = [...]int{200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409,
 
 func readCloudAuditEntry(line []byte) (*Event, error) {
 	e := Event{Stage: stageComplete, noQuery: true}
-	for key, value := range envelope.Members(line) {
+	for key, value := range rawjson.Members(line) {
 		switch string(key) {
 		case "protoPayload":
 			e.readPayload(value)
 		case "timestamp":
-			e.Ended = looseTime(envelope.Plain(value))
+			e.Ended = looseTime(rawjson.Plain(value))
 		case "labels":
 			e.readAnnotations(value)
 		case "operation":
@@ -60,7 +60,7 @@ func readCloudAuditEntry(line []byte) (*Event, error) {
 func (e *Event) readPayload(payload []byte) {
 	var resource string
 	e.Code = http.StatusOK // JSON leaves out a status whose code is 0
-	for key, value := range envelope.Members(payload) {
+	for key, value := range rawjson.Members(payload) {
 		switch string(key) {
 		case "methodName":
 			method := text(value)

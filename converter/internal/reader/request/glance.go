@@ -3,8 +3,8 @@ package request
 import (
 	"time"
 
-	"github.com/klogspan/klogspan/converter/internal/envelope"
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/rawjson"
 	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
@@ -180,7 +180,7 @@ func (g *Glance) AtHTTPLog(text []byte) bool {
 func (g *Glance) atHTTPLogNames() {
 	c := cursor(g.asked)
 	g.Verb, g.URI = c.quoted(structuredLead+"verb="), c.quoted(" URI=")
-	g.Agent = envelope.Unescaped(g.Agent)
+	g.Agent = rawjson.Unescape(g.Agent)
 }
 
 func (g *Glance) isReadable() bool { return len(g.Verb) > 0 && len(g.URI) > 0 && g.Took != Untimed }
@@ -195,8 +195,8 @@ func (g *Glance) atPairs(m klog.Message) {
 // AtHTTPLogJSON is AtHTTPLog for a whole line of JSON logging.
 func (g *Glance) AtHTTPLogJSON(line []byte) bool {
 	*g = Glance{Took: Untimed}
-	for key, value := range envelope.Members(line) {
-		g.atPair(key, envelope.Plain(value))
+	for key, value := range rawjson.Members(line) {
+		g.atPair(key, rawjson.Plain(value))
 	}
 	return g.isReadable() && g.Ended != 0
 }
@@ -246,12 +246,12 @@ func (c *cursor) quoted(lead string) []byte {
 		return nil
 	}
 	rest := (*c)[len(lead):]
-	n := envelope.StringLen(rest)
+	n := rawjson.StringLen(rest)
 	if n == len(rest) {
 		return nil
 	}
 	*c = rest[n:]
-	return envelope.Unescaped(rest[1 : n-1])
+	return rawjson.Unescape(rest[1 : n-1])
 }
 
 // upToQuote returns the rest of a string that can hold no quote mark, and passes its end.
@@ -268,7 +268,7 @@ func (c *cursor) restOfString() []byte {
 	if len(text) == 0 || text[len(text)-1] != '\\' {
 		return text
 	}
-	n := envelope.StringLen(append([]byte(`"`), start...)) - 1
+	n := rawjson.StringLen(append([]byte(`"`), start...)) - 1
 	*c = start[n:]
 	return start[:n-1]
 }
