@@ -47,7 +47,7 @@ func TestDiffAsAGate(t *testing.T) {
 		"first.log same.log":                        {"No regression.", exitDone},
 		"first.log slower.log":                      {"GET nodes p50 3.", exitGate},
 		"slower.log first.log":                      {"No regression, 1 improvement", exitDone},
-		"first.log slower.log --at 09:01":           {"after 2025-03-14 09:01:00 1m0s 600", exitGate},
+		"first.log slower.log --at 09:01":           {"after 2025-03-14 09:01:00 60.0s 600", exitGate},
 		"first.log slower.log --format json":        {`"verdict": "regression", "of": "request", "name": "GET nodes", "measure": "p50_ms"`, exitGate},
 		"first.log slower.log --format markdown":    {"| `GET nodes` | p50 |", exitGate},
 		"first.log slower.log --where request=*ods": {"No regression.", exitDone},

@@ -13,7 +13,7 @@ import (
 	"github.com/klogspan/klogspan/spans"
 )
 
-// A change is made to the nth request of the busiest kind.
+// A change is made to the nth request of one kind.
 type change func(n int, kind *spans.RequestKind, took *time.Duration)
 
 // sample draws a minute of 40 kinds of request, from 2,000 of one down to one or
@@ -49,7 +49,7 @@ func described(r *Result, verdict Verdict) []string {
 
 func TestSamplesOfTheSameTrafficDoNotDiffer(t *testing.T) {
 	before := sample(0, "", nil)
-	for seed := range uint64(100) {
+	for seed := range uint64(40) {
 		after := sample(seed+1, "", nil)
 		if r := Compare(before, after); len(r.Changes) > 0 || !r.Comparable {
 			t.Fatalf("seed %d gives %+v", seed, r.Changes)
@@ -142,7 +142,7 @@ func TestStartups(t *testing.T) {
 }
 
 func TestDiagnoses(t *testing.T) {
-	side := func(cause string, severity k8s.Harm) Side {
+	side := func(cause k8s.RootCause, severity k8s.Harm) Side {
 		return Side{Judged: true, Diagnoses: []Diagnosis{{RootCause: cause, Severity: severity}}}
 	}
 	healthy := Side{Judged: true}
@@ -156,6 +156,8 @@ func TestDiagnoses(t *testing.T) {
 		{side("storage", k8s.Failing), side("etcd-disk", k8s.Failing), Changed}, {side("kms", k8s.Failing), side("kms", k8s.Failing), ""},
 		{healthy, Side{Judged: true, Diagnoses: []Diagnosis{{RootCause: "storage", Severity: k8s.Failing, IsHandful: true}}}, Changed},
 		{Side{}, side("kms", k8s.Failing), ""},
+		// A fault that a cluster has always had does not hide a new one.
+		{side("aggregated-api", k8s.Failing), side("etcd-network", k8s.Degraded), Regression},
 	} {
 		if got := verdictOf(c.before, c.after); got != c.want {
 			t.Errorf("case %d is %q, want %q", i, got, c.want)

@@ -9,33 +9,60 @@ import (
 
 // A Diagnosis is what is compared of one of explain's.
 type Diagnosis struct {
-	RootCause, Culprit, Summary string
-	Severity                    k8s.Harm
+	RootCause        k8s.RootCause
+	Culprit, Summary string
+	Severity         k8s.Harm
 	// IsHandful is true if all its harm was to a handful of requests.
 	IsHandful bool
 }
 
 func (d Diagnosis) isSerious() bool { return d.Severity >= k8s.Degraded && !d.IsHandful }
 
+// stallCauses may each be given for the same stall, depending on what else the logs hold.
+var stallCauses = []k8s.RootCause{
+	k8s.Storage, k8s.EtcdDisk, k8s.EtcdDefrag, k8s.EtcdElection, k8s.EtcdNetwork, k8s.NoisyClient, k8s.APIServerStarved, k8s.Unknown,
+}
+
+// diagnosesByCause holds the worst diagnosis of each root cause.
+type diagnosesByCause map[k8s.RootCause]Diagnosis
+
+func worstByCause(diagnoses []Diagnosis) diagnosesByCause {
+	byCause := diagnosesByCause{}
+	for _, d := range diagnoses {
+		known := byCause[d.RootCause]
+		if d.Severity > known.Severity || d.Severity == known.Severity && d.isSerious() {
+			byCause[d.RootCause] = d
+		}
+	}
+	return byCause
+}
+
+// worstLike returns the worst severity of a cause, and of those that it may be taken for.
+func (all diagnosesByCause) worstLike(cause k8s.RootCause) k8s.Harm {
+	worst := all[cause].Severity
+	if slices.Contains(stallCauses, cause) {
+		for _, other := range stallCauses {
+			worst = max(worst, all[other].Severity)
+		}
+	}
+	return worst
+}
+
 // compareDiagnoses goes by root cause, since a culprit such as a pod may well have
-// another name after an upgrade. Which cause a stall is put down to depends on what
-// else the logs hold, so it is a regression only if the worst of all is worse too.
+// another name after an upgrade.
 func (r *Result) compareDiagnoses(before, after []Diagnosis) {
-	was, worstBefore := worstByCause(before)
-	is, worstAfter := worstByCause(after)
-	causes := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is)))
-	slices.Sort(causes)
-	for _, cause := range slices.Compact(causes) {
+	was, is := worstByCause(before), worstByCause(after)
+	for _, cause := range slices.Sorted(maps.Keys(worstByCause(slices.Concat(before, after)))) {
 		a, b := was[cause], is[cause]
-		c := Change{Of: OfDiagnosis, Name: cause, Measure: Severity, Verdict: Changed, Before: float64(a.Severity), After: float64(b.Severity)}
+		c := Change{Of: OfDiagnosis, Name: string(cause), Measure: Severity, Verdict: Changed, Before: float64(a.Severity), After: float64(b.Severity)}
 		switch {
 		case a.Severity == b.Severity:
 			continue
 		case a.isSerious() && b.isSerious():
 			// A request or two can tip one severity into the next. The traffic shows if it is worse.
-		case b.Severity > worstBefore && b.isSerious():
+		case b.isSerious() && b.Severity > was.worstLike(cause):
 			c.Verdict = Regression
-		case a.Severity > worstAfter && a.isSerious():
+		case a.isSerious() && a.Severity > is.worstLike(cause):
 			c.Verdict = Improvement
 		}
 		c.Diagnosis, c.weight = &b, max(c.Before, c.After)
@@ -44,16 +71,4 @@ func (r *Result) compareDiagnoses(before, after []Diagnosis) {
 		}
 		r.Changes = append(r.Changes, c)
 	}
-}
-
-func worstByCause(diagnoses []Diagnosis) (byCause map[string]Diagnosis, worst k8s.Harm) {
-	byCause = map[string]Diagnosis{}
-	for _, d := range diagnoses {
-		known := byCause[d.RootCause]
-		if d.Severity > known.Severity || d.Severity == known.Severity && d.isSerious() {
-			byCause[d.RootCause] = d
-		}
-		worst = max(worst, d.Severity)
-	}
-	return byCause, worst
 }

@@ -36,7 +36,7 @@ func NewSide(store *traffic.Store, q traffic.Query, explained *explain.Result) S
 
 // shareOf judges a diagnosis by those of its findings that lie in the side's time.
 func (s Side) shareOf(d *explain.Diagnosis) Diagnosis {
-	share := Diagnosis{RootCause: string(d.RootCause), Culprit: d.Culprit, Summary: d.Summary}
+	share := Diagnosis{RootCause: d.RootCause, Culprit: d.Culprit, Summary: d.Summary}
 	victims, onlyVictims := 0, true
 	for _, f := range d.Findings {
 		if !s.holds(f.Start, f.End) {

@@ -35,7 +35,8 @@ func (r *Result) compareTraffic(before, after Side) {
 	}
 	r.compareRate(OfAll, all)
 	if tooFew > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("The latency of %s after was not judged: it takes %d of a kind on each side.", term.Count(tooFew, "request"), leastSample))
+		r.Notes = append(r.Notes, fmt.Sprintf("Latency was compared only for kinds with %d requests on each side, which leaves out %s of the after side.",
+			leastSample, term.Count(tooFew, "request")))
 	}
 	r.compareClients(before, after)
 }

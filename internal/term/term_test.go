@@ -2,6 +2,10 @@ package term
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
+	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -43,16 +47,33 @@ func TestTextFitsItsWidth(t *testing.T) {
 	}
 }
 
-func TestNumbers(t *testing.T) {
-	for text, want := range map[string]string{
-		"10us": "0ms", "440us": "0.4ms", "38.4ms": "38ms", "999.6ms": "1.00s", "9.996s": "10.0s", "61s": "61.0s",
-		"199.7s": "3m20s", "59m59.9s": "1h00m", "-1.5s": "-1.50s", "-2562047h47m16.854775808s": "-2562047h47m",
-	} {
-		d, _ := time.ParseDuration(text)
-		if got := Duration(d); got != want {
-			t.Errorf("Duration(%s) = %s, want %s", text, got, want)
+// The report's page is tested against the same table, whose lengths are in milliseconds.
+func TestFigures(t *testing.T) {
+	length := func(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }
+	spellers := map[string]func(float64) string{
+		"duration": func(ms float64) string { return Duration(length(ms)) },
+		"latency":  func(ms float64) string { return Latency(length(ms)) },
+		"rate":     Rate,
+		"percent":  Percent,
+	}
+	var table map[string][][2]any
+	text, err := os.ReadFile("testdata/figures.json")
+	if err := errors.Join(err, json.Unmarshal(text, &table)); err != nil {
+		t.Fatal(err)
+	}
+	for name, cases := range table {
+		for _, c := range cases {
+			if got := spellers[name](c[0].(float64)); got != c[1] {
+				t.Errorf("the %s %v is %s, want %s", name, c[0], got, c[1])
+			}
 		}
 	}
+	if got := Duration(math.MinInt64); got != "-106752 days" {
+		t.Errorf("the least duration is %s", got)
+	}
+}
+
+func TestCounts(t *testing.T) {
 	got := []string{Number(-123456), Count(1, "file"), Count(1200, "file"), Count(0, "process"), Count(2, "retry"), Bytes(50), Bytes(1_204_000), Bytes(31_940_000)}
 	if want := []string{"-123,456", "1 file", "1,200 files", "0 processes", "2 retries", "50 B", "1.20 MB", "31.9 MB"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -1,4 +1,5 @@
-// Package term prepares text for a terminal.
+// Package term prepares text and numbers for people to read, so that every view
+// spells them alike.
 package term
 
 import (
@@ -33,6 +34,9 @@ func printable(r rune) rune {
 	}
 	return r
 }
+
+// Code returns log text as Markdown's inline code, which it cannot break out of.
+func Code(text string) string { return "`" + strings.ReplaceAll(Safe(text), "`", "'") + "`" }
 
 // Cells returns the number of columns that text takes.
 func Cells(text string) int { return ansi.StringWidth(text) }

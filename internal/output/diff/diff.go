@@ -31,7 +31,7 @@ var Formats = map[string]func(io.Writer, View) error{
 }
 
 func (v View) write(w io.Writer, p *grid.Page) error {
-	p.Say(term.Bold, "%s", Headline(v.Result))
+	p.Say(term.Bold, "%s", headline(v.Result))
 	v.listTotals(p)
 	v.listChanges(p, compare.Regression, "Regressions", term.Red, 12)
 	v.listChanges(p, compare.Changed, "Other changes", "", 6)
@@ -47,8 +47,8 @@ func (v View) write(w io.Writer, p *grid.Page) error {
 	return err
 }
 
-// Headline counts the changes in a sentence.
-func Headline(r *compare.Result) string {
+// headline counts the changes in a sentence.
+func headline(r *compare.Result) string {
 	regressions := r.Count(compare.Regression)
 	if !r.Comparable && regressions == 0 {
 		return "Too little to compare: the two sides have no kind of request, startup or verdict in common."
@@ -68,7 +68,7 @@ func Headline(r *compare.Result) string {
 
 func (v View) listTotals(p *grid.Page) {
 	g := grid.Table{Columns: []grid.Column{{Kind: grid.Words}, {Heading: "from (UTC)", Kind: grid.Words}}}
-	for _, heading := range []string{"for", "requests", "per s", "p50", "p99", "5xx", "429", "401/3"} {
+	for _, heading := range []string{"for", "requests", "per s", "p50", "p99", "5xx", "429", "401/403"} {
 		g.Columns = append(g.Columns, grid.Column{Heading: heading})
 	}
 	for i, t := range []compare.Totals{v.Before, v.After} {
@@ -77,12 +77,12 @@ func (v View) listTotals(p *grid.Page) {
 		}
 		p50, p99 := "-", "-"
 		if t.Timed > 0 {
-			p50, p99 = grid.Latency(t.Quantile(0.5)), grid.Latency(t.Quantile(0.99))
+			p50, p99 = term.Latency(t.Quantile(0.5)), term.Latency(t.Quantile(0.99))
 		}
 		var row []grid.Cell
 		for _, text := range []string{
-			[]string{"before", "after"}[i], t.Start.Format(time.DateTime), t.End.Sub(t.Start).String(), term.Number(t.Count),
-			grid.Rate(t.PerSecond), p50, p99, term.Number(t.Failed), term.Number(t.Throttled), term.Number(t.Denied),
+			[]string{"before", "after"}[i], t.Start.Format(time.DateTime), term.Duration(t.End.Sub(t.Start)), term.Number(t.Count),
+			term.Rate(t.PerSecond), p50, p99, term.Number(t.Failed), term.Number(t.Throttled), term.Number(t.Denied),
 		} {
 			row = append(row, grid.Cell{Text: text})
 		}
@@ -114,27 +114,25 @@ func (v View) listChanges(p *grid.Page, verdict compare.Verdict, title string, s
 	for _, c := range shown {
 		if c.Diagnosis != nil && verdict == compare.Regression {
 			p.Gap()
-			p.Say("", "%s: %s", p.Name(c.Name), p.Name(c.Diagnosis.Summary))
+			p.Say("", "%s", p.Name(c.Diagnosis.Summary))
 		}
 	}
 }
 
 // mostTelling takes the measures in turns, so that many changes of one do not hide the others.
 func mostTelling(changes []compare.Change, most int) []compare.Change {
-	turns, taken := make([]int, len(changes)), map[compare.Measure]int{}
-	places := make([]int, len(changes))
+	// A change's turn is its place among those of its own measure.
+	type entry struct{ place, turn int }
+	entries := make([]entry, len(changes))
+	taken := map[compare.Measure]int{}
 	for i, c := range changes {
-		places[i], turns[i] = i, taken[c.Measure]
+		entries[i] = entry{i, taken[c.Measure]}
 		taken[c.Measure]++
 	}
-	slices.SortStableFunc(places, func(a, b int) int { return turns[a] - turns[b] })
-	places = places[:min(len(places), most)]
-	slices.Sort(places)
-	chosen := make([]compare.Change, len(places))
-	for i, place := range places {
-		chosen[i] = changes[place]
-	}
-	return chosen
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.turn - b.turn })
+	entries = entries[:min(len(entries), most)]
+	slices.SortFunc(entries, func(a, b entry) int { return a.place - b.place })
+	return each(entries, func(e entry) compare.Change { return changes[e.place] })
 }
 
 var measures = map[compare.Measure]string{
@@ -162,11 +160,11 @@ func value(measure compare.Measure, n float64) string {
 		}
 		return k8s.Harm(n).String()
 	case compare.FailedShare, compare.DeniedShare:
-		return grid.Percent(n)
+		return term.Percent(n)
 	case compare.PerSecond:
-		return grid.Rate(n)
+		return term.Rate(n)
 	}
-	return grid.Latency(time.Duration(n * float64(time.Millisecond)))
+	return term.Latency(time.Duration(n * float64(time.Millisecond)))
 }
 
 func factor(c compare.Change) string {
@@ -174,9 +172,9 @@ func factor(c compare.Change) string {
 	case c.Measure == compare.Severity || c.Before == 0 || c.After == 0:
 		return ""
 	case c.After > c.Before:
-		return "×" + grid.Rate(c.After/c.Before)
+		return "×" + term.Rate(c.After/c.Before)
 	}
-	return "÷" + grid.Rate(c.Before/c.After)
+	return "÷" + term.Rate(c.Before/c.After)
 }
 
 func requests(c compare.Change) string {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/internal/compare"
-	"github.com/klogspan/klogspan/internal/output/grid"
 	"github.com/klogspan/klogspan/internal/output/top"
 )
 
@@ -72,7 +71,7 @@ func each[From, To any](list []From, convert func(From) To) []To {
 }
 
 func changeOf(c compare.Change) change {
-	out := change{Verdict: c.Verdict, Of: c.Of, Name: c.Name, Measure: c.Measure, Before: grid.Rounded(c.Before), After: grid.Rounded(c.After)}
+	out := change{Verdict: c.Verdict, Of: c.Of, Name: c.Name, Measure: c.Measure, Before: top.Rounded(c.Before), After: top.Rounded(c.After)}
 	if c.Diagnosis != nil {
 		out.Before, out.After = value(c.Measure, c.Before), value(c.Measure, c.After)
 		out.Culprit, out.Summary = c.Diagnosis.Culprit, c.Diagnosis.Summary

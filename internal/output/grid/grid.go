@@ -65,7 +65,7 @@ func (p *Page) Gap() {
 // Name prepares text from a log for use in a sentence.
 func (p *Page) Name(text string) string {
 	if p.Markdown && text != "" {
-		return "`" + strings.ReplaceAll(term.Safe(text), "`", "'") + "`"
+		return term.Code(text)
 	}
 	return term.Safe(text)
 }
@@ -109,10 +109,10 @@ const gap = "  "
 // widths gives each column what it needs, and then narrows the widest names until all fit.
 func (p *Page) widths(t Table, rows [][]Cell) []int {
 	const narrowestName = 12
-	columns := t.Columns
-	widths, names := make([]int, len(columns)), make([]int, len(columns))
-	total := len(gap) * (len(columns) - 1)
-	for i, column := range columns {
+	widths := make([]int, len(t.Columns))
+	names := make([]int, len(t.Columns)) // the widths of those that may be narrowed, else 0
+	total := len(gap) * (len(t.Columns) - 1)
+	for i, column := range t.Columns {
 		for _, row := range rows {
 			widths[i] = max(widths[i], term.Cells(term.Safe(row[i].Text)))
 		}
@@ -132,8 +132,7 @@ func (p *Page) widths(t Table, rows [][]Cell) []int {
 func (p *Page) textRow(columns []Column, widths []int, row []Cell) {
 	var line strings.Builder
 	for i, cell := range row {
-		// Names often differ only at their ends.
-		text := term.FitMiddle(term.Safe(cell.Text), widths[i])
+		text := fitName(term.Safe(cell.Text), widths[i])
 		padding := strings.Repeat(" ", widths[i]-term.Cells(text))
 		text = p.Screen.Paint(cell.Style, text)
 		if columns[i].Kind == Figure {
@@ -143,6 +142,16 @@ func (p *Page) textRow(columns []Column, widths []int, row []Cell) {
 		}
 	}
 	p.text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+}
+
+// fitName cuts first the prefix that all service accounts share, and then the
+// middle: names often differ only at their ends.
+func fitName(name string, width int) string {
+	account, isAccount := strings.CutPrefix(name, "system:serviceaccount")
+	if isAccount && term.Cells(name) > width {
+		name = "…" + account
+	}
+	return term.FitMiddle(name, width)
 }
 
 func (p *Page) markdownTable(t Table) {

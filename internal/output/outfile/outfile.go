@@ -34,15 +34,20 @@ func IsStream(path string) bool {
 }
 
 // Create starts an output at path. A stream is written to directly.
-func Create(path string) (*File, error) {
+func Create(path string) (*File, error) { return create(path, 0o777) }
+
+// CreatePrivate is Create for an output that only its owner may read.
+func CreatePrivate(path string) (*File, error) { return create(path, 0o600) }
+
+func create(path string, allowed fs.FileMode) (*File, error) {
 	f := &File{path: path}
-	if err := f.open(); err != nil {
+	if err := f.open(allowed); err != nil {
 		return nil, Error(path, err)
 	}
 	return f, nil
 }
 
-func (f *File) open() (err error) {
+func (f *File) open(allowed fs.FileMode) (err error) {
 	if IsStream(f.path) {
 		f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
 		return err
@@ -60,7 +65,7 @@ func (f *File) open() (err error) {
 	}
 	// Not os.CreateTemp, whose mode of 0600 would stay on the finished file.
 	name := filepath.Join(filepath.Dir(f.target), ".klogspan-"+rand.Text()+".tmp")
-	f.file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	f.file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&allowed)
 	return err
 }
 

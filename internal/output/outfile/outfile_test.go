@@ -55,6 +55,17 @@ func TestEarlierFileStaysUntilCommit(t *testing.T) {
 	}
 }
 
+func TestAPrivateFileIsSoFromTheStart(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	must(t, os.WriteFile(path, []byte("earlier"), 0o644))
+	f, err := CreatePrivate(path)
+	must(t, err)
+	defer f.Discard()
+	if info, err := f.file.Stat(); err != nil || info.Mode() != 0o600 {
+		t.Errorf("it is %v, %v", info, err)
+	}
+}
+
 func TestPipeIsWrittenNotReplaced(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pipe")
 	must(t, syscall.Mkfifo(path, 0o600))

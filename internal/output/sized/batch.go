@@ -1,4 +1,5 @@
-// Package sized gathers traces into batches of a bounded size.
+// Package sized gathers traces into batches of a bounded size. It stands apart
+// from package export so that the connector need not link the OTLP clients.
 package sized
 
 import (

@@ -50,7 +50,7 @@ func latency(heading string, of func(*traffic.Row) time.Duration) column {
 		if r.Timed == 0 {
 			return none
 		}
-		return grid.Latency(of(r))
+		return term.Latency(of(r))
 	})
 }
 
@@ -64,14 +64,16 @@ func trouble(heading string, of func(*traffic.Row) int64) column {
 	}}
 }
 
+func errorsOf(r *traffic.Row) int64 { return r.Failed + r.Throttled + r.Denied }
+
 func share(t *traffic.Table) column {
-	return figure("share", func(r *traffic.Row) string { return grid.Percent(float64(r.Count) / float64(t.Total.Count)) })
+	return figure("share", func(r *traffic.Row) string { return term.Percent(float64(r.Count) / float64(t.Total.Count)) })
 }
 
 var (
 	requests  = figure("requests", func(r *traffic.Row) string { return term.Number(r.Count) })
-	perSecond = figure("per s", func(r *traffic.Row) string { return grid.Rate(r.PerSecond) })
-	peak      = figure("peak", func(r *traffic.Row) string { return grid.Rate(r.Peak) })
+	perSecond = figure("per s", func(r *traffic.Row) string { return term.Rate(r.PerSecond) })
+	peak      = figure("peak", func(r *traffic.Row) string { return term.Rate(r.Peak) })
 	p50       = latency("p50", func(r *traffic.Row) time.Duration { return r.Quantile(0.5) })
 	p99       = latency("p99", func(r *traffic.Row) time.Duration { return r.Quantile(0.99) })
 	maximum   = latency("max", func(r *traffic.Row) time.Duration { return r.Max })
@@ -79,8 +81,8 @@ var (
 	slow      = trouble("slow", func(r *traffic.Row) int64 { return r.Slow })
 	failed    = trouble("5xx", func(r *traffic.Row) int64 { return r.Failed })
 	throttled = trouble("429", func(r *traffic.Row) int64 { return r.Throttled })
-	denied    = trouble("401/3", func(r *traffic.Row) int64 { return r.Denied })
-	errored   = trouble("errors", func(r *traffic.Row) int64 { return r.Failed + r.Throttled + r.Denied })
+	denied    = trouble("401/403", func(r *traffic.Row) int64 { return r.Denied })
+	errored   = trouble("errors", errorsOf)
 
 	objective = column{grid.Column{Heading: "p99 objective", Kind: grid.Words}, func(r *traffic.Row) grid.Cell {
 		switch {

@@ -4,10 +4,12 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"math"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/output/grid"
+	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/internal/traffic"
 )
 
@@ -43,14 +45,25 @@ var csvHeadings = []string{"requests", "per_second", "peak_per_second", "p50_ms"
 // FiguresOf returns the figures of a row.
 func FiguresOf(r *traffic.Row) Figures {
 	f := Figures{
-		Requests: r.Count, PerSecond: grid.Rounded(r.PerSecond), Peak: grid.Rounded(r.Peak),
+		Requests: r.Count, PerSecond: Rounded(r.PerSecond), Peak: Rounded(r.Peak),
 		Slow: r.Slow, Failed: r.Failed, Throttled: r.Throttled, Denied: r.Denied,
 	}
 	if r.Timed > 0 {
-		f.P50, f.P99 = new(grid.Milliseconds(r.Quantile(0.5))), new(grid.Milliseconds(r.Quantile(0.99)))
-		f.Max, f.Total = new(grid.Milliseconds(r.Max)), new(grid.Milliseconds(r.Sum))
+		f.P50, f.P99 = new(milliseconds(r.Quantile(0.5))), new(milliseconds(r.Quantile(0.99)))
+		f.Max, f.Total = new(milliseconds(r.Max)), new(milliseconds(r.Sum))
 	}
 	return f
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Round(time.Microsecond)) / 1e6 }
+
+// Rounded rounds a rate to four digits, or three decimals if that is more.
+func Rounded(rate float64) float64 {
+	if rate == 0 {
+		return 0
+	}
+	scale := math.Pow(10, max(3, 3-math.Floor(math.Log10(rate))))
+	return math.Round(rate*scale) / scale
 }
 
 type row struct {
@@ -75,7 +88,7 @@ func (r row) MarshalJSON() ([]byte, error) {
 		Figures
 		Objective float64 `json:"objective_ms,omitempty"`
 		Folded    bool    `json:"folded,omitempty"`
-	}{FiguresOf(r.Row), grid.Milliseconds(r.Objective), r.IsFolded()})
+	}{FiguresOf(r.Row), milliseconds(r.Objective), r.IsFolded()})
 	if err != nil {
 		return nil, err
 	}
@@ -121,11 +134,25 @@ func writeCSV(w io.Writer, v View) error {
 	for _, r := range t.Rows {
 		var record []string
 		for _, value := range r.Values {
-			record = append(record, grid.SpreadsheetText(value))
+			record = append(record, spreadsheetText(value))
 		}
 		f := FiguresOf(r)
 		records = append(records, append(record, count(f.Requests), number(&f.PerSecond), number(&f.Peak),
 			number(f.P50), number(f.P99), number(f.Max), number(f.Total), count(f.Slow), count(f.Failed), count(f.Throttled), count(f.Denied)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
+}
+
+// spreadsheetText keeps a spreadsheet from taking log text for a formula.
+func spreadsheetText(text string) string {
+	text = term.Safe(text)
+	// Where lists are parted by semicolons, a spreadsheet starts a new cell at each.
+	parts := strings.Split(text, ";")
+	for i, part := range parts {
+		start := strings.TrimLeft(part, ` "`)
+		if strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
+			parts[i] = "'" + part
+		}
+	}
+	return strings.Join(parts, ";")
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/klogspan/klogspan/internal/output/grid"
 	"github.com/klogspan/klogspan/internal/term"
@@ -21,7 +20,7 @@ type overview struct {
 
 func (o overview) write() {
 	o.saySurge()
-	o.drawTime()
+	o.drawCharts()
 	o.listOverTime("Heaviest clients", traffic.Client, 5)
 	if len(o.Store.Logs()) > 1 {
 		o.listOverTime("Servers", traffic.Server, 3)
@@ -44,57 +43,13 @@ func (o overview) saySurge() {
 		return
 	}
 	o.page.Gap()
-	text := fmt.Sprintf("Surge from %s to %s: %s a second, against a usual %s.",
-		clock(o.total, s.Start), clock(o.total, s.End), grid.Rate(s.PerSecond), grid.Rate(s.Usual))
-	o.page.Say(term.Yellow, "%s", text)
+	o.page.Say(term.Yellow, "Surge from %s to %s: %s a second, against a usual %s.",
+		clock(o.total, s.Start), clock(o.total, s.End), term.Rate(s.PerSecond), term.Rate(s.Usual))
 	if s.Share > 0.5 && s.Client != "" && s.Client != traffic.Others {
-		o.page.Say(term.Yellow, "%s sent %s of it, chiefly %s.", o.page.Name(s.Client), grid.Percent(s.Share), o.page.Name(s.Request))
+		o.page.Say(term.Yellow, "%s sent %s of it, chiefly %s.", o.page.Name(s.Client), term.Percent(s.Share), o.page.Name(s.Request))
 	} else {
 		o.page.Say(term.Yellow, "No one client sent most of it.")
 	}
-}
-
-// drawTime draws the rate, p99 and errors under one time axis.
-func (o overview) drawTime() {
-	const labels = len("requests  ") + len("  up to 10,000 a second")
-	series := traffic.NewSeries(o.Store, o.Query, max(10, o.page.Screen.Width-labels))
-	g := grid.Table{Columns: []grid.Column{{Kind: grid.Words}, {Heading: o.axis(series), Kind: grid.Words}, {Kind: grid.Words}}}
-	draw := func(label string, style term.Style, of func(traffic.Point) float64, height func(float64) string) {
-		values := valuesOf(series, of)
-		if most := slices.Max(values); most > 0 {
-			const leastHeight = 8 // so that one error is the lowest bar, and not the highest
-			line := grid.Sparkline(values, max(most, leastHeight))
-			g.Rows = append(g.Rows, []grid.Cell{{Text: label}, {Text: line, Style: style}, {Text: "up to " + height(most)}})
-		}
-	}
-	rate := func(most float64) string { return grid.Rate(most) + " a second" }
-	draw("requests", term.Cyan, rateOf, rate)
-	draw("p99", term.Yellow, func(p traffic.Point) float64 { return float64(p.P99) }, func(most float64) string { return grid.Latency(time.Duration(most)) })
-	draw("errors", term.Red, func(p traffic.Point) float64 { return p.Errors }, rate)
-	if series.Step > time.Second {
-		g.Columns[2].Heading = "in steps of " + series.Step.String()
-	}
-	o.page.Table(g)
-}
-
-// axis puts the start and the end over the two ends of a sparkline, if it is long enough.
-func (o overview) axis(series traffic.Series) string {
-	from, to := o.total.Start.Format(time.DateTime), clock(o.total, o.total.End)+" UTC"
-	room := len(series.Points) - len(from) - len(to)
-	if room < len(" to ") || o.page.Markdown {
-		return from + " to " + to
-	}
-	return fmt.Sprintf("%s%*s%s", from, room, "", to)
-}
-
-func rateOf(p traffic.Point) float64 { return p.PerSecond }
-
-func valuesOf(series traffic.Series, of func(traffic.Point) float64) []float64 {
-	values := make([]float64, len(series.Points))
-	for i, p := range series.Points {
-		values[i] = of(p)
-	}
-	return values
 }
 
 // listOverTime lists who has most requests, each with a sparkline. All have one
@@ -113,10 +68,10 @@ func (o overview) listOverTime(title string, key traffic.Key, rows int) {
 		height = max(height, slices.Max(rates[row]))
 	}
 	overTime := column{grid.Column{Heading: "over time", Kind: grid.Words}, func(r *traffic.Row) grid.Cell {
-		return grid.Cell{Text: grid.Sparkline(rates[r], height), Style: term.Cyan}
+		return grid.Cell{Text: sparkline(rates[r], height), Style: term.Cyan}
 	}}
 	columns := []column{requests, share(t), p99, overTime}
-	if all := &t.Total; all.Failed+all.Throttled+all.Denied > 0 {
+	if errorsOf(&t.Total) > 0 {
 		columns = []column{requests, share(t), p99, errored, overTime}
 	}
 	o.page.Table(tabulate(t, titled(title, t), columns...))
@@ -127,25 +82,22 @@ func (o overview) listSlowest() {
 	limit := q.Limit
 	q.Sort, q.Limit = "p99", 0
 	t := traffic.NewTable(o.Store, q)
-	t.Rows = slices.DeleteFunc(t.Rows, func(r *traffic.Row) bool { return r.Timed == 0 })
-	// A miss matters more than a slower LIST that is within its own objective.
-	slices.SortStableFunc(t.Rows, func(a, b *traffic.Row) int { return cmp.Compare(rank(b), rank(a)) })
-	misses := 0
+	var misses, within []*traffic.Row
 	for _, row := range t.Rows {
-		misses += rank(row)
+		switch {
+		case row.MissesObjective():
+			misses = append(misses, row)
+		case row.Timed > 0:
+			within = append(within, row)
+		}
 	}
+	// A miss matters more than a slower LIST that is within its own objective.
+	t.Rows = slices.Concat(misses, within)
 	t.Cut(limit)
 	o.page.Table(tabulate(t, titled("Slowest requests", t), requests, slow, p50, p99, maximum, objective))
-	if more := misses - len(t.Rows); more > 0 {
+	if more := len(misses) - len(t.Rows); more > 0 {
 		o.page.Say(term.Dim, "The objective is missed by %s more: --by request --sort p99 lists them.", term.Number(more))
 	}
-}
-
-func rank(r *traffic.Row) int {
-	if r.MissesObjective() {
-		return 1
-	}
-	return 0
 }
 
 func (o overview) listErrors() {
@@ -166,7 +118,7 @@ func (o overview) listUnpaginated() {
 }
 
 func (o overview) mostlyFrom(q traffic.Query) column {
-	return column{grid.Column{Heading: "most went to", Kind: grid.Name}, func(r *traffic.Row) grid.Cell {
+	return column{grid.Column{Heading: "mostly from", Kind: grid.Name}, func(r *traffic.Row) grid.Cell {
 		client, _ := traffic.Commonest(o.Store, q.Within(r), traffic.Client)
 		return grid.Cell{Text: cmp.Or(client, none)}
 	}}

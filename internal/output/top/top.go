@@ -80,12 +80,12 @@ func (v View) limit(usual int) int {
 func sayTotal(p *grid.Page, t *traffic.Table) {
 	all := &t.Total
 	p.Say(term.Bold, "%s in %s: %s a second, and %s at the peak (%s).", term.Count(all.Count, "request"),
-		t.End.Sub(t.Start), grid.Rate(all.PerSecond), grid.Rate(all.Peak), clock(t, all.PeakAt))
+		term.Duration(t.End.Sub(t.Start)), term.Rate(all.PerSecond), term.Rate(all.Peak), clock(t, all.PeakAt))
 
 	var parts []string
 	if all.Timed > 0 {
 		parts = append(parts, fmt.Sprintf("p50 %s, p99 %s, max %s; %s slow (500ms or more)",
-			grid.Latency(all.Quantile(0.5)), grid.Latency(all.Quantile(0.99)), grid.Latency(all.Max), term.Number(all.Slow)))
+			term.Latency(all.Quantile(0.5)), term.Latency(all.Quantile(0.99)), term.Latency(all.Max), term.Number(all.Slow)))
 	}
 	parts = append(parts, term.Number(all.Failed)+" failed (5xx)")
 	if all.Throttled > 0 {
@@ -110,7 +110,7 @@ func (v View) writeTable(p *grid.Page) {
 	q := v.Query
 	q.Limit = v.limit(usualRows)
 	t := traffic.NewTable(v.Store, q)
-	p.Say("", "From %s.", grid.Period(t.Start, t.End))
+	p.Say("", "From %s.", term.Period(t.Start, t.End))
 
 	columns := []column{requests, share(t), perSecond, peak, p50, p99, maximum, failed, throttled}
 	if t.Total.Denied > 0 || q.Sort == "denied" {
