@@ -10,7 +10,7 @@ import (
 )
 
 // A change must be large, rest on more than a handful of requests, and be too
-// clear for chance. docs/traffic.md lists these thresholds for users.
+// clear for chance. docs/guides/ci.md lists these thresholds for users.
 const (
 	// leastFactor is a choice: two runs of one load on one machine often differ by
 	// half, and seldom by twice.

@@ -1,6 +1,6 @@
 package envelope
 
-// The limits that docs/inputs.md states.
+// The limits that docs/reference/inputs.md states.
 const (
 	// maxRecord bounds a line, a JSON record or a CSV row. It is four times the
 	// largest event that CloudWatch takes, which leaves room for escapes.

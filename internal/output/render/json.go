@@ -14,7 +14,7 @@ import (
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
-// The names in these types are a promise to scripts; docs/findings.md lists them.
+// The names in these types are a promise to scripts; docs/reference/json-and-metrics.md lists them.
 type (
 	jsonResult struct {
 		Status    explain.Status  `json:"status"`
