@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"flag"
 	"maps"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +17,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/output/diagnosis"
+	"github.com/klogspan/klogspan/internal/run/follow"
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
@@ -29,13 +35,22 @@ func TestContract(t *testing.T) {
 			inUse[strings.TrimSuffix("flag "+cmd.Name()+" --"+f.Name+" "+f.Value.Type()+" -"+f.Shorthand, " -")] = true
 		})
 	}
+	for _, cause := range k8s.RootCauses {
+		inUse["root cause "+string(cause)] = true
+	}
+	noteMetrics(t, inUse)
+	const incidents = "../../testdata/incidents/"
+	noteSpanNames(t, inUse, []string{incidents + "ha-01"})
+	noteJSONFields(t, inUse, "explain", incidents+"ha-01")
+	noteJSONFields(t, inUse, "top", incidents+"ha-01")
+	noteJSONFields(t, inUse, "diff", incidents+"ha-01", incidents+"ha-06")
 	for _, recording := range []string{"v1.17.2-default", "v1.29.4-default", "v1.34.3-v3"} {
 		logs, _ := filepath.Glob("../../testdata/recordings/" + recording + "/*.log.gz")
 		noteSpanNames(t, inUse, logs)
-		noteJSONFields(t, inUse, logs)
+		noteJSONFields(t, inUse, "explain", logs...)
 	}
 	noteSpanNames(t, inUse, []string{"../../testdata/cases"})
-	noteJSONFields(t, inUse, []string{"../../testdata/samples"})
+	noteJSONFields(t, inUse, "explain", "../../testdata/samples")
 
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -73,6 +88,9 @@ func noteSpanNames(t *testing.T, inUse map[string]bool, logs []string) {
 	for _, s := range otlptest.Parse(t, output(t, append([]string{"convert", "--output", "-"}, logs...)...)) {
 		kind := s.Attr("klogspan.kind")
 		name, _, _ := strings.Cut(s.Name(), ": ")
+		if s.Resource.Attributes().AsRaw()["service.name"] == diagnosis.Service {
+			name = "SENTENCE" // The wording of a diagnosis is no promise.
+		}
 		inUse["span "+kind+" "+name] = true
 		for key, value := range s.Attributes().All() {
 			inUse["attribute "+kind+" "+key+" "+value.Type().String()] = true
@@ -83,9 +101,27 @@ func noteSpanNames(t *testing.T, inUse map[string]bool, logs []string) {
 	}
 }
 
-func noteJSONFields(t *testing.T, inUse map[string]bool, logs []string) {
+func noteMetrics(t *testing.T, inUse map[string]bool) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer follow.NewMetrics().Serve(listener)()
+	response, err := http.Get("http://" + listener.Addr().String() + "/metrics")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		if nameAndType, found := strings.CutPrefix(lines.Text(), "# TYPE klogspan_"); found {
+			inUse["metric klogspan_"+nameAndType] = true
+		}
+	}
+}
+
+func noteJSONFields(t *testing.T, inUse map[string]bool, command string, logs ...string) {
 	var result any
-	if err := json.Unmarshal(output(t, append([]string{"explain", "--format", "json"}, logs...)...), &result); err != nil {
+	if err := json.Unmarshal(output(t, append([]string{command, "--format", "json"}, logs...)...), &result); err != nil {
 		t.Fatal(err)
 	}
 	var note func(path string, value any)
@@ -93,6 +129,9 @@ func noteJSONFields(t *testing.T, inUse map[string]bool, logs []string) {
 		switch value := value.(type) {
 		case map[string]any:
 			for key, field := range value {
+				if strings.HasSuffix(path, ".by_user_ms") {
+					key = "USER"
+				}
 				note(path+"."+key, field)
 			}
 		case []any:
@@ -100,7 +139,7 @@ func noteJSONFields(t *testing.T, inUse map[string]bool, logs []string) {
 				note(path+"[]", item)
 			}
 		default:
-			inUse["explain "+path] = true
+			inUse[command+" "+path] = true
 		}
 	}
 	note("", result)

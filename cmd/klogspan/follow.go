@@ -25,11 +25,11 @@ const (
 )
 
 type followFlags struct {
-	state, from, listen string
-	traces, diagnoses   bool
-	logs                *logFlags
-	anonymize           *anonymizeFlags
-	destination         destinationFlags
+	state, listen     string
+	from              *string
+	traces, diagnoses bool
+	logs              *logFlags
+	destination       destinationFlags
 }
 
 func newFollowCommand() *cobra.Command {
@@ -58,16 +58,13 @@ outage of the back end would then block the apiserver.
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.state, "state", "", "keep the checkpoint in the folder `DIR`")
-	flags.StringVar(&f.from, "from", fromBeginning, "`where` to start when there is no checkpoint yet: beginning or end")
+	f.from = addChoiceFlag(cmd, "from", fromBeginning, "`where` to start when there is no checkpoint yet", fromBeginning, fromEnd)
 	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz and /readyz at `ADDR`, such as 127.0.0.1:9464")
 	f.destination.registerForLive(cmd)
 	flags.BoolVar(&f.traces, "traces", true, "send spans; with --traces=false there are only metrics and log lines")
 	addDiagnosesFlag(cmd, &f.diagnoses)
 	f.logs = addLiveLogFlags(cmd)
-	f.anonymize = addAnonymizeFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagDirname("state"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("from",
-		cobra.FixedCompletions([]string{fromBeginning, fromEnd}, cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
@@ -80,9 +77,7 @@ func (f *followFlags) check(cmd *cobra.Command, globs []string) error {
 		return errors.New("- cannot be followed together with files: run one klogspan for each")
 	case !pipe && f.state == "":
 		return errors.New("--state is needed: name a folder in which to keep the checkpoint")
-	case f.from != fromBeginning && f.from != fromEnd:
-		return fmt.Errorf("--from %q is unknown: use beginning or end", f.from)
-	case pipe && f.from == fromEnd:
+	case pipe && *f.from == fromEnd:
 		return errors.New("--from end does not apply to standard input: use kubectl's --tail=0 or journalctl's -n 0")
 	}
 	for _, name := range []string{"endpoint", "protocol", "output"} {
@@ -138,14 +133,14 @@ func (f *followFlags) run(cmd *cobra.Command, globs []string) error {
 	}
 	cfg := follow.Config{
 		Globs:     globs,
-		FromEnd:   f.from == fromEnd,
+		FromEnd:   *f.from == fromEnd,
 		Options:   opts,
 		Diagnoses: f.diagnoses,
 		Metrics:   follow.NewMetrics(),
 		Log:       slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)),
 		Report:    func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "klogspan:", term.Safe(message)) },
 	}
-	cfg.Anonymizer, err = f.anonymize.anonymizer()
+	cfg.Anonymizer, err = f.logs.anonymize.anonymizer()
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	summary.Print(stderr)
-	if summary.Err() != nil && summary.Files == 0 {
+	if nothingRead(summary) {
 		return summary.Err()
 	}
 

@@ -12,19 +12,23 @@ var version string
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "klogspan",
-		Short: "Rebuild kube-apiserver logs as traces, and see what was slow",
-		Long: `klogspan rebuilds kube-apiserver, audit and etcd logs as OpenTelemetry traces,
-and says what was slow and why.`,
+		Short: "Say why a Kubernetes control plane was slow or broken, from its logs",
+		Long: `klogspan reads kube-apiserver, audit and etcd logs, says what was slow or broken
+and why, and rebuilds them as OpenTelemetry traces. Start with explain.`,
 		Example: `  klogspan explain --from-cluster
-  klogspan show apiserver.log
-  klogspan explain must-gather.tar.gz
+  klogspan explain /var/log/pods /var/log/kubernetes
+  klogspan report must-gather.tar.gz --open
   klogspan convert apiserver.log audit.log --endpoint http://localhost:4317`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("klogspan {{.Version}}\n")
-	root.AddCommand(newConvertCommand(), newExplainCommand(), newReportCommand(), newShowCommand(), newTopCommand(), newDiffCommand(), newCollectCommand(), newFollowCommand())
+	cobra.EnableCommandSorting = false // They are in the order in which an incident needs them.
+	root.AddCommand(
+		newExplainCommand(), newTopCommand(), newShowCommand(), newReportCommand(),
+		newDiffCommand(), newCollectCommand(), newConvertCommand(), newFollowCommand(),
+	)
 	return root
 }
 

@@ -35,21 +35,17 @@ Keys: ` + traffic.List(traffic.Keys[:9]) + `,
 	by := flags.StringSlice("by", nil, "make one table, with a row for each value of these `keys`")
 	where := addWhereFlag(cmd)
 	sort := flags.String("sort", "", "sort that table by a key or a `figure`: "+traffic.List(traffic.Sorts))
-	limit := flags.Int("limit", 0, "show this `number` of rows, or 0 for all (default: a screen of them; all in JSON and CSV)")
-	format := flags.String("format", "text", "`form` of the output: text, markdown, json or csv")
+	limit := flags.IntP("limit", "n", 0, "show this `number` of rows, or 0 for all (default: a screen of them; all in JSON and CSV)")
+	format := addFormatFlag(cmd, top.Formats)
 	logs := addLogFlags(cmd)
 	cmd.Flag("slow").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		write, known := top.Formats[*format]
-		if !known {
-			return usageErrorf("--format %q is unknown: use text, markdown, json or csv", *format)
-		}
 		query, err := topQuery(*by, *where, strings.ToLower(*sort))
 		if err != nil {
 			return usageError{err}
 		}
 		if *limit < 0 {
-			return usageErrorf("--limit must be 0 or more")
+			return usageErrorf("--limit %d is negative: use 0 for all", *limit)
 		}
 		query.Limit = *limit
 		if !flags.Changed("limit") {
@@ -66,13 +62,13 @@ Keys: ` + traffic.List(traffic.Keys[:9]) + `,
 		if err != nil {
 			return err
 		}
-		if summary.Err() != nil && summary.Files == 0 {
+		if nothingRead(summary) {
 			return summary.Err()
 		}
 		query.Servers = traffic.ServerNames(&store, summary.Logs)
 		out := cmd.OutOrStdout()
 		view := top.View{Store: &store, Query: query, Notes: uncounted(cmd, &store, summary), Screen: term.ScreenOf(out), Piped: !term.IsTerminal(out)}
-		if err := write(out, view); err != nil {
+		if err := top.Formats[*format](out, view); err != nil {
 			return err
 		}
 		return summary.Err()
