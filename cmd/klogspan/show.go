@@ -41,7 +41,7 @@ slow etcd operations. It needs no server.
 		if err != nil {
 			return err
 		}
-		if err := selection.Draw(cmd.OutOrStdout(), term.ScreenOf(cmd.OutOrStdout())); err != nil {
+		if err := selection.Draw(cmd.OutOrStdout(), term.ScreenOf(cmd.OutOrStdout()), summary.Logs); err != nil {
 			return err
 		}
 		summary.Print(cmd.ErrOrStderr())

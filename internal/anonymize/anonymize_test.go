@@ -1,7 +1,9 @@
 package anonymize
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -12,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
+	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
@@ -180,6 +183,26 @@ func TestAnUnknownAttributeIsWithheld(t *testing.T) {
 	got := a.Trace(&spans.Trace{Root: root, Resource: attribute.NewSet(attribute.String("team", "acme"))})
 	if keys := keysOf(got); !slices.Equal(keys, []attribute.Key{spans.KeyCount}) || a.Withheld() != 4 {
 		t.Errorf("kept %v, and withheld %d", keys, a.Withheld())
+	}
+}
+
+func TestANameThatIsANumberIsReplaced(t *testing.T) {
+	got := New(testKey, nil).Resource([]attribute.KeyValue{model.KeyNamespace.Int64(123456789012), model.KeyItems.Int(500)})
+	if !strings.HasPrefix(got[0].Value.AsString(), "namespace-") || got[1].Value.AsInt64() != 500 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestMessagesNameNothing(t *testing.T) {
+	a := New(testKey, nil)
+	cause := fmt.Errorf("https://%s:6443: %w", marker, context.Canceled)
+	if err := a.Error("no logs came", cause); hasMarker(err.Error()) || !errors.Is(err, context.Canceled) {
+		t.Errorf("the error is %v", err)
+	}
+	for _, note := range []string{"the log shows no time zone: took " + marker, "is empty\n" + marker, marker + " is empty"} {
+		if got := a.Diagnostic(converter.Diagnostic{File: marker, Message: note}); hasMarker(fmt.Sprint(got)) {
+			t.Errorf("the note is %v", got)
+		}
 	}
 }
 

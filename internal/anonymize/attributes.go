@@ -13,7 +13,7 @@ import (
 )
 
 // A rule makes an attribute's text anonymous. It is applied to each item of a
-// list. Numbers and booleans stay as they are.
+// list, and to a whole number as it is written: an account's name may be one.
 type rule func(s subject, text string) string
 
 // rules has a row for every attribute that may be shown. Any other is withheld.
@@ -98,7 +98,7 @@ func init() {
 	allow(matching(`[a-z ]+`), spans.KeyInferred, model.KeySeverity, model.KeyRelation) // No log supplies these.
 	allow(matching(`Exact|NotOlderThan`), fields("resourceVersionMatch")...)
 	allow(matching(mediaTypes), fields("accept mediaType")...)
-	allow(always(kindText), fields("encoder writer")...)
+	allow(subject.text, fields("encoder writer")...)
 
 	// Amounts, times and flags.
 	amount := matching(amounts)
@@ -129,7 +129,7 @@ func matching(pattern string) rule {
 		if form.MatchString(text) {
 			return text
 		}
-		return s.pseudonym(kindText, text)
+		return s.text(text)
 	}
 }
 
@@ -161,7 +161,13 @@ func (s subject) apply(r rule, value attribute.Value) attribute.Value {
 		return attribute.Value{}
 	}
 	switch value.Type() {
-	case attribute.BOOL, attribute.INT64, attribute.FLOAT64:
+	case attribute.BOOL, attribute.FLOAT64:
+		return value
+	case attribute.INT64:
+		digits := value.String()
+		if anonymous := r(s, digits); anonymous != digits {
+			return attribute.StringValue(anonymous)
+		}
 		return value
 	case attribute.STRING:
 		if value.AsString() == "" {
@@ -182,7 +188,7 @@ func (s subject) signID(text string) string {
 	if k8s.SignByID(text) != nil {
 		return text
 	}
-	return s.pseudonym(kindText, text)
+	return s.text(text)
 }
 
 func (s subject) message(text string) string { return s.freeText(text, "message") }
@@ -244,7 +250,7 @@ var sitePattern = regexp.MustCompile(`^(.*)(\.go:\d{1,6})$`)
 func (s subject) site(text string) string {
 	m := sitePattern.FindStringSubmatch(text)
 	if m == nil {
-		return s.pseudonym(kindText, text)
+		return s.text(text)
 	}
 	return s.words(m[1]) + m[2]
 }

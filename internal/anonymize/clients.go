@@ -60,5 +60,5 @@ func (a *Anonymizer) verb(text string) string {
 	if slices.Contains(verbs, text) {
 		return text
 	}
-	return a.pseudonym(kindText, text)
+	return a.text(text)
 }

@@ -89,7 +89,7 @@ var release = regexp.MustCompile(`^v?\d{1,2}\.\d{1,3}(?:\.\d{1,3})?(?:-eks-[0-9a
 func (a *Anonymizer) version(text string) string {
 	version := release.FindString(text)
 	if version == "" || strings.HasPrefix(text[len(version):], ".") { // Four numbers are an address.
-		return a.pseudonym(kindText, text)
+		return a.text(text)
 	}
 	return version
 }

@@ -143,3 +143,26 @@ func TestMarkersInWholeLogsAreWithheld(t *testing.T) {
 		t.Errorf("only %d of %d logs had a marker at stake", atStake, len(logs))
 	}
 }
+
+// FuzzLogs puts the marker anywhere in any text, and takes that through the converter.
+func FuzzLogs(f *testing.F) {
+	const (
+		block = `I0314 09:26:54.000000       1 trace.go:236] Trace[11]: "List" url:/api/v1/namespaces/shop/pods,user-agent:billing/v1 (14-Mar-2025 09:26:53.000) (total time: 1000ms):` +
+			"\nTrace[11]: ---\"Writing http response done\" count:3 900ms (09:26:53.900)\nTrace[11]: [1s] [1s] END"
+		event = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1","stage":"ResponseComplete","requestURI":"/apis/example.com/v1/widgets?limit=5",` +
+			`"verb":"list","user":{"username":"ada"},"userAgent":"billing/v1","responseStatus":{"code":500,"message":"no"},` +
+			`"requestReceivedTimestamp":"2025-03-14T09:26:53.000000Z","stageTimestamp":"2025-03-14T09:26:55.000000Z"}`
+	)
+	seeds := []string{block, event}
+	for _, sign := range k8s.Signs {
+		seeds = append(seeds, sign.Example)
+	}
+	for _, seed := range seeds {
+		f.Add(seed, uint(len(seed)*2/3))
+	}
+	a := New(testKey, nil)
+	f.Fuzz(func(t *testing.T, log string, at uint) {
+		at %= uint(len(log) + 1)
+		leaks(t, a, log[:at]+marker+log[at:]+"\n")
+	})
+}

@@ -175,8 +175,6 @@ func (w *pathWalk) finish(rewrite func(string) string) string {
 	return strings.Join(w.done, "/")
 }
 
-func (a *Anonymizer) text(text string) string { return a.pseudonym(kindText, text) }
-
 // urlPath takes a request's path, or its route.
 func (a *Anonymizer) urlPath(text string) string {
 	w := walkPath(text)

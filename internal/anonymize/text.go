@@ -64,7 +64,7 @@ func (a *Anonymizer) printedName(text string) string {
 		if strings.HasPrefix(rest, "/") { // Before 1.16 a request's URL is part of its name.
 			rest = a.urlPath(rest)
 		} else {
-			rest = a.pseudonym(kindText, rest)
+			rest = a.text(rest)
 		}
 		return strings.Join(append(words[:i], rest), " ")
 	}
@@ -99,7 +99,7 @@ func (s subject) freeText(text, what string) string {
 		return ""
 	}
 	if s.sign == nil || s.sign.ID == k8s.SignOther || s.sign.Title == "" {
-		return "[" + what + ", " + s.pseudonym(kindText, text) + "]"
+		return "[" + what + ", " + s.text(text) + "]"
 	}
 	fields := map[string]string{}
 	for _, kv := range s.attrs {
@@ -115,12 +115,15 @@ func (s subject) freeText(text, what string) string {
 	return "[" + title + "]"
 }
 
+// text takes what has no rule of its own.
+func (a *Anonymizer) text(text string) string { return a.pseudonym(kindText, text) }
+
 // words takes a name that a program's authors chose, such as a flag's or a health check's.
 func (a *Anonymizer) words(text string) string {
 	if a.inOwnWords(text) {
 		return text
 	}
-	return a.pseudonym(kindText, text)
+	return a.text(text)
 }
 
 // inOwnWords remembers its answers, as the same few names are on every span.

@@ -2,12 +2,14 @@ package show
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
+	"github.com/klogspan/klogspan/spans"
 )
 
 // minWidth is the narrowest screen that there is a layout for.
@@ -19,15 +21,17 @@ type page struct {
 	out *bufio.Writer
 	// full draws every span, event and attribute.
 	full bool
-	used map[mark]bool
+	// nodes has the node of each Trace.Process, where the logs show it.
+	nodes map[int]string
+	used  map[mark]bool
 }
 
 // Draw writes the traces, the worst first. The first sort that there is gets
 // waterfalls; so that they do not drown it, the others get a line each. With no
 // Limit, or with an ID, all get waterfalls.
-func (sel *Selection) Draw(w io.Writer, screen term.Screen) error {
+func (sel *Selection) Draw(w io.Writer, screen term.Screen, logs []spans.Log) error {
 	screen.Width = max(screen.Width, minWidth)
-	p := &page{Screen: screen, out: bufio.NewWriter(w), full: sel.ID != "", used: map[mark]bool{}}
+	p := &page{Screen: screen, out: bufio.NewWriter(w), full: sel.ID != "", nodes: nodesOf(logs), used: map[mark]bool{}}
 	isFirst, hasMore := true, false
 	for sort := range model.Sorts {
 		s := &sel.sections[sort]
@@ -35,9 +39,13 @@ func (sel *Selection) Draw(w io.Writer, screen term.Screen) error {
 			continue
 		}
 		examples := s.examples()
-		leavesOut := len(examples) < s.seen
+		shown := 0
+		for _, e := range examples {
+			shown += e.count
+		}
+		leavesOut := shown < s.seen
 		if !p.full || leavesOut {
-			p.title(sort, len(examples), s.seen)
+			p.title(sort, shown, s.seen)
 		}
 		drawn := isFirst || p.full || sel.Limit == 0
 		if drawn {
@@ -47,13 +55,27 @@ func (sel *Selection) Draw(w io.Writer, screen term.Screen) error {
 		} else {
 			p.list(examples)
 		}
-		isFirst, hasMore = false, hasMore || !drawn || leavesOut
+		isFirst, hasMore = false, hasMore || !drawn || len(examples) < s.seen
 	}
 	p.legend()
 	if hasMore {
 		p.wrapped("", term.Dim, "Draw one trace in full with --trace ID, or all with --limit 0. For the causes, run klogspan explain.")
 	}
 	return p.out.Flush()
+}
+
+// nodesOf takes an audit log to be on its apiserver's node, as explain does.
+func nodesOf(logs []spans.Log) map[int]string {
+	nodes := map[int]string{}
+	for _, log := range logs {
+		nodes[log.Process] = log.Node
+	}
+	for _, log := range logs {
+		if log.Server != 0 {
+			nodes[log.Process] = cmp.Or(nodes[log.Server], log.Node)
+		}
+	}
+	return nodes
 }
 
 func (p *page) line(parts ...string) {
@@ -86,17 +108,18 @@ func (p *page) wrap(text string, width int) []string {
 }
 
 func (p *page) title(sort model.Sort, shown, seen int) {
-	text := term.Number(seen)
+	text, worst := term.Number(seen), "slowest"
+	if sort == model.SortIncidents {
+		worst = "gravest"
+	}
 	switch {
 	case seen == 1:
-	case sort == model.SortIncidents:
-		text += ", gravest first"
 	case shown == 1:
-		text = "the slowest of " + text
+		text = fmt.Sprintf("the %s of %s", worst, text)
 	case shown < seen:
-		text = fmt.Sprintf("the %s slowest of %s", term.Number(shown), text)
+		text = fmt.Sprintf("the %s %s of %s", term.Number(shown), worst, text)
 	default:
-		text += ", slowest first"
+		text += ", " + worst + " first"
 	}
 	text = term.Fit(sortTitles[sort]+": "+text, p.Width-4)
 	p.line(p.Paint(term.Dim, "── "), p.Paint(term.Bold, text), " ", p.Paint(term.Dim, strings.Repeat("─", p.Width-4-term.Cells(text))))
@@ -117,7 +140,7 @@ func (p *page) list(examples []example) {
 			name += " ×" + term.Number(alike)
 		}
 		name = term.Fit(name, room)
-		rest := term.Fit("  "+term.Safe(gist(t, alike)), room-term.Cells(name))
+		rest := term.Fit("  "+term.Safe(p.gist(t, alike)), room-term.Cells(name))
 		p.line(p.Paint(term.Dim, lead), p.length(t.Root), name, p.Paint(term.Dim, rest))
 	}
 	p.line()

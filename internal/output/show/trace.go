@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -65,7 +66,7 @@ func (p *page) heading(t *spans.Trace) {
 	}
 	p.wrapped("", term.Red, whyNotReady(root))
 	p.flow(" ", sender(model.ClientOf(root)))
-	p.flow(" · ", []string{root.Start.UTC().Format("2006-01-02 15:04:05.000 UTC"), server(t), p.origin(root)})
+	p.flow(" · ", []string{root.Start.UTC().Format("2006-01-02 15:04:05.000 UTC"), p.server(t), p.origin(root)})
 }
 
 // whyNotReady is empty for all but a startup that did not finish.
@@ -75,7 +76,8 @@ func whyNotReady(root *spans.Span) string {
 		return ""
 	}
 	list := func(key attribute.Key) string { return strings.Join(root.Value(key).AsStringSlice(), ", ") }
-	why := "not ready: stuck in " + phase
+	// The trace does not say whether the process hung there or died.
+	why := "not ready: got no further than " + phase
 	if root.Value(model.KeyStopped).AsBool() {
 		why = "not ready: told to stop in " + phase
 	}
@@ -99,8 +101,10 @@ func verdictOf(root *spans.Span) (spans.Class, string) {
 	if model.SortOf(root) != model.SortRequests || root.Duration() <= 0 {
 		return "", ""
 	}
-	if converting := model.ConversionTime(root); 2*converting >= root.Duration() {
-		return spans.ClassCall, fmt.Sprintf(", probably %.0f%% in a conversion webhook", 100*min(converting.Seconds()/root.Duration().Seconds(), 1))
+	shareOf := func(part time.Duration) string { return term.Percent(min(part.Seconds()/root.Duration().Seconds(), 1)) }
+	converting := model.ConversionTime(root)
+	if 2*converting >= root.Duration() {
+		return spans.ClassCall, ", probably " + shareOf(converting) + " in a conversion webhook"
 	}
 	class := model.MainClass(root)
 	name := string(class)
@@ -110,8 +114,7 @@ func verdictOf(root *spans.Span) (spans.Class, string) {
 	case spans.ClassMixed:
 		name = "admission or storage"
 	}
-	share := float64(model.TimeByClass(root)[class]) / float64(root.Duration())
-	return class, fmt.Sprintf(", %.0f%% in %s", 100*min(share, 1), name)
+	return class, ", " + shareOf(model.TimeByClass(root)[class]) + " in " + name
 }
 
 func (p *page) origin(s *spans.Span) string {
@@ -126,10 +129,10 @@ func (p *page) origin(s *spans.Span) string {
 }
 
 // server names the process that logged, without what goes without saying.
-func server(t *spans.Trace) string {
+func (p *page) server(t *spans.Trace) string {
 	service, _ := t.Resource.Value(semconv.ServiceNameKey)
 	instance, _ := t.Resource.Value(semconv.ServiceInstanceIDKey)
-	name, id := service.AsString(), instance.AsString()
+	name, id := service.AsString(), cmp.Or(p.nodes[t.Process], instance.AsString())
 	nameIsPlain := name == k8s.ServiceAPIServer || strings.Contains(id, name) || strings.HasPrefix(t.Root.Name, name)
 	if id != "" && nameIsPlain {
 		return "on " + id
@@ -138,24 +141,28 @@ func server(t *spans.Trace) string {
 }
 
 // gist is what a list says about a trace after its name.
-func gist(t *spans.Trace, alike int) string {
+func (p *page) gist(t *spans.Trace, alike int) string {
 	said := cmp.Or(subject(t.Root), text(t.Root, semconv.URLPathKey), t.Root.Error, text(t.Root, model.KeyMessage))
 	if said == "" && alike <= 1 {
-		return server(t)
+		return p.server(t)
 	}
 	return said
 }
 
 func subject(root *spans.Span) string {
-	return cmp.Or(labelled("stuck in ", text(root, model.KeyStuckIn)),
+	return cmp.Or(labelled("no further than ", text(root, model.KeyStuckIn)),
 		text(root, model.KeyWebhook), text(root, model.KeyStorageKey), text(root, model.KeyLease), text(root, model.KeyCulprit))
 }
 
-// layers draws the time by layer that an audit event or httplog line gives.
-func (p *page) layers(root *spans.Span) {
-	latencies := slices.DeleteFunc(model.Latencies(root), func(l model.Latency) bool {
-		return !p.full && l.Duration < root.Duration()/100
+// layersOf returns the layers that are worth a row, of those that an audit event or httplog line times.
+func (p *page) layersOf(request *spans.Span) []model.Latency {
+	return slices.DeleteFunc(model.Latencies(request), func(l model.Latency) bool {
+		return !p.full && l.Duration < request.Duration()/100
 	})
+}
+
+func (p *page) layers(root *spans.Span) {
+	latencies := p.layersOf(root)
 	if len(latencies) == 0 {
 		return
 	}
@@ -170,7 +177,7 @@ func (p *page) layers(root *spans.Span) {
 var severities = []string{"warning", "error", "fatal"}
 
 func severity(e spans.Event) int {
-	return slices.Index(severities, valueIn(e.Attributes, model.KeySeverity))
+	return slices.Index(severities, e.Value(model.KeySeverity).AsString())
 }
 
 // events lists log lines in order of time. The brief view keeps the gravest.
@@ -186,10 +193,14 @@ func (p *page) events(root *spans.Span) {
 	}
 	slices.SortStableFunc(events, func(a, b spans.Event) int { return a.Time.Compare(b.Time) })
 	for _, e := range events {
-		lead := fmt.Sprintf("%s• %-7s ", indent, strings.Replace("+"+term.Duration(e.Time.Sub(root.Start)), "+-", "-", 1))
-		message := cmp.Or(valueIn(e.Attributes, model.KeyMessage), e.Name)
-		if count := valueIn(e.Attributes, spans.KeyCount); count != "" && count != "1" {
-			message = "(×" + count + ") " + message
+		offset := term.Duration(e.Time.Sub(root.Start))
+		if !e.Time.Before(root.Start) {
+			offset = "+" + offset
+		}
+		lead := fmt.Sprintf("%s• %-7s ", indent, offset)
+		message := cmp.Or(e.Value(model.KeyMessage).AsString(), e.Name)
+		if count := e.Value(spans.KeyCount).AsInt64(); count > 1 {
+			message = "(×" + term.Number(count) + ") " + message
 		}
 		var style term.Style
 		if rank := severity(e); rank >= 0 {
@@ -225,11 +236,11 @@ func (p *page) links(root *spans.Span) {
 	var lines []string
 	for s := range root.All() {
 		for _, link := range s.Links {
-			line := cmp.Or(relations[valueIn(link.Attributes, model.KeyRelation)], "see trace ") + link.Trace.String()[:shortID]
-			if name := valueIn(link.Attributes, spans.KeyName); name != "" {
+			line := cmp.Or(relations[link.Value(model.KeyRelation).AsString()], "see trace ") + link.Trace.String()[:shortID]
+			if name := link.Value(spans.KeyName).AsString(); name != "" {
 				line = strings.Replace(line, "the block", strconv.Quote(name), 1)
 			}
-			if valueIn(link.Attributes, spans.KeyInferred) == "" {
+			if link.Value(spans.KeyInferred).Type() == attribute.EMPTY {
 				line = strings.TrimPrefix(line, "probably ")
 			}
 			if !slices.Contains(lines, line) && (p.full || len(lines) < briefEvents) {
@@ -261,16 +272,7 @@ func (p *page) attributes(t *spans.Trace) {
 	}
 }
 
-func text(s *spans.Span, key attribute.Key) string { return valueIn(s.Attributes, key) }
-
-func valueIn(attributes []attribute.KeyValue, key attribute.Key) string {
-	for _, kv := range attributes {
-		if kv.Key == key {
-			return kv.Value.String()
-		}
-	}
-	return ""
-}
+func text(s *spans.Span, key attribute.Key) string { return s.Value(key).AsString() }
 
 func labelled(label, value string) string {
 	if value == "" {

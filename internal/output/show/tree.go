@@ -130,7 +130,7 @@ func (t tree) span(parent, s *spans.Span, branch, stem string) {
 	if len(gaps) > 0 {
 		branch, _ := next()
 		bar := t.axis.bar(t.mark(markUnattributed), gaps...)
-		t.row(branch, term.Dim, "unattributed", lengthCell(term.Duration(s.Unattributed()), ""), t.Paint(term.Dim, bar))
+		t.row(branch, term.Dim, "unexplained", lengthCell(term.Duration(s.Unattributed()), ""), t.Paint(term.Dim, bar))
 	}
 }
 
@@ -207,7 +207,7 @@ func (t tree) gaps(s *spans.Span) []*spans.Span {
 		least = max(t.root.Duration()/100, 2*time.Millisecond) // clocks are printed in milliseconds
 	}
 	// Under a request that nothing explains, the gap is the finding.
-	bare := len(s.Children) == 0 && (!model.IsRequest(s) || len(model.Latencies(s)) > 0)
+	bare := len(s.Children) == 0 && (!model.IsRequest(s) || len(t.layersOf(s)) > 0)
 	if bare || s.Unattributed() < least {
 		return nil
 	}

@@ -31,7 +31,7 @@ func draw(g Selection, screen term.Screen, roots ...*spans.Span) string {
 		g.Add(&spans.Trace{ID: trace.TraceID{0xab, 0, 0, byte(i), 0xcd}, Root: root})
 	}
 	var out strings.Builder
-	if err := g.Draw(&out, screen); err != nil {
+	if err := g.Draw(&out, screen, nil); err != nil {
 		panic(err)
 	}
 	return out.String()
@@ -62,7 +62,7 @@ func TestBarsLieAtTheirTimes(t *testing.T) {
 		`Get +1.00s   ─{20}\n.*About to write a response +600ms   ▇{12}\n.*reading the object from etcd`,
 		`blink +0ms   {1} {12}▏$`,
 		`~250ms!\? {1} {15}▇{5}$`, `! broken pipe`,
-		`unattributed +150ms   {1} {12}░{3}$`,
+		`unexplained +150ms   {1} {12}░{3}$`,
 		`~ start or end inferred`, `\? partly missing`, `! failed`, `NOT parent inferred`, "NOT \x1b")
 	wantMatches(t, draw(Selection{}, term.Screen{Width: 72, Colour: true}, root), "\x1b\\[34m▇{12}\x1b\\[0m")
 }
@@ -74,6 +74,23 @@ func TestLayersAreLengths(t *testing.T) {
 		model.LatencyAttribute("authorization", time.Microsecond), model.LatencyAttribute(model.LayerTotal, 2*time.Second))
 	wantMatches(t, draw(Selection{}, twentyCells, root),
 		`75% in queue`, `apf-queue-wait +1.50s   ={15}\n.*etcd +400ms   ={4}$`, `NOT authorization|total`, `= a length with no start`)
+}
+
+func TestATimeThatNoLayerTookIsUnexplained(t *testing.T) {
+	root := span(spans.KindRequest, "LIST pods", 0, 30000)
+	root.Attributes = append(root.Attributes, model.LatencyAttribute("authorization", time.Millisecond))
+	wantMatches(t, draw(Selection{}, twentyCells, root), `unexplained +30.0s`)
+}
+
+func TestARequestInAnAuditLogIsOnItsServersNode(t *testing.T) {
+	var sel Selection
+	resource := attribute.NewSet(semconv.ServiceName("kube-apiserver"), semconv.ServiceInstanceID("audit"))
+	sel.Add(&spans.Trace{Process: 1, Resource: resource, Root: span(spans.KindRequest, "GET pods", 0, 600)})
+	var out strings.Builder
+	if err := sel.Draw(&out, twentyCells, []spans.Log{{Process: 1, Server: 2}, {Process: 2, Node: "cp-2"}}); err != nil {
+		t.Fatal(err)
+	}
+	wantMatches(t, out.String(), `UTC · on cp-2$`)
 }
 
 func TestRequestsLeadAndStartupsAreFolded(t *testing.T) {
@@ -103,7 +120,8 @@ func TestRepeatsDoNotHideAGraveIncident(t *testing.T) {
 	}
 	roots = append(roots, span(spans.KindIncident, model.Panic, 99, 99))
 	wantMatches(t, draw(Selection{Limit: 3}, term.Screen{Width: 80}, roots...),
-		`Incidents: 32`, `panic\n.*webhook failed ×30  inject.example.com\n.*register APIs\n\n`)
+		`Incidents: 32, gravest first`, `panic\n.*webhook failed ×30  inject.example.com\n.*register APIs\n\n`)
+	wantMatches(t, draw(Selection{Limit: 2}, term.Screen{Width: 80}, roots...), `Incidents: the 31 gravest of 32`)
 }
 
 func TestSelectionIsBounded(t *testing.T) {

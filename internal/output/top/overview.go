@@ -43,13 +43,25 @@ func (o overview) saySurge() {
 		return
 	}
 	o.page.Gap()
-	o.page.Say(term.Yellow, "Surge from %s to %s: %s a second, against a usual %s.",
+	o.page.Say(term.Yellow, "Surge from %s to %s: %s requests a second from all clients, against a usual %s.",
 		clock(o.total, s.Start), clock(o.total, s.End), term.Rate(s.PerSecond), term.Rate(s.Usual))
 	if s.Share > 0.5 && s.Client != "" && s.Client != traffic.Others {
-		o.page.Say(term.Yellow, "%s sent %s of it, chiefly %s.", o.page.Name(s.Client), term.Percent(s.Share), o.page.Name(s.Request))
+		o.page.Say(term.Yellow, "%s sent %s of it, chiefly %s.", o.page.Name(s.Client), term.Percent(s.Share), o.chiefRequests(s))
 	} else {
 		o.page.Say(term.Yellow, "No one client sent most of it.")
 	}
+}
+
+// chiefRequests names what a surge's sender sent: one kind of request, or two if no kind is clearly most.
+func (o overview) chiefRequests(s *traffic.Surge) string {
+	q := o.query(0, []traffic.Key{traffic.Request}, traffic.Is(traffic.Client, s.Client))
+	q.Start, q.End, q.Limit = s.Start, s.End, 2
+	t := traffic.NewTable(o.Store, q)
+	first := o.page.Name(t.Rows[0].Values[0])
+	if 3*t.Rows[0].Count >= 2*t.Total.Count {
+		return first
+	}
+	return first + " and " + o.page.Name(t.Rows[1].Values[0])
 }
 
 // listOverTime lists who has most requests, each with a sparkline. All have one
