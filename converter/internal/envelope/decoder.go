@@ -42,6 +42,7 @@ type Decoder struct {
 	entry   *journalEntry
 	split   []*splitLine
 	block   openBlock
+	gap     gap
 	// inValue is true within a value of several lines, which klog begins with "key=<".
 	inValue bool
 }
@@ -122,6 +123,7 @@ func (d *Decoder) Pause() {
 		d.endSurveyEarly()
 	}
 	d.releaseWrapped()
+	d.closeGap()
 }
 
 // Close ends the input, and hands out all that was held back.
@@ -143,11 +145,17 @@ func (d *Decoder) Close() {
 	for len(d.split) > 0 {
 		d.finishSplit(d.split[0])
 	}
+	d.closeGap()
 }
 
 // Restart returns a place from which a new Decoder, given State, yields every
 // line that this one has not handed out yet.
-func (d *Decoder) Restart() Position { return d.restart }
+func (d *Decoder) Restart() Position {
+	if len(d.gap.lines) > 0 {
+		return d.gap.restart
+	}
+	return d.restart
+}
 
 // State returns what the Decoder has learnt so far.
 func (d *Decoder) State() State { return d.state }
@@ -245,6 +253,12 @@ func (d *Decoder) handOut(text []byte, c *context) {
 	l.SameRow, l.Site = c.sameRow, nil
 	if c.severity != 0 {
 		l.Site = c.site
+	}
+	if d.gap.writer != nil {
+		if d.gap.hold(l) {
+			return
+		}
+		d.closeGap()
 	}
 	d.emit(l)
 }

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -83,6 +84,44 @@ func wantNoForgery(t failer, got []kept, written int) {
 	}
 	if len(got) > written {
 		t.Fatalf("%d lines came out of %d: %.300q", len(got), written, texts(got))
+	}
+}
+
+// The apiserver prints a request's decoded path, so there a client has real newlines.
+func TestANewlineInABlocksFieldStartsNoLine(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		forged := rapid.SampledFrom(forgedLines).Filter(func(l string) bool { return !strings.HasPrefix(l, "Trace[") })
+		lines := []string{header, step, end}
+		i := rapid.IntRange(0, 1).Draw(t, "line")
+		at := strings.Index(lines[i], []string{" (14-Mar", " 1011ms"}[i])
+		ownEnd := rapid.SampledFrom([]string{"", lines[i][at:]}).Draw(t, "an end of its own")
+		lines[i] = lines[i][:at] + " key:a" + ownEnd + "\n" + forged.Draw(t, "forged") + "\nb" + lines[i][at:]
+
+		record := envelopetest.Records(header, 2025)[0]
+		record.Lines = strings.Split(strings.Join(lines, "\n"), "\n")
+		input, wrapper := envelopetest.Draw(t, []envelopetest.Record{record})
+		got, d := decode(input)
+		hasRowForEachLine := got[0].Writer.Unordered && got[0].Number != got[len(got)-1].Number
+		hasRowForEachLine = hasRowForEachLine || slices.Contains([]string{"EKS events", "AKS Event Hub"}, wrapper.Name)
+		if hasRowForEachLine || wrapper.Name == "flattened" {
+			t.Skip("nothing shows which lines stand between the block's")
+		}
+		wantNoForgery(t, got, len(record.Lines))
+		for _, l := range got {
+			wantResumable(t, input, got, d.State(), l.Restart)
+		}
+	})
+}
+
+func TestLinesThatLandInABlockStayLines(t *testing.T) {
+	for name, lines := range map[string][]string{
+		"an audit event on stdout":  {header, audit, step, etcd, end},
+		"a block that was cut":      {header[:90], info, strings.Replace(end, "73", "74", 1)},
+		"a cut block, pasted twice": {header[:90], info, header, end},
+		"a block at the end":        {header[:90], info},
+	} {
+		got, _ := decode(join(lines...))
+		wantSame(t, name, texts(got), lines)
 	}
 }
 

@@ -15,6 +15,8 @@ const (
 	// maxFragmentGap the lines of input for which each waits.
 	maxSplitLines  = 8
 	maxFragmentGap = 1000
+	// maxGapLines bounds the lines that one line of a block may be broken into.
+	maxGapLines = 64
 )
 
 // The causes that Stats gives.

@@ -1,7 +1,7 @@
 // Package envelope turns the bytes of a log, as a user got hold of it, back
 // into the lines that its processes wrote.
 //
-// Bytes pass through five steps:
+// Bytes pass through six steps:
 //
 //  1. The top of the input is surveyed for what holds throughout it, such as its
 //     line ends (survey.go).
@@ -11,6 +11,7 @@
 //     a process itself wrote (peel.go, anchor.go).
 //  4. Text that has lost its line ends is cut again (flatten.go).
 //  5. The damage of copying and pasting is repaired (repair.go).
+//  6. Lines that began inside a field of a Trace block are marked as its text (gap.go).
 package envelope
 
 import "github.com/klogspan/klogspan/internal/k8s"

@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
-	"github.com/klogspan/klogspan/converter/internal/shape"
 )
 
 // record takes the message of a wrapper, which may hold several lines.
@@ -148,49 +147,6 @@ func (d *Decoder) ownLine(text []byte, c *context) {
 		return
 	}
 	d.continuation(trimRight(text), c)
-}
-
-// An openBlock is a block whose first line had a prefix. Its other lines may
-// have none, as when a viewer prints a record of several lines.
-type openBlock struct {
-	token      []byte
-	writer     *Writer // nil if no block is open
-	unprefixed *Writer
-	stamp      Stamp
-}
-
-// followBlock gives the later lines of a block the writer and the stamp of its first.
-func (d *Decoder) followBlock(token, body []byte, c *context) {
-	b := &d.block
-	if shape.KindOfTrace(body) == shape.TraceHeader {
-		b.writer, b.unprefixed = nil, c.unprefixed
-		if b.unprefixed == nil {
-			b.unprefixed = d.defaultWriter()
-		}
-		if c.writer != b.unprefixed || c.writer.Unordered {
-			b.token, b.writer = append(b.token[:0], token...), c.writer
-			b.stamp = Stamp{append(b.stamp.text[:0], c.stamp.text...), c.stamp.nanos, c.stamp.form}
-		}
-		return
-	}
-	if !bytes.Equal(token, b.token) || !b.goesOnIn(c) {
-		b.writer = nil
-		return
-	}
-	b.copyTo(c)
-	if hasSuffix(body, " END") {
-		b.writer = nil
-	}
-}
-
-// goesOnIn reports whether a line has no prefix, as the rest of the open block would.
-func (b *openBlock) goesOnIn(c *context) bool { return b.writer != nil && c.writer == b.unprefixed }
-
-func (b *openBlock) copyTo(c *context) {
-	c.writer = b.writer
-	if c.stamp.form == noStamp {
-		c.stamp = b.stamp
-	}
 }
 
 // continuation hands out a line that is neither klog's nor a block's.

@@ -41,8 +41,7 @@ func (d *Decoder) repair(line []byte, header int, c *context) {
 		d.record(line, c)
 		return
 	}
-	d.followBlock(line[header:start], trimLeft(line[start:]), c)
-	d.handOut(line, c)
+	d.traceLine(line, line[header:start], trimLeft(line[start:]), c)
 }
 
 // repairTrace mends what follows a block's token.
