@@ -145,13 +145,15 @@ func (r rule) withheld(text string) (size int, mark string) {
 		if strings.HasSuffix(r.words, "[") {
 			closers = "]"
 		}
-		if last := strings.LastIndexAny(text, closers); last >= 0 && isEndOfQuotation(text[last+1:]) {
+		last := strings.LastIndexAny(text, closers)
+		if last >= 0 && isEndOfQuotation(text[last+1:]) {
 			return last, "…"
 		}
 	}
 	mark = " (the rest is withheld)"
+	tail := strings.TrimRight(strings.TrimSuffix(text, ": unknown"), `\"`) // containerd adds the first
 	for _, reason := range reasons {
-		if strings.HasSuffix(strings.TrimRight(strings.TrimSuffix(text, ": unknown"), `\"`), ": "+reason) {
+		if strings.HasSuffix(tail, ": "+reason) {
 			mark += ": " + reason
 		}
 	}

@@ -24,6 +24,7 @@ var examples = map[string]string{
 	`https://user:pass@host/path`:                                   `https://host/path`,
 	`open mysql://k3s:p@ss@tcp(db:3306)/k3s: refused`:               `open mysql://tcp(db:3306)/k3s: refused`,
 	`postgres://k3s:12/34@db/k3s`:                                   `postgres://db/k3s`,
+	`proxy http://bob:1234/ab@proxy:3128 refused`:                   `proxy http://proxy:3128 refused`,
 	`dsn="k3s:pass@tcp(db)/k3s"`:                                    `dsn="tcp(db)/k3s"`,
 	`limit:500,continue:abc 612ms`:                                  `limit:500,continue:… 612ms`,
 	`container &Container{Name:db,Env:[{A b}]} start failed: oom`:   `container &Container{Name:…} start failed: oom`,
@@ -36,6 +37,8 @@ var harmlessTexts = []string{
 	`did you mean a=b? or mail a@example.com`,
 	`Get "https://10.0.0.1:6443/apis/user.openshift.io/v1/users/bob@example.com": EOF`,
 	`Get "https://[::1]:6443/apis/v1/users/bob@example.com": EOF`,
+	`Get "https://api.example.com:6443/apis/user.openshift.io/v1/users/bob@example.com": EOF`,
+	`pull https://registry:5000/v2/etcd@sha256:0a1b failed`,
 	`pull https://quay.io/coreos/etcd@sha256:0a1b failed`,
 	`limit:0,continue: 612ms (09:26:53.202)]`,
 	`invalid bearer token, service account token has expired`,
@@ -78,7 +81,7 @@ var (
 	quotingAWord = []string{
 		`building kine: mysql://k3s:%s@tcp(db:3306)/k3s`,
 		`building kine: postgres://k3s:%s@db/k3s?sslmode=disable`,
-		`proxy https://bob:x%s@proxy:3128 refused`,
+		`proxy https://bob:%s@proxy:3128 refused`,
 		`Get "https://a/api/v1/pods?continue=%s&limit=5": EOF`,
 		`host=db password=%s dbname=k3s`,
 		`initial-cluster-token="%s" name="a"`,
@@ -113,6 +116,21 @@ func FuzzText(f *testing.F) {
 		// A quote that the text leaves open can take the words that introduce the value.
 		if !strings.ContainsAny(text, `"'`) && strings.Count(got, planted) > strings.Count(text, planted) {
 			t.Fatalf("got %q", got)
+		}
+	})
+}
+
+func FuzzPassword(f *testing.F) {
+	f.Add("12/", "@3")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		password := before + "PLANTED" + after
+		if strings.Contains(password, " ") || strings.Contains(password, "/api") {
+			t.Skip("a space ends a URL, and /api makes a host of the user")
+		}
+		for _, format := range []string{"https://bob:%s@proxy:3128/a", "postgres://k3s:%s@db/k3s", "k3s:%s@tcp(db)/k3s"} {
+			if got := Text(fmt.Sprintf(format, password)); strings.Contains(got, "PLANTED") {
+				t.Fatalf("got %q", got)
+			}
 		}
 	})
 }

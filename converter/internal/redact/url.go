@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"net/netip"
+	"strings"
+)
 
 // harmless lists the query parameters that say how a request was made.
 var harmless = map[string]bool{
@@ -97,26 +100,29 @@ func startOfUser(before, after string) (start int, found bool) {
 			return 0, false
 		}
 		start += len(scheme) + len("://")
-		if isUser(scheme, rest) {
+		if isUser(rest, after) {
 			return start, true
 		}
 	}
 }
 
-// isUser tells a user and a password from a host and a path, in which a name
-// such as bob@example.com may stand.
-func isUser(scheme, text string) bool {
+// isUser tells a user and a password from a host and a path. host:6443/path and
+// user:1234/password look alike, so what has a colon is a user unless it is surely not.
+func isUser(text, after string) bool {
 	end := strings.IndexAny(text, `/"`)
 	if end < 0 {
 		return true
 	}
-	authority := text[:end]
-	colon := strings.LastIndexByte(authority, ':')
-	if colon < 0 || strings.HasPrefix(authority, "[") {
+	authority, path := strings.TrimSuffix(text[:end], `\`), text[end:]
+	_, port, hasColon := strings.Cut(authority, ":")
+	if !hasColon || strings.HasPrefix(authority, "[") {
 		return false
 	}
-	port := strings.TrimSuffix(authority[colon+1:], `\`)
+	if _, err := netip.ParseAddrPort(authority); err == nil {
+		return false
+	}
 	hasPort := port != "" && strings.Trim(port, "0123456789") == ""
-	isWeb := strings.HasSuffix(scheme, "http") || strings.HasSuffix(scheme, "https")
-	return !hasPort || !isWeb
+	// An object may be called bob@example.com, and an image etcd@sha256:0a1b.
+	isKnownPath := strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/apis/") || strings.HasPrefix(after, "sha256:")
+	return !hasPort || !isKnownPath
 }
