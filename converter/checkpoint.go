@@ -23,12 +23,12 @@ type stored struct {
 	Version  int            `json:"version"`
 	Lines    int64          `json:"lines,omitempty"`
 	Envelope envelope.State `json:"envelope,omitzero"`
-	Streams  []storedStream `json:"streams,omitempty"`
+	Lanes    []storedLane   `json:"streams,omitempty"`
 
 	position envelope.Position
 }
 
-type storedStream struct {
+type storedLane struct {
 	Writer envelope.Writer `json:"writer,omitzero"`
 	Family sift.Family     `json:"family"`
 	Learnt process.State   `json:"learnt,omitzero"`
@@ -49,10 +49,10 @@ type laneName struct {
 
 func (l *lane) name() laneName { return laneName{l.log.name, l.key.writer} }
 
-func (s *storedStream) key() laneKey { return laneKey{s.Writer.Key, s.Family} }
+func (s *storedLane) key() laneKey { return laneKey{s.Writer.Key, s.Family} }
 
 // covers reports whether whatever begins at a place has been handed out.
-func (s *storedStream) covers(place record.Place) bool {
+func (s *storedLane) covers(place record.Place) bool {
 	if s.Through == nil || place.Compare(*s.Through) > 0 {
 		return false
 	}
@@ -77,13 +77,13 @@ func readCheckpoint(src Source) (stored, error) {
 	return s, nil
 }
 
-// recall restores the streams of a resumed input. Each input of a log stores
+// recall restores the lanes of a resumed input. Each input of a log stores
 // them all, and the latest knows most.
 func (c *Converter) recall(in *Input) {
 	for _, s := range in.resumed {
 		l := c.laneOf(in, &s.Writer, s.Family)
-		if l.current == nil && !s.Learnt.Clock.Latest.Before(l.stream.Clock.Learnt.Latest) {
-			l.stream.Restore(s.Learnt)
+		if l.current == nil && !s.Learnt.Clock.Latest.Before(l.process.Clock.Learnt.Latest) {
+			l.process.Restore(s.Learnt)
 			l.server = s.Server
 		}
 	}
@@ -102,27 +102,27 @@ func (in *Input) Checkpoint() Checkpoint {
 		state.Envelope, state.position = in.decoder.State(), in.decoder.Restart()
 	}
 	done := in.closed()
-	streams := map[laneKey]storedStream{}
+	lanes := map[laneKey]storedLane{}
 	for _, s := range in.resumed {
-		streams[s.key()] = s
+		lanes[s.key()] = s
 	}
 	for key, l := range in.log.lanes {
-		s := streams[key]
-		s.Writer, s.Family, s.Learnt, s.Server = l.writer, key.family, l.stream.State(), l.server
-		streams[key] = s
+		s := lanes[key]
+		s.Writer, s.Family, s.Learnt, s.Server = l.writer, key.family, l.process.State(), l.server
+		lanes[key] = s
 	}
 	for _, p := range in.parts {
-		s := streams[p.lane.key]
+		s := lanes[p.lane.key]
 		if needed := p.progress(&s); needed != nil {
 			done = false
 			if needed.Offset < state.position.Offset {
 				state.position = envelope.Position{Offset: needed.Offset, Lines: needed.Lines}
 			}
 		}
-		streams[p.lane.key] = s
+		lanes[p.lane.key] = s
 	}
 	state.Lines = state.position.Lines
-	state.Streams = slices.SortedFunc(maps.Values(streams), func(a, b storedStream) int {
+	state.Lanes = slices.SortedFunc(maps.Values(lanes), func(a, b storedLane) int {
 		return cmp.Or(cmp.Compare(a.Writer.Key, b.Writer.Key), cmp.Compare(a.Family, b.Family))
 	})
 	text, err := json.Marshal(state)
@@ -134,7 +134,7 @@ func (in *Input) Checkpoint() Checkpoint {
 
 // progress records in s how far the part has got. It returns the first place
 // that a restart would need, or nil.
-func (p *part) progress(s *storedStream) (needed *record.Place) {
+func (p *part) progress(s *storedLane) (needed *record.Place) {
 	need := func(place record.Place) {
 		if needed == nil || place.Compare(*needed) < 0 {
 			needed = &place
@@ -157,17 +157,13 @@ func (p *part) progress(s *storedStream) (needed *record.Place) {
 			if !m.Replayed {
 				s.Open = append(s.Open, m.Place)
 			}
-		case m.Stream == p.lane.id && m.Part < p.id: // it may go on in this input
-			need(record.Place{Offset: p.in.from.Offset, Lines: p.in.from.Lines})
+		case m.Lane == p.lane.id && m.Part < p.id: // it may go on in this input
+			need(p.in.firstPlace())
 		}
 	}
-	if f := p.in.feedOf(p); f != nil {
-		s.Counted = f.counted
-		if place := f.needed(); place != nil {
-			need(*place)
-		}
-	}
-	p.lane.stream.Held(hold)
+	s.Counted = cmp.Or(p.feed.counted, s.Counted)
+	p.feed.needs(need)
+	p.lane.process.Held(hold)
 	p.in.c.joiner.Held(hold)
 	slices.SortFunc(s.Open, record.Place.Compare)
 	s.Open = slices.Compact(s.Open)

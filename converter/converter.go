@@ -68,7 +68,7 @@ func New(opts Options, emit func(*spans.Trace) error) *Converter {
 func (c *Converter) Flush(now time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.err == nil && c.convert(false) {
+	if c.err == nil && c.convert(untilStarved) {
 		c.idle(now)
 	}
 	return c.err
@@ -86,7 +86,7 @@ func (c *Converter) Close() error {
 		in.close()
 	}
 	if c.err == nil {
-		c.convert(false)
+		c.convert(untilStarved)
 		c.window.Close()
 		c.joiner.Close()
 	}
@@ -103,7 +103,7 @@ func (c *Converter) Unfinished() []*spans.Trace {
 	defer c.mu.Unlock()
 	var open []*spans.Trace
 	for _, l := range c.lanes {
-		open = append(open, l.stream.Unfinished()...)
+		open = append(open, l.process.Unfinished()...)
 	}
 	return append(open, c.joiner.LongWaiting()...)
 }

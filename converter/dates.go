@@ -48,7 +48,7 @@ func dateByFile(lanes []*lane) {
 		}
 	}
 	for _, l := range undated {
-		l.stream.Clock.EndOfFile = ends[l.log]
+		l.process.Clock.EndOfFile = ends[l.log]
 	}
 }
 
@@ -75,7 +75,7 @@ func (l *lane) settle(nearby []clock.Window) {
 	if len(l.parts) == 0 {
 		return
 	}
-	if learnt := l.stream.Clock.Learnt; learnt.ZoneGuessed && l.current == nil { // by an earlier run
+	if learnt := l.process.Clock.Learnt; learnt.ZoneGuessed && l.current == nil { // by an earlier run
 		l.assumed = assumedZone(time.Duration(learnt.OffsetSeconds) * time.Second)
 	}
 	timelines := make([]*clock.Timeline, len(l.parts))
@@ -83,7 +83,7 @@ func (l *lane) settle(nearby []clock.Window) {
 		timelines[i] = &p.Timeline
 	}
 	newest := l.parts[len(l.parts)-1].in.src
-	l.stream.Clock.Settle(timelines, clock.Outside{
+	l.process.Clock.Settle(timelines, clock.Outside{
 		Nearby: nearby, FileName: newest.Name, Modified: newest.Modified, Offset: time.Duration(l.assumed),
 	})
 	l.dates = dates{}
@@ -95,7 +95,7 @@ func (l *lane) settle(nearby []clock.Window) {
 func (l *lane) ends() []record.Moment {
 	var ends []record.Moment
 	for _, p := range l.parts {
-		ends = append(ends, l.stream.Clock.Ends(&p.Timeline, p.lastWall)...)
+		ends = append(ends, l.process.Clock.Ends(&p.Timeline, p.lastWall)...)
 	}
 	return ends
 }

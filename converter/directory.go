@@ -36,7 +36,8 @@ type entryName struct {
 
 // A logEntry gathers what will be a spans.Log.
 type logEntry struct {
-	process    int
+	// number is the Process of its spans.Log.
+	number     int
 	name       entryName
 	file, path string
 	// lane is nil once it has ended, and described is then its last description.
@@ -67,7 +68,7 @@ func (d *directory) enter(l *lane, src Source) *logEntry {
 	e := d.byName[name]
 	if e == nil {
 		d.serial++
-		e = &logEntry{process: d.serial, name: name, file: src.Name, path: path.Join(filepath.ToSlash(l.log.name), l.key.writer)}
+		e = &logEntry{number: d.serial, name: name, file: src.Name, path: path.Join(filepath.ToSlash(l.log.name), l.key.writer)}
 		switch l.key.family {
 		case sift.Audit:
 			e.service = k8s.ServiceAPIServer
@@ -133,7 +134,7 @@ func locate(entries []*logEntry) []*node.Log {
 
 func (e *logEntry) log() spans.Log {
 	return spans.Log{
-		Process: e.process, Resource: e.described.Resource, Kind: spans.LogKind(e.name.family), File: e.file,
+		Process: e.number, Resource: e.described.Resource, Kind: spans.LogKind(e.name.family), File: e.file,
 		First: e.local(cmp.Or(e.window.From, e.borrowed)), Last: e.local(cmp.Or(e.window.To, e.borrowed)), Inferred: e.guessed,
 		Lines: e.lines, JSON: 2*e.jsonLines > e.lines, Platform: string(e.described.Platform),
 	}
@@ -141,7 +142,7 @@ func (e *logEntry) log() spans.Log {
 
 func (e *logEntry) describe() {
 	if e.lane != nil {
-		e.described = e.lane.stream.Describe(e.service)
+		e.described = e.lane.process.Describe(e.service)
 	}
 }
 
@@ -201,7 +202,7 @@ func (e *logEntry) measure() bool {
 // see takes a line that is about to be converted.
 func (e *logEntry) see(line *record.Entry) {
 	if e.guessed != 0 {
-		if c, ok := e.lane.stream.Clock.Correction(line); ok {
+		if c, ok := e.lane.process.Clock.Correction(line); ok {
 			c.Times(&e.window.From, &e.window.To)
 			e.guessed = c.Guessed
 		}

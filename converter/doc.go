@@ -20,7 +20,7 @@
 //     log. A caller sees it as a spans.Log.
 //   - A part is a lane's share of one input, with a queue of the lines that wait.
 //     A feed is a part's second queue, of requests that are only counted.
-//   - A stream is the process.Process at the end of a lane, which holds its readers.
+//   - A process stands at the end of a lane, and holds its readers.
 //
 // What a line becomes:
 //
@@ -49,9 +49,10 @@
 //  3. prepare puts each new part in its lane, and sorts the queues that are out
 //     of order. It pairs audit logs with their apiservers, and gives each lane a
 //     year and a zone. So a line can be dated by one that comes after it.
-//  4. The lane with the oldest entry passes it to its stream, and the stream's
-//     readers pass each finished piece to the joiner. Feeds take their turns in
-//     the same order. This repeats until no entry waits.
+//  4. The lane with the oldest entry passes it to its process, whose readers pass
+//     each finished piece to the joiner. Feeds take their turns in the same
+//     order. This repeats until no entry waits. The pieces of audit events need
+//     no order, so where many wait they are made ahead, on another core.
 //  5. Before each entry, the joiner is told what time every lane has reached,
 //     and hands out the traces that have waited long enough by it. A lane with
 //     an unfinished block holds that time back.
@@ -74,7 +75,7 @@
 //     request went out in a tally; package once says how requests are counted once.
 //  4. In the next run, a line up to Through that is not in Open is replayed. It
 //     may add to something that is open, and it starts nothing.
-//  5. What a stream learnt from the lines before Offset, such as its zone and
+//  5. What a process learnt from the lines before Offset, such as its zone and
 //     its version, is stored as process.State. That includes an outline of an
 //     open startup or shutdown, in case the file with its first line has gone.
 //

@@ -9,6 +9,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/klogspan/klogspan/converter/internal/envelope"
+	"github.com/klogspan/klogspan/converter/internal/record"
 	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
@@ -22,10 +23,9 @@ type Input struct {
 	decoder *envelope.Decoder // nil once closed
 	sifter  sift.Sifter
 	parts   []*part
-	feeds   map[*part]*requestFeed
 	// from is where this run began to read. resumed is what the run before it stored.
 	from    envelope.Position
-	resumed []storedStream
+	resumed []storedLane
 	// restart and learnt keep the decoder's position and state once it is closed.
 	restart envelope.Position
 	learnt  envelope.State
@@ -50,7 +50,7 @@ func (c *Converter) Open(src Source) (*Input, error) {
 	if src.Modified.IsZero() {
 		src.Modified = time.Now()
 	}
-	in := &Input{c: c, src: src, from: stored.position, resumed: stored.Streams}
+	in := &Input{c: c, src: src, from: stored.position, resumed: stored.Lanes}
 	in.sifter = sift.Sifter{Filter: c.filter, Store: &c.store, Counter: in.newCounter(), Unreadable: in.unreadable}
 	for _, kv := range src.Resource {
 		if kv.Key == semconv.ServiceNameKey {
@@ -76,11 +76,11 @@ func (in *Input) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	if len(p) == 0 {
-		return 0, in.feed(0, func() {}) // it still undoes CaughtUp
+		return 0, in.take(0, func() {}) // it still undoes CaughtUp
 	}
 	// Small pieces keep the lines that wait near their budget.
 	for piece := range slices.Chunk(p, 1<<20) {
-		if err := in.feed(len(piece), func() { in.decoder.Write(piece) }); err != nil {
+		if err := in.take(len(piece), func() { in.decoder.Write(piece) }); err != nil {
 			return 0, err
 		}
 		in.halfLine = piece[len(piece)-1] != '\n'
@@ -91,10 +91,11 @@ func (in *Input) Write(p []byte) (int, error) {
 // WriteRecord takes one whole record: a line, or a block of several. If not
 // zero, at is the time that the record's wrapper gave it.
 func (in *Input) WriteRecord(text []byte, at time.Time) error {
-	return in.feed(len(text), func() { in.decoder.WriteRecord(text, at) })
+	return in.take(len(text), func() { in.decoder.WriteRecord(text, at) })
 }
 
-func (in *Input) feed(size int, decode func()) error {
+// take runs decode, which sifts size bytes, and then makes room if too many lines wait.
+func (in *Input) take(size int, decode func()) error {
 	c := in.c
 	c.mu.RLock()
 	err := c.err
@@ -121,9 +122,9 @@ func (in *Input) feed(size int, decode func()) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.convert(false)
+	c.convert(untilStarved)
 	if c.store.InMemory() > memoryBudget {
-		c.convert(true)
+		c.convert(evenIfStarved)
 	}
 	return c.err
 }
@@ -217,6 +218,11 @@ func (in *Input) close() {
 	in.sifter.Counter.Close(in.sifter.Parts)
 	in.account(0)
 	in.restart, in.learnt, in.decoder = in.decoder.Restart(), in.decoder.State(), nil
+}
+
+// firstPlace returns where this run began to read.
+func (in *Input) firstPlace() record.Place {
+	return record.Place{Offset: in.from.Offset, Lines: in.from.Lines}
 }
 
 func (in *Input) closed() bool { return in.decoder == nil }

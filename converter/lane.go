@@ -28,14 +28,14 @@ type laneKey struct {
 }
 
 // A lane carries one writer's lines of one family, through all of a log's
-// inputs, to their stream.
+// inputs, to their process.
 type lane struct {
-	id     int
-	key    laneKey
-	log    *log
-	writer envelope.Writer
-	stream *process.Process
-	entry  *logEntry
+	id      int
+	key     laneKey
+	log     *log
+	writer  envelope.Writer
+	process *process.Process
+	entry   *logEntry
 	// timesOnly is true if its one input had no line of interest. It is there for
 	// Logs alone, and no other lane waits for it or takes a name from it.
 	timesOnly bool
@@ -72,7 +72,8 @@ type part struct {
 	// lastWall is the local time of its last line.
 	lastWall klog.Wall
 	// replay says which lines an earlier run has dealt with.
-	replay storedStream
+	replay storedLane
+	feed   requestFeed
 }
 
 func (c *Converter) logOf(src Source) *log {
@@ -109,10 +110,10 @@ func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) 
 	c.serial++
 	l := &lane{id: c.serial, key: key, log: in.log, writer: *w, timesOnly: true}
 	id := process.Identity{Writer: *w, Source: in.src.Resource, Forced: c.opts.Resource, Instance: cmp.Or(in.src.Instance, in.src.Name)}
-	l.stream = process.New(id, c.filter, process.Output{
+	l.process = process.New(id, c.filter, process.Output{
 		Piece: func(p *record.Piece) {
 			if l.current != nil {
-				l.sayGuesses(l.current.in, p.Root.Inferred, l.stream.Now().Year())
+				l.sayGuesses(l.current.in, p.Root.Inferred, l.process.Now())
 			}
 			l.entry.seePiece(p)
 			c.joiner.Add(p)
@@ -124,9 +125,9 @@ func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) 
 		},
 		Loose: func() { c.count(func(s *Stats) { s.LooseEvents++ }) },
 	})
-	l.stream.Clock.Year, l.stream.Clock.Zone = c.opts.Year, c.opts.Zone
+	l.process.Clock.Year, l.process.Clock.Zone = c.opts.Year, c.opts.Zone
 	l.entry = c.directory.enter(l, in.src)
-	l.stream.Number = l.entry.process
+	l.process.Number = l.entry.number
 	in.log.lanes[key], c.lanes = l, append(c.lanes, l)
 	return l
 }
@@ -147,9 +148,10 @@ func (c *Converter) attach(in *Input) {
 	for _, found := range in.sifter.Parts[len(in.parts):] {
 		c.serial++
 		p := &part{Part: found, id: c.serial, in: in, lane: laneOf(in, found.Writer, found.Family)}
-		if i := slices.IndexFunc(in.resumed, func(s storedStream) bool { return s.key() == p.lane.key }); i >= 0 {
+		if i := slices.IndexFunc(in.resumed, func(s storedLane) bool { return s.key() == p.lane.key }); i >= 0 {
 			p.replay = in.resumed[i]
 		}
+		p.feed.part = p
 		in.parts = append(in.parts, p)
 		p.lane.insert(p)
 	}
@@ -181,14 +183,16 @@ func (l *lane) peek() bool {
 	if r == nil { // the scratch space failed, which the Converter reports
 		return false
 	}
-	l.next = record.Entry{
-		Record: *r, Moment: l.stream.Clock.Tell(r, &p.Timeline), File: p.in.src.Name,
-		Mark: record.Mark{Stream: l.id, Part: p.id, Place: r.Place, Replayed: p.replay.covers(r.Place)},
-	}
+	l.next = p.entry(r, l.process.Clock.Tell(r, &p.Timeline))
 	return true
 }
 
-// convertNext passes l.next to the stream, and returns the part that it came from.
+func (p *part) entry(r *record.Record, at record.Moment) record.Entry {
+	mark := record.Mark{Lane: p.lane.id, Part: p.id, Place: r.Place, Replayed: p.replay.covers(r.Place)}
+	return record.Entry{Record: *r, Moment: at, File: p.in.src.Name, Mark: mark}
+}
+
+// convertNext passes l.next to the process, and returns the part that it came from.
 func (l *lane) convertNext() *part {
 	p := l.head()
 	p.Queue.Pop()
@@ -201,19 +205,22 @@ func (l *lane) convertNext() *part {
 	}
 	l.current, l.quiet, l.quietSince = p, false, time.Time{}
 	l.entry.see(&l.next)
-	l.stream.Add(&l.next)
+	l.process.Add(&l.next)
 	return p
 }
 
 // sayGuesses tells the user, once, of a year or a zone that was guessed for an input's lines.
-func (l *lane) sayGuesses(in *Input, inferred spans.Inferred, year int) {
-	fresh := inferred &^ l.saidGuesses
-	l.saidGuesses |= inferred
-	if fresh&spans.InferredYear != 0 {
-		in.say(0, fmt.Sprintf("the log shows no year: took %d from %s; --year sets another",
-			year, cmp.Or(l.stream.Clock.YearFrom, "an earlier guess")))
-	}
-	if fresh&spans.InferredZone != 0 {
+func (l *lane) sayGuesses(in *Input, inferred spans.Inferred, at time.Time) {
+	const both = spans.InferredYear | spans.InferredZone
+	fresh := inferred & both &^ l.saidGuesses
+	l.saidGuesses |= fresh
+	year, from := at.Year(), cmp.Or(l.process.Clock.YearFrom, "an earlier guess")
+	switch fresh {
+	case both:
+		in.say(0, fmt.Sprintf("the log shows no time zone and no year: took %s, and %d from %s; --timezone and --year set others", l.assumed, year, from))
+	case spans.InferredYear:
+		in.say(0, fmt.Sprintf("the log shows no year: took %d from %s; --year sets another", year, from))
+	case spans.InferredZone:
 		in.say(0, fmt.Sprintf("the log shows no time zone: took %s; --timezone sets another", l.assumed))
 	}
 }

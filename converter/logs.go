@@ -35,7 +35,7 @@ func (c *Converter) Logs() []spans.Log {
 		l := e.log()
 		l.Node = places[i].Node
 		if e.server != nil {
-			l.Server = e.server.process
+			l.Server = e.server.number
 		} else if l.Kind == spans.LogAudit && !e.severalServers {
 			l.Server = servers[places[i].Machine]
 		}
@@ -77,7 +77,7 @@ func onlyServers(entries []*logEntry, places []*node.Log) map[string]int {
 			continue
 		}
 		_, several := servers[places[i].Machine]
-		servers[places[i].Machine] = e.process
+		servers[places[i].Machine] = e.number
 		if several {
 			servers[places[i].Machine] = 0
 		}

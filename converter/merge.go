@@ -12,12 +12,15 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/sift"
 )
 
-// convert passes the waiting lines to their streams and the waiting requests to
-// the window, oldest first, and reports whether none is left. Unless forced, it
-// stops when an input runs dry whose next line could be older than theirs.
-func (c *Converter) convert(forced bool) bool {
+// How far a merge goes. See Input.starved.
+const untilStarved, evenIfStarved = true, false
+
+// convert passes the waiting lines to their processes and the waiting requests to
+// the window, oldest first, and reports whether none is left.
+func (c *Converter) convert(mayStop bool) bool {
 	m := c.newMerger()
-	stopped := !forced && slices.ContainsFunc(c.inputs, (*Input).starved)
+	defer m.ahead.stop()
+	stopped := mayStop && slices.ContainsFunc(c.inputs, (*Input).starved)
 	for m.lanes.Len()+m.feeds.Len() > 0 && !stopped && c.err == nil {
 		var from *part
 		if m.feedIsNext() {
@@ -25,7 +28,7 @@ func (c *Converter) convert(forced bool) bool {
 		} else {
 			from = m.convertNext()
 		}
-		stopped = !forced && !from.waiting() && from.in.starved()
+		stopped = mayStop && !from.waiting() && from.in.starved()
 	}
 	c.err = cmp.Or(c.err, c.store.Err())
 	c.tidy()
@@ -39,14 +42,15 @@ type merger struct {
 	feeds byTime[*requestFeed]
 	// behind holds the lanes that may yet make a piece older than the next line.
 	behind []*lane
+	ahead  lookaheads
 }
 
 func (c *Converter) newMerger() *merger {
-	m := &merger{c: c}
+	m := &merger{c: c, ahead: lookaheads{}}
 	busy := c.prepare()
 	for _, l := range c.lanes {
 		if l.head() == nil {
-			m.settle(l)
+			m.rest(l)
 		}
 	}
 	for _, l := range busy {
@@ -72,13 +76,16 @@ func (m *merger) convertNext() *part {
 	if l.key.family == sift.Klog && l.next.Guessed == 0 {
 		m.c.offset = l.next.Offset
 	}
+	if l.key.family == sift.Audit {
+		l.next.Piece = m.ahead.pieceOf(l.head(), l.next.Mark)
+	}
 	from := l.convertNext()
 	if l.peek() {
 		heap.Fix(&m.lanes, 0)
 		m.watch(l)
 	} else {
 		heap.Pop(&m.lanes)
-		m.settle(l)
+		m.rest(l)
 	}
 	return from
 }
@@ -97,18 +104,18 @@ func (m *merger) countNext() *part {
 
 // watch notes whether a lane that has lines waiting has an unfinished piece too.
 func (m *merger) watch(l *lane) {
-	if !l.stream.Oldest().IsZero() && !slices.Contains(m.behind, l) {
+	if !l.process.Oldest().IsZero() && !slices.Contains(m.behind, l) {
 		m.behind = append(m.behind, l)
 	}
 }
 
-// settle deals with a lane that has no lines waiting.
-func (m *merger) settle(l *lane) {
+// rest deals with a lane that has no lines waiting.
+func (m *merger) rest(l *lane) {
 	switch {
 	case l.ended:
 	case l.log.over():
 		l.ended = true
-		l.stream.Close()
+		l.process.Close()
 	case !slices.Contains(m.behind, l):
 		m.behind = append(m.behind, l)
 	}
@@ -124,12 +131,12 @@ func (m *merger) advance(now time.Time) {
 	m.behind = slices.DeleteFunc(m.behind, func(l *lane) bool {
 		dry := l.head() == nil
 		if !dry {
-			l.stream.Advance(now)
+			l.process.Advance(now)
 		}
-		oldest := l.stream.Oldest()
+		oldest := l.process.Oldest()
 		if oldest.IsZero() && dry && !l.quiet && !l.ended {
 			// A live log can be read a moment before another, and so seem to lag.
-			oldest = l.stream.Now()
+			oldest = l.process.Now()
 		}
 		if !oldest.IsZero() {
 			reached = record.Earlier(reached, oldest)
@@ -154,7 +161,7 @@ func (c *Converter) idle(now time.Time) {
 		}
 		isBeingWritten := l.current.in.halfLine && !l.current.in.closed() && silence <= halfLineWait
 		if !isBeingWritten {
-			l.stream.Advance(l.stream.Now().Add(silence))
+			l.process.Advance(l.process.Now().Add(silence))
 		}
 	}
 	c.window.Idle(now)

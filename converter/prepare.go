@@ -44,7 +44,7 @@ func (l *lane) arrange() {
 		if reordered && p.reread == nil {
 			p.reread = p.resumePlace()
 		}
-		l.stream.Identify(p.Part)
+		l.process.Identify(p.Part)
 	}
 }
 
@@ -53,7 +53,7 @@ func (p *part) resumePlace() *record.Place {
 	if p.read != nil {
 		return new(*p.read)
 	}
-	return &record.Place{Offset: p.in.from.Offset, Lines: p.in.from.Lines}
+	return new(p.in.firstPlace())
 }
 
 // pairAuditLogs finds the apiserver that wrote each audit log. The audit IDs that
@@ -65,7 +65,7 @@ func (c *Converter) pairAuditLogs() {
 		case l.timesOnly:
 		case l.key.family == sift.Audit:
 			audits = append(audits, l)
-		case l.key.family == sift.Klog && (l.stream.IsAPIServer() || l.hasSightings()):
+		case l.key.family == sift.Klog && (l.process.IsAPIServer() || l.hasSightings()):
 			servers = append(servers, l)
 		}
 	}
@@ -103,10 +103,10 @@ func (l *lane) chooseServer(servers []*lane, onlyAuditLog bool) {
 	default:
 		return
 	}
-	l.stream.Server, l.server, l.entry.server = nil, laneName{}, nil
+	l.process.Server, l.server, l.entry.server = nil, laneName{}, nil
 	l.entry.severalServers = server == nil
 	if server != nil {
-		l.stream.Server, l.server, l.entry.server = server.stream, server.name(), server.entry
+		l.process.Server, l.server, l.entry.server = server.process, server.name(), server.entry
 	}
 }
 

@@ -2,7 +2,6 @@ package converter
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/backlog"
@@ -18,12 +17,11 @@ import (
 // to the Converter's window. Each part is merged by time on its own, so that
 // files of one log which overlap meet in the window.
 type requestFeed struct {
-	part  *part
-	queue *backlog.Queue
+	part *part
 	// next is the time of the batch at the head of the queue, while feeds are being merged.
 	next record.Moment
 
-	// counted is the place up to which every request has been handed out, or nil.
+	// counted is the place up to which every request has been handed out. It is nil until this run has handed out one.
 	counted *record.Place
 	// held has the place at which each of its batches in the window begins.
 	held []record.Place
@@ -48,19 +46,8 @@ func (in *Input) newCounter() *sift.Counter {
 	}}
 }
 
-// feedOf returns the feed of a part, or nil if it has had no request.
-func (in *Input) feedOf(p *part) *requestFeed {
-	if p.Requests.Queue == nil {
-		return nil
-	}
-	if in.feeds[p] == nil {
-		if in.feeds == nil {
-			in.feeds = map[*part]*requestFeed{}
-		}
-		in.feeds[p] = &requestFeed{part: p, queue: p.Requests.Queue, counted: p.Requests.Counted}
-	}
-	return in.feeds[p]
-}
+// queue is nil while the part has had no request.
+func (f *requestFeed) queue() *backlog.Queue { return f.part.Requests.Queue }
 
 // busyFeeds puts the waiting batches in order, and returns the feeds that have any.
 func (c *Converter) busyFeeds() []*requestFeed {
@@ -71,7 +58,7 @@ func (c *Converter) busyFeeds() []*requestFeed {
 				continue
 			}
 			c.window.Expect(spans.LogKind(p.Family))
-			f := in.feedOf(p)
+			f := &p.feed
 			f.arrange()
 			if f.peek() {
 				busy = append(busy, f)
@@ -86,18 +73,18 @@ func (c *Converter) busyFeeds() []*requestFeed {
 func (f *requestFeed) arrange() {
 	p := f.part
 	isLive := !p.in.closed() && !p.in.c.opts.ReadAhead && !p.Writer.Unordered
-	if isLive || !f.queue.GoesBack() {
+	if isLive || !f.queue().GoesBack() {
 		return
 	}
 	f.unsorted = cmp.Or(f.unsorted, f.firstWaiting())
-	f.queue.SortBy(func(r *record.Record) int64 { return f.tell(r).Time.UnixNano() })
+	f.queue().SortBy(func(r *record.Record) int64 { return f.tell(r).Time.UnixNano() })
 }
 
 func (f *requestFeed) tell(r *record.Record) record.Moment {
 	if !r.Wall.IsZero() {
 		r = &record.Record{Wall: r.Wall, Stretch: r.Stretch} // without the Instant that sorting gave it
 	}
-	return f.part.lane.stream.Clock.Tell(r, &f.part.Timeline)
+	return f.part.lane.process.Clock.Tell(r, &f.part.Timeline)
 }
 
 // firstWaiting returns a place no later than any batch in the queue.
@@ -105,7 +92,7 @@ func (f *requestFeed) firstWaiting() *record.Place {
 	if f.unsorted != nil {
 		return f.unsorted
 	}
-	if r := f.queue.Peek(); r != nil {
+	if r := f.queue().Peek(); r != nil {
 		return new(r.Place)
 	}
 	return &f.latest
@@ -113,7 +100,7 @@ func (f *requestFeed) firstWaiting() *record.Place {
 
 // peek sets f.next, and reports whether there is such a batch.
 func (f *requestFeed) peek() bool {
-	r := f.queue.Peek()
+	r := f.queue().Peek()
 	if r != nil {
 		f.next = f.tell(r)
 	}
@@ -123,8 +110,8 @@ func (f *requestFeed) peek() bool {
 // countNext passes the batch at the head of the queue to the window.
 func (f *requestFeed) countNext() {
 	p, c := f.part, f.part.in.c
-	first, text := f.queue.Peek().Place, f.queue.Peek().Text
-	f.queue.Pop()
+	first, text := f.queue().Peek().Place, f.queue().Peek().Text
+	f.queue().Pop()
 	c.batch.Decode(text)
 	if c.batch.Last.Compare(f.latest) > 0 {
 		f.latest = c.batch.Last
@@ -135,7 +122,7 @@ func (f *requestFeed) countNext() {
 	reached := new(f.latest)
 	if f.unsorted != nil {
 		first = *f.unsorted
-		if f.queue.Empty() {
+		if f.queue().Empty() {
 			f.unsorted = nil
 		} else {
 			reached = nil
@@ -144,7 +131,7 @@ func (f *requestFeed) countNext() {
 	if !p.lane.servesAPI() || !isExportable(f.next.Time) {
 		c.batch.Requests = c.batch.Requests[:0]
 	} else if f.next.Guessed != 0 {
-		p.lane.sayGuesses(p.in, f.next.Guessed, f.next.Time.Year())
+		p.lane.sayGuesses(p.in, f.next.Guessed, f.next.Time)
 	}
 	if p.Family == sift.Klog && f.next.Guessed == 0 {
 		c.offset = f.next.Offset
@@ -162,33 +149,31 @@ func (f *requestFeed) countNext() {
 	}, &c.batch)
 }
 
-// needed returns the first place that a restart would need, or nil.
-func (f *requestFeed) needed() *record.Place {
-	places := slices.Clone(f.held)
-	if !f.queue.Empty() {
-		places = append(places, *f.firstWaiting())
+// needs passes each place that a restart would need to visit.
+func (f *requestFeed) needs(visit func(record.Place)) {
+	for _, place := range f.held {
+		visit(place)
 	}
-	if len(places) == 0 {
-		return nil
+	if !f.queue().Empty() {
+		visit(*f.firstWaiting())
 	}
-	return new(slices.MinFunc(places, record.Place.Compare))
 }
 
 // servesAPI is false of the components that log their own health checks and
 // metrics with httplog, as an apiserver logs its requests.
 func (l *lane) servesAPI() bool {
-	if l.key.family == sift.Audit || l.stream.IsAPIServer() {
+	if l.key.family == sift.Audit || l.process.IsAPIServer() {
 		return true
 	}
-	service := l.stream.Describe(k8s.ServiceAPIServer).Service
+	service := l.process.Describe(k8s.ServiceAPIServer).Service
 	isComponent := k8s.IsControlPlane(service) || service == k8s.ServiceKubelet
 	return !isComponent || service == k8s.ServiceAPIServer || k8s.IsShared(service)
 }
 
 func (l *lane) requestLog() once.Log {
-	log := once.Log{Process: l.entry.process, Resource: l.stream.Resource(), Kind: spans.LogKind(l.key.family)}
+	log := once.Log{Process: l.entry.number, Resource: l.process.Resource(), Kind: spans.LogKind(l.key.family)}
 	if l.entry.server != nil {
-		log.Server = l.entry.server.process
+		log.Server = l.entry.server.number
 	}
 	return log
 }

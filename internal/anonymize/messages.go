@@ -50,10 +50,13 @@ func (a *Anonymizer) Unseen(u model.Unseen) model.Unseen {
 	return model.Unseen{Why: u.Why, Name: a.File(u.Name), Service: a.service(u.Service), Node: a.host(u.Node), Audit: u.Audit, Reason: unseenReasons[u.Why]}
 }
 
+const guessedYear = `\d{4} from (?:the other inputs|the file's name|the file's date|an earlier guess)`
+
 // harmlessNote matches the messages that are known to quote nothing.
 var harmlessNote = regexp.MustCompile(`^(?:` +
-	`the log shows no year: took \d{4} from (?:the other inputs|the file's name|the file's date|an earlier guess); --year sets another|` +
+	`the log shows no year: took ` + guessedYear + `; --year sets another|` +
 	`the log shows no time zone: took UTC; --timezone sets another|` +
+	`the log shows no time zone and no year: took UTC, and ` + guessedYear + `; --timezone and --year set others|` +
 	`no klog, audit or etcd lines found|is empty)$`)
 
 // Diagnostic returns an anonymous copy of a guess or a warning.
@@ -65,7 +68,7 @@ func (a *Anonymizer) Diagnostic(d converter.Diagnostic) converter.Diagnostic {
 	switch {
 	case harmlessNote.MatchString(d.Message):
 		message = d.Message
-	case strings.HasPrefix(d.Message, "the log shows no time zone:"): // A zone says where the cluster is.
+	case strings.HasPrefix(d.Message, "the log shows no time zone"): // A zone says where the cluster is.
 		message = "the log shows no time zone: took one from other evidence; --timezone sets another"
 	}
 	return converter.Diagnostic{File: a.File(d.File), Line: d.Line, Message: message}

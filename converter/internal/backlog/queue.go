@@ -1,6 +1,8 @@
 package backlog
 
 import (
+	"slices"
+
 	"github.com/klogspan/klogspan/converter/internal/record"
 )
 
@@ -10,13 +12,18 @@ const chunkSize = 16 << 10
 
 // A Queue holds one writer's records, first in, first out.
 type Queue struct {
-	store    *Store
-	chunks   []chunk
-	tail     []byte // the chunk being written
-	reading  string // the rest of the chunk being read
-	head     record.Record
-	hasHead  bool
-	inMemory int
+	store   *Store
+	chunks  []chunk
+	tail    []byte // the chunk being written
+	reading string // the rest of the chunk being read
+	head    record.Record
+	hasHead bool
+	// size is the bytes in chunks and tail, and inMemory those of them that are not spilled.
+	size, inMemory int
+	// spilling is true from Spill until the queue is next read. Full chunks then go straight to the scratch space.
+	spilling bool
+	// isCopy is true if the store counts this queue's memory as another's.
+	isCopy bool
 
 	order     order
 	onlyTicks bool
@@ -42,16 +49,23 @@ func (q *Queue) Push(r *record.Record, text []byte) {
 func (q *Queue) pushRecord(r *record.Record) { q.grew(appendRecord(q.tail, r, r.Text)) }
 
 func (q *Queue) grew(tail []byte) {
+	q.size += len(tail) - len(q.tail)
 	q.account(len(tail) - len(q.tail))
 	q.tail = tail
-	if len(tail) >= chunkSize {
-		q.seal()
+	if len(tail) < chunkSize {
+		return
 	}
+	if q.spilling {
+		q.spillTail()
+	}
+	q.seal()
 }
 
 func (q *Queue) account(size int) {
 	q.inMemory += size
-	q.store.inMemory.Add(int64(size))
+	if !q.isCopy {
+		q.store.inMemory.Add(int64(size))
+	}
 }
 
 func (q *Queue) seal() {
@@ -64,22 +78,42 @@ func (q *Queue) seal() {
 // InMemory returns the bytes of the records that wait in memory.
 func (q *Queue) InMemory() int { return q.inMemory }
 
+// Size returns the bytes that wait, wherever they are, after the record that Peek has returned.
+func (q *Queue) Size() int { return len(q.reading) + q.size }
+
+// Copy returns a queue of the same records, which another goroutine may read.
+func (q *Queue) Copy() *Queue {
+	c := *q
+	c.chunks, c.tail, c.isCopy = slices.Clone(q.chunks), slices.Clone(q.tail), true
+	return &c
+}
+
 // Spill moves the waiting records to the scratch space, if there is any.
 func (q *Queue) Spill() {
 	q.seal()
-	q.tail = nil
+	q.tail, q.spilling = nil, true
 	first := len(q.chunks)
 	for first > 0 && q.chunks[first-1].data != "" {
 		first--
 	}
+	var buffer []byte
 	for i := first; i < len(q.chunks); i++ {
 		c := &q.chunks[i]
-		offset, ok := q.store.write([]byte(c.data))
+		buffer = append(buffer[:0], c.data...)
+		offset, ok := q.store.write(buffer)
 		if !ok {
 			return
 		}
 		c.data, c.offset = "", offset
 		q.account(-c.size)
+	}
+}
+
+func (q *Queue) spillTail() {
+	if offset, ok := q.store.write(q.tail); ok {
+		q.chunks = append(q.chunks, chunk{offset: offset, size: len(q.tail)})
+		q.account(-len(q.tail))
+		q.tail = q.tail[:0]
 	}
 }
 
@@ -119,8 +153,9 @@ func (q *Queue) Pop() { q.hasHead = false }
 
 // load takes a chunk out of the count of memory, and returns its records.
 func (q *Queue) load(c chunk) string {
+	q.size, q.spilling = q.size-c.size, false
 	if c.data == "" {
-		return string(q.store.read(c.offset, c.size))
+		return q.store.read(c.offset, c.size)
 	}
 	q.account(-c.size)
 	return c.data

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -28,6 +29,7 @@ type Store struct {
 	mu      sync.Mutex
 	scratch Scratch
 	size    int64
+	buffer  []byte // for reading
 	err     error
 }
 
@@ -72,13 +74,14 @@ func (s *Store) write(data []byte) (offset int64, ok bool) {
 	return s.size - int64(len(data)), true
 }
 
-func (s *Store) read(offset int64, size int) []byte {
+// read returns "" if it fails.
+func (s *Store) read(offset int64, size int) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	data := make([]byte, size)
-	if n, err := s.scratch.ReadAt(data, offset); n < size {
+	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
+	if n, err := s.scratch.ReadAt(s.buffer, offset); n < size {
 		s.err = errors.Join(s.err, fmt.Errorf("reading back lines that were set aside: %w", err))
-		return nil
+		return ""
 	}
-	return data
+	return string(s.buffer)
 }

@@ -36,7 +36,7 @@ func fitsClosely(orphan *record.Piece, misfit time.Duration) bool {
 // couldHold reports whether an orphan can have been part of a host.
 func (gs *guesses) couldHold(host held, orphan *record.Piece) bool {
 	h, o := host.Root, orphan.Root
-	sameLog := host.Stream() == orphan.Stream()
+	sameLog := host.Lane() == orphan.Lane()
 	var possible bool
 	switch {
 	case isWebhookFailure(orphan):

@@ -123,7 +123,7 @@ func (g *group) distance(p *record.Piece) (time.Duration, bool) {
 // ID for its own share of the work.
 func fromTwoServers(p, q *record.Piece) bool {
 	hasAuditEvent := p.Role == record.AuditRequest || q.Role == record.AuditRequest
-	return !hasAuditEvent && p.Stream() != q.Stream() && !p.Resource.Equals(&q.Resource)
+	return !hasAuditEvent && p.Lane() != q.Lane() && !p.Resource.Equals(&q.Resource)
 }
 
 func haveTwoPaths(a, b *spans.Span) bool {

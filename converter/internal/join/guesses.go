@@ -312,7 +312,7 @@ func (gs *guesses) linesAbout(host held) []*group {
 func couldBeAbout(line *record.Piece, h held) bool {
 	g := h.group
 	hasRoom := !line.Logged.After(g.due) && len(g.pieces) < mostPieces
-	sameServer := h.Role == record.AuditRequest || h.Stream() == line.Stream()
+	sameServer := h.Role == record.AuditRequest || h.Lane() == line.Lane()
 	isFoldedProbe := g.startup.IsValid()
 	if !hasRoom || !sameServer || isFoldedProbe {
 		return false

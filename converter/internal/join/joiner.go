@@ -56,7 +56,7 @@ type Joiner struct {
 // Counts says what was dropped, or went out without its partner.
 type Counts struct{ Duplicates, Unjoined, Overflowed int64 }
 
-// Add takes a piece from any stream.
+// Add takes a piece from any lane.
 func (j *Joiner) Add(p *record.Piece) {
 	if !p.Replayed() && j.repeats.drop(p) {
 		j.Counts.Duplicates++

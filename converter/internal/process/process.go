@@ -127,17 +127,23 @@ func (s *Process) Add(e *record.Entry) {
 	case record.Foreign:
 		s.addForeign(e)
 	case record.HTTP:
-		p, ok := s.filter.FromHTTPLog(e)
-		s.addRequest(e, p, ok)
+		s.addHTTPLog(e)
 	case record.Audit:
-		p := request.FromAudit(e)
-		s.addRequest(e, p, p != nil)
+		s.addAudit(e)
 	case record.Etcd:
 		s.etcd.Add(e)
 	}
 }
 
-func (s *Process) addRequest(e *record.Entry, p *record.Piece, readable bool) {
+func (s *Process) addAudit(e *record.Entry) {
+	if e.Piece == nil {
+		e.Piece = request.FromAudit(e)
+	}
+	s.emit(e.Piece)
+}
+
+func (s *Process) addHTTPLog(e *record.Entry) {
+	p, readable := s.filter.FromHTTPLog(e)
 	if !readable {
 		s.out.Unreadable(e, "the line of a request is cut short or garbled")
 	} else if p != nil {
@@ -231,7 +237,10 @@ func (s *Process) emit(p *record.Piece) {
 // label says which process a piece is from, and makes it fit to be exported.
 func (s *Process) label(p *record.Piece) {
 	p.Resource, p.Process = s.resource(p.Service), s.Number
-	makeValidText(p.Root)
+	// Blocks and audit events come in floods, so their readers check a line, not each value.
+	if p.Root.Kind != spans.KindBlock && p.Role != record.AuditRequest {
+		record.MakeValid(p.Root)
+	}
 }
 
 // Unfinished returns copies of the startup or shutdown, the incidents and the

@@ -63,8 +63,8 @@ func NewPiece(root *spans.Span, first *Entry, printed ...string) *Piece {
 	return p
 }
 
-// Stream identifies the process's log that the piece came from.
-func (p *Piece) Stream() int { return p.Marks[0].Stream }
+// Lane identifies the process's log that the piece came from.
+func (p *Piece) Lane() int { return p.Marks[0].Lane }
 
 // Replayed reports whether an earlier run has handed the piece out.
 func (p *Piece) Replayed() bool { return p.Marks[0].Replayed }

@@ -67,10 +67,10 @@ func (p Place) Compare(q Place) int {
 // A Mark is where something began. While that thing is held, no checkpoint may
 // pass its Mark.
 type Mark struct {
-	// Stream identifies one process's log, and Part its lines in one input. A
-	// stream's parts have rising numbers.
-	Stream, Part int
-	Place        Place
+	// Lane identifies one process's log, and Part its lines in one input. A
+	// lane's parts have rising numbers.
+	Lane, Part int
+	Place      Place
 	// Replayed is true if an earlier run has handed out whatever began here.
 	Replayed bool
 }
@@ -81,6 +81,8 @@ type Entry struct {
 	Moment
 	File string
 	Mark Mark
+	// Piece is set on an audit event whose piece was made ahead.
+	Piece *Piece
 }
 
 // A Moment is a line's time.

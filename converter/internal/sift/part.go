@@ -17,7 +17,7 @@ import (
 )
 
 // Family says which kind of log a line belongs to. One writer can mix them, as
-// k3s does, but each is a stream of its own.
+// k3s does, but each is a lane of its own.
 type Family string
 
 // The families of log. They are stored.

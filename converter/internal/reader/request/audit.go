@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -50,8 +51,8 @@ func FromAudit(entry *record.Entry) *record.Piece {
 	var e Event
 	e.decode(entry.Text)
 	r := e.request()
-	s := r.span()
-	s.Origin = entry.Origin(e.abridged())
+	s, shown := r.span(len(e.Annotations)), e.abridged()
+	s.Origin = entry.Origin(shown)
 	s.Incomplete = e.Cut || e.Received.IsZero()
 	if e.Received.IsZero() {
 		s.Inferred |= spans.InferredStart
@@ -66,6 +67,11 @@ func FromAudit(entry *record.Entry) *record.Piece {
 	if e.Stage == stagePanic && s.Error == "" {
 		s.Error = "the handler panicked"
 		record.Add(s, semconv.ErrorTypeKey, k8s.ErrorPanic)
+	}
+	// Undoing an escape can make any byte.
+	hasEscapes := strings.IndexByte(shown, '%') >= 0 || strings.IndexByte(shown, '\\') >= 0
+	if hasEscapes || s.Error != "" || !utf8.ValidString(shown) {
+		record.MakeValid(s)
 	}
 	p := r.piece(s, entry, record.AuditRequest, r.start.Format(time.RFC3339Nano))
 	p.Service = k8s.ServiceAPIServer

@@ -149,7 +149,7 @@ func (f Filter) FromHTTPLog(e *record.Entry) (*record.Piece, bool) {
 	if err == nil {
 		r.client = peer.Addr().String()
 	}
-	s := r.span()
+	s := r.span(len(m.Pairs))
 	if r.client != "" {
 		s.Attributes = append(s.Attributes, semconv.NetworkPeerAddress(r.client), semconv.NetworkPeerPort(int(peer.Port())))
 	}

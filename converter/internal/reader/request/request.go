@@ -42,10 +42,11 @@ type request struct {
 	upgraded bool
 }
 
-func (r *request) span() *spans.Span {
+// span leaves room for more attributes.
+func (r *request) span(more int) *spans.Span {
 	s := &spans.Span{Kind: spans.KindRequest, Name: r.target.Title(r.verb), Start: r.start, End: r.end}
-	const usualAttributes = 24
-	s.Attributes = make([]attribute.KeyValue, 0, usualAttributes)
+	const usualAttributes = 14
+	s.Attributes = make([]attribute.KeyValue, 0, usualAttributes+more)
 	record.Add(s, spans.KeyAuditID, r.auditID)
 	r.target.Describe(s, r.verb)
 	record.Add(s, semconv.UserAgentOriginalKey, r.userAgent)
