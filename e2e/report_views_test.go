@@ -104,7 +104,7 @@ func TestReportOfAFlood(t *testing.T) {
 	tab.open(page)
 	tab.shows(".fields dd", `^noisy-client\|`+flooder)
 	tab.shows(".lanes .users span", `^…:ci:pipeline-runner\|`)
-	tab.shows(".chart-label", `^Requestspeak \d+/s\|p99peak [\d.]+s\|Failures`)
+	tab.shows(".chart-label", `^Requestspeak \d+/s\|p99peak [\d.]+s\|Errors`)
 
 	t.Log("the pointer reads the charts")
 	x, _ := tab.centre("canvas")

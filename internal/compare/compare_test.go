@@ -156,6 +156,7 @@ func TestDiagnoses(t *testing.T) {
 		{side("storage", k8s.Failing), side("etcd-disk", k8s.Failing), Changed}, {side("kms", k8s.Failing), side("kms", k8s.Failing), ""},
 		{healthy, Side{Judged: true, Diagnoses: []Diagnosis{{RootCause: "storage", Severity: k8s.Failing, IsHandful: true}}}, Changed},
 		{Side{}, side("kms", k8s.Failing), ""},
+		{side("storage", k8s.Degraded), side("unknown", k8s.Failing), Changed},
 		// A fault that a cluster has always had does not hide a new one.
 		{side("aggregated-api", k8s.Failing), side("etcd-network", k8s.Degraded), Regression},
 	} {

@@ -37,15 +37,16 @@ func worstByCause(diagnoses []Diagnosis) diagnosesByCause {
 	return byCause
 }
 
-// worstLike returns the worst severity of a cause, and of those that it may be taken for.
-func (all diagnosesByCause) worstLike(cause k8s.RootCause) k8s.Harm {
-	worst := all[cause].Severity
-	if slices.Contains(stallCauses, cause) {
-		for _, other := range stallCauses {
-			worst = max(worst, all[other].Severity)
-		}
+// isWorseThan reports whether d is serious, and the other side has nothing serious that
+// could be the same fault. From one serious severity to the next a request or two can
+// tip it, so that is left to the traffic to show.
+func (d Diagnosis) isWorseThan(other diagnosesByCause) bool {
+	alike := []k8s.RootCause{d.RootCause}
+	if slices.Contains(stallCauses, d.RootCause) {
+		alike = stallCauses
 	}
-	return worst
+	isAsBad := func(cause k8s.RootCause) bool { return other[cause].isSerious() || other[cause].Severity >= d.Severity }
+	return d.isSerious() && !slices.ContainsFunc(alike, isAsBad)
 }
 
 // compareDiagnoses goes by root cause, since a culprit such as a pod may well have
@@ -58,11 +59,9 @@ func (r *Result) compareDiagnoses(before, after []Diagnosis) {
 		switch {
 		case a.Severity == b.Severity:
 			continue
-		case a.isSerious() && b.isSerious():
-			// A request or two can tip one severity into the next. The traffic shows if it is worse.
-		case b.isSerious() && b.Severity > was.worstLike(cause):
+		case b.isWorseThan(was):
 			c.Verdict = Regression
-		case a.isSerious() && a.Severity > is.worstLike(cause):
+		case a.isWorseThan(is):
 			c.Verdict = Improvement
 		}
 		c.Diagnosis, c.weight = &b, max(c.Before, c.After)

@@ -92,6 +92,19 @@ func TestTalliesAreTops(t *testing.T) {
 	}
 }
 
+func TestARowHasTheNameThatTopGivesItsRequest(t *testing.T) {
+	page := recording(t, "v1.29.4-default")
+	inTop := map[string]bool{}
+	for _, s := range page.Traffic.Kinds.Series {
+		inTop[s.Name] = true
+	}
+	for _, r := range page.Rows {
+		if r.User != "" && !inTop[r.Name] {
+			t.Errorf("top has no %q", r.Name)
+		}
+	}
+}
+
 func TestTalliesKeepEveryRequestWithinTheirLimits(t *testing.T) {
 	const seconds = 3 * maxBuckets
 	var set facts.Set

@@ -21,14 +21,15 @@ type index struct {
 	// Verdict has the sentences of explain's that no diagnosis says.
 	Verdict []string `json:"verdict,omitempty"`
 	// Warnings say what could not be read, or did not fit. Notes are of less weight.
-	Warnings  []string    `json:"warnings,omitempty"`
-	Notes     []string    `json:"notes,omitempty"`
-	Files     int         `json:"files"`
-	Servers   []server    `json:"servers"`
-	Rows      []*row      `json:"rows"`
-	Diagnoses []diagnosis `json:"diagnoses"`
-	Findings  []finding   `json:"findings"`
-	Moments   []moment    `json:"moments,omitempty"`
+	Warnings   []string    `json:"warnings,omitempty"`
+	Notes      []string    `json:"notes,omitempty"`
+	Files      int         `json:"files"`
+	Anonymized bool        `json:"anonymized,omitempty"`
+	Servers    []server    `json:"servers"`
+	Rows       []*row      `json:"rows"`
+	Diagnoses  []diagnosis `json:"diagnoses"`
+	Findings   []finding   `json:"findings"`
+	Moments    []moment    `json:"moments,omitempty"`
 	// Outages are the times with no ready apiserver.
 	Outages []period `json:"outages,omitempty"`
 	// Time says where the time of all the slow requests went.
@@ -223,7 +224,7 @@ type series struct {
 	seriesName
 	// Counts has a list of numbers for each bucket with a request: the bucket's
 	// place, its requests, those answered 5xx, 429, and 401 or 403, the longest
-	// latency, and then pairs of a bin and its number of requests.
+	// latency and the sum of all, and then pairs of a bin and its number of requests.
 	Counts [][]float64 `json:"counts"`
 }
 

@@ -65,6 +65,8 @@ type Input struct {
 	Files int
 	// Notes are the guesses and warnings that came up in reading.
 	Notes []string
+	// Anonymized is true if the names are pseudonyms, which the page then says.
+	Anonymized bool
 	// UI is where the diagnoses link to, if it has an address.
 	UI jaeger.UI
 }
@@ -99,7 +101,7 @@ func (b *Builder) Page(ctx context.Context, in Input) (*Page, error) {
 	}
 
 	result := explain.Explain(in.Facts)
-	data := &index{Files: in.Files, ChunkSize: chunkSize}
+	data := &index{Files: in.Files, Anonymized: in.Anonymized, ChunkSize: chunkSize}
 	page.data = data
 	// Each of these refers to the places that those before it gave out.
 	lanes := data.addServers(in.Facts, traces)

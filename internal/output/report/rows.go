@@ -16,6 +16,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
+	"github.com/klogspan/klogspan/internal/traffic"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -93,10 +94,10 @@ func newRow(root *spans.Span) row {
 		r.Kind = spans.KindRequest
 		r.Untimed = root.Inferred&spans.InferredStart != 0 && root.Duration() < time.Millisecond
 		r.Object = path.Join(text(model.KeyNamespace), text(model.KeyObjectName))
-		// A block prints "Update" where an audit event has PUT: one spelling sorts and searches better.
-		verb, resource := text(model.KeyVerb), text(model.KeyResource)
-		if verb != "" && resource != "" {
-			r.Name = verb + " " + path.Join(resource, text(model.KeySubresource))
+		// A block prints "Update" where an audit event has PUT. Both get the name that top gives them.
+		kind := spans.RequestKind{Verb: text(model.KeyVerb), Group: text(model.KeyAPIGroup), Resource: text(model.KeyResource), Subresource: text(model.KeySubresource)}
+		if kind.Verb != "" && kind.Resource != "" {
+			r.Name = traffic.RequestName(&kind)
 		} else if r.Object == "" {
 			r.Object = text(semconv.URLPathKey)
 		}

@@ -200,8 +200,8 @@ func (t *tallier) bucketOf(cell traffic.Cell, step time.Duration) (start, end ti
 
 // countsOf spells a sum as series.Counts describes.
 func (t *tallier) countsOf(bucket int, s *sum) []float64 {
-	row := make([]float64, 0, 6+2*len(s.bins))
-	row = append(row, float64(bucket), float64(s.Count), float64(s.Failed), float64(s.Throttled), float64(s.Denied), millis(s.Max))
+	row := make([]float64, 0, 7+2*len(s.bins))
+	row = append(row, float64(bucket), float64(s.Count), float64(s.Failed), float64(s.Throttled), float64(s.Denied), millis(s.Max), millis(s.Sum))
 	for _, bin := range slices.Sorted(maps.Keys(s.bins)) {
 		row = append(row, float64(bin-t.lowestBin), float64(s.bins[bin]))
 	}

@@ -55,7 +55,7 @@ func (w *waterfall) add(parent, s *spans.Span, depth int, zero time.Time) {
 		out.Events = append(out.Events, newEvent(e, zero))
 	}
 	for _, l := range head(s.Links, &w.LeftOut) {
-		out.Links = append(out.Links, link{l.Trace.String(), valueIn(l.Attributes, model.KeyRelation).AsString()})
+		out.Links = append(out.Links, link{l.Trace.String(), l.Value(model.KeyRelation).AsString()})
 	}
 	if s.Origin != nil {
 		out.Origin = &origin{File: s.Origin.File, Line: s.Origin.Line}
@@ -74,7 +74,7 @@ func (w *waterfall) add(parent, s *spans.Span, depth int, zero time.Time) {
 func isJSON(line string) bool { return strings.HasPrefix(line, "{") }
 
 func newEvent(e spans.Event, zero time.Time) event {
-	text := valueIn(e.Attributes, model.KeyMessage).AsString()
+	text := e.Value(model.KeyMessage).AsString()
 	if text == "" {
 		text = e.Name
 		for _, kv := range e.Attributes {
@@ -83,7 +83,7 @@ func newEvent(e spans.Event, zero time.Time) event {
 			}
 		}
 	}
-	return event{millis(e.Time.Sub(zero)), clip(text, maxText), valueIn(e.Attributes, spans.KeyCount).AsInt64()}
+	return event{millis(e.Time.Sub(zero)), clip(text, maxText), e.Value(spans.KeyCount).AsInt64()}
 }
 
 // head returns the entries that fit, and adds the number of the rest to leftOut.
@@ -99,8 +99,4 @@ func pairs(attributes []attribute.KeyValue) []pair {
 		out[i] = pair{clip(string(kv.Key), maxCell), clip(kv.Value.String(), maxText)}
 	}
 	return out
-}
-
-func valueIn(attributes []attribute.KeyValue, key attribute.Key) attribute.Value {
-	return (&spans.Span{Attributes: attributes}).Value(key)
 }

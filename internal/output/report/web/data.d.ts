@@ -6,6 +6,7 @@ interface Index {
   warnings?: string[];
   notes?: string[];
   files: number;
+  anonymized?: boolean;
   /** In order of node. */
   servers: Server[];
   /** In order of start. */

@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { count, duration, number, serverName } from "./format.js";
-import { cardHeader, percent, plainTable, sourceLink, when } from "./parts.js";
+import { cardHeader, cssShare, plainTable, sourceLink, when } from "./parts.js";
 
 /** @typedef {import("./view.js").Page} Page */
 
@@ -24,7 +24,7 @@ function attemptLine(page, { name, start, length, outcome, stoppedIn, error, row
       "td",
       { class: failed ? "phase outlier" : "phase" },
       `${outcome === "unfinished" ? "not ready" : outcome} after ${duration(length)}`,
-      h("i", { style: { width: percent(length / longest) } }),
+      h("i", { style: { width: cssShare(length / longest) } }),
     ),
     h("td", null, stoppedIn && [h("small", null, "in "), stoppedIn]),
     h(

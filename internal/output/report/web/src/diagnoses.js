@@ -47,7 +47,7 @@ function part(name, title, items) {
 }
 
 /** @param {Severity | Index["status"]} severity */
-export const severityTag = (severity) => h("em", { class: `severity is-${severity}` }, severity);
+const severityTag = (severity) => h("em", { class: `severity is-${severity}` }, severity);
 
 /** The fields that scripts read in explain's JSON, by the same names. @param {Page} page @param {Diagnosis} diagnosis */
 function fields({ view }, diagnosis) {

@@ -7,19 +7,45 @@ export const DAY = 24 * HOUR;
 
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
-/** @param {number} ms */
+// These four spell figures as package term does, and are tested against its table.
+
+/** @param {number} ms @returns {string} */
 export function duration(ms) {
+  if (ms < 0) return `-${duration(-ms)}`;
   if (ms < 0.05) return "0ms";
   if (ms < 0.95) return `${ms.toFixed(1)}ms`;
   if (ms < 999.5) return `${ms.toFixed(0)}ms`;
   if (ms < 9995) return `${(ms / SECOND).toFixed(2)}s`;
   if (ms < 99950) return `${(ms / SECOND).toFixed(1)}s`;
-  if (ms < 100 * MINUTE) return `${(ms / MINUTE).toFixed(1)} min`;
-  return ms < 2 * DAY ? `${(ms / HOUR).toFixed(1)}h` : `${(ms / DAY).toFixed(0)} days`;
+  /** @param {number} n @param {string} sixties @param {string} ones */
+  const inSixties = (n, sixties, ones) => `${Math.floor(n / 60)}${sixties}${String(n % 60).padStart(2, "0")}${ones}`;
+  const [seconds, minutes] = [Math.round(ms / SECOND), Math.round(ms / MINUTE)];
+  if (seconds < 3600) return inSixties(seconds, "m", "s");
+  return minutes < 100 * 60 ? inSixties(minutes, "h", "m") : `${(ms / DAY).toFixed(0)} days`;
 }
 
-/** @param {Row} row */
-export const lengthOf = (row) => (row.untimed ? "untimed" : duration(row.length));
+/** @param {number} ms */
+export const latency = (ms) => (ms < 9.95 ? `${ms.toFixed(1)}ms` : duration(ms));
+
+/** @param {number} perSecond */
+export function rate(perSecond) {
+  if (perSecond >= 9.95 || Number.isInteger(perSecond)) return number(Math.round(perSecond));
+  if (perSecond >= 0.095) return perSecond.toFixed(1);
+  return perSecond >= 0.005 ? perSecond.toFixed(2) : "<0.01";
+}
+
+/** @param {number} share from 0 to 1 */
+export function percent(share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0 && share < 0.0995) return `${(100 * share).toFixed(1)}%`;
+  return share >= 0.995 && share < 1 ? ">99%" : `${(100 * share).toFixed(0)}%`;
+}
+
+/** An incident that is one line in the log has no length. @param {Row} row */
+export function lengthOf(row) {
+  if (row.kind === "incident" && row.length < 1) return "";
+  return row.untimed ? "untimed" : duration(row.length);
+}
 
 /** Groups digits. toLocaleString would add a tenth of a second to opening the page. @param {number} n */
 export const number = (n) => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -58,13 +84,6 @@ export function zoneName(time, zone) {
   const offset = zoneOffset(time, zone);
   if (offset === 0) return "UTC";
   return `UTC${offset < 0 ? "−" : "+"}${clock(Math.abs(offset), "utc", 5)}`;
-}
-
-/** Returns a number of requests a second, to two or three figures. @param {number} perSecond */
-export function rate(perSecond) {
-  if (perSecond >= 99.5) return number(Math.round(perSecond));
-  if (perSecond >= 0.995) return perSecond.toFixed(1);
-  return perSecond > 0 && perSecond < 0.005 ? "<0.01" : perSecond.toFixed(2);
 }
 
 /** Drops the prefix that all service accounts share, for where room is short. @param {string} name */

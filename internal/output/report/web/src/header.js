@@ -8,6 +8,8 @@ import { isWhole } from "./unpack.js";
 
 /** @typedef {import("./view.js").Page} Page */
 
+const ANONYMIZED = "names are pseudonyms, and text in [brackets] stands for a log's own";
+
 const QUIET_RELEASES = "From 1.31, kube-apiserver logs slow requests only with `-v=2` or more.";
 
 /** The time that the report covers, or null if it is empty. @param {Index} index */
@@ -21,7 +23,7 @@ function periodOf(index) {
 /** @param {Page & {theme: string}} props */
 export function Masthead({ index, view, update, theme }) {
   const whole = useMemo(() => periodOf(index), [index]);
-  const facts = [count(index.files, "log"), whole && between(whole, view.zone)];
+  const facts = [count(index.files, "log"), whole && between(whole, view.zone), index.anonymized && ANONYMIZED];
   return h(
     "header",
     { class: "masthead" },

@@ -6,8 +6,8 @@ import { clock, day } from "./format.js";
 import { hueOfCause, hueOfClass } from "./hues.js";
 import { parseSort } from "./select.js";
 
-/** @param {number} share from 0 to 1 */
-export const percent = (share) => `${(Math.min(1, share || 0) * 100).toFixed(2)}%`;
+/** A share, from 0 to 1, as a length in a style. @param {number} share */
+export const cssShare = (share) => `${(Math.min(1, share || 0) * 100).toFixed(2)}%`;
 
 /** @param {string} hue */
 export const swatch = (hue) => h("i", { class: `swatch ${hue}` });
@@ -75,7 +75,8 @@ export function sorting(sort, column, largestFirst) {
 export function sourceLink({ index, update }, { file, line, row }) {
   if (!file) return null;
   // Logs of several nodes often differ only in their folder.
-  const text = `${file.split(/[/\\]/).slice(-2).join("/")}:${line}`;
+  const name = file.split(/[/\\]/).slice(-2).join("/");
+  const text = line ? `${name}:${line}` : name;
   if (row === undefined) return h("span", { class: "source", title: file }, text);
   return h("button", { class: "link source", title: file, onClick: () => update({ trace: index.rows[row].id }) }, text);
 }

@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { duration, number, placeName } from "./format.js";
-import { cardHeader, percent, plainTable, sorting, when } from "./parts.js";
+import { cardHeader, cssShare, plainTable, sorting, when } from "./parts.js";
 import { chosenFindings, parseSort, rowOverlaps, sortBy } from "./select.js";
 
 /** @typedef {import("./view.js").Page} Page */
@@ -18,7 +18,7 @@ function phaseCell({ length, unfinished, outlier }, longest) {
     { class: outlier ? "phase outlier" : "phase" },
     `${unfinished ? "≥ " : ""}${duration(length)}`,
     outlier && h("em", { class: "tag" }, "outlier"),
-    h("i", { style: { width: percent(length / longest) } }),
+    h("i", { style: { width: cssShare(length / longest) } }),
   );
 }
 

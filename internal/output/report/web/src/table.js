@@ -3,7 +3,7 @@
 import { h } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { clientName, date, distinctParts, lengthOf, placeName, programName, serverName, status } from "./format.js";
-import { bar, causeLabel, percent, sorting, useSize, when } from "./parts.js";
+import { bar, causeLabel, cssShare, sorting, useSize, when } from "./parts.js";
 import { chosenFindings } from "./select.js";
 
 /** @typedef {import("./view.js").Page} Page */
@@ -45,7 +45,7 @@ function cells({ index, view }, row, longest, suspect, shortNames) {
     duration: [
       [
         h("b", null, lengthOf(row)),
-        h("span", { class: "track" }, !row.stream && bar(row, percent(row.length / longest))),
+        h("span", { class: "track" }, !row.stream && lengthOf(row) && bar(row, cssShare(row.length / longest))),
       ],
     ],
     request: [

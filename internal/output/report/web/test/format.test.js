@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { distinctParts, statusInFull } from "../src/format.js";
+import { distinctParts, duration, latency, percent, rate, statusInFull } from "../src/format.js";
 
 for (const [names, want] of [
   ["kube-apiserver-7f9c4 kube-apiserver-81d2a cp-1", "…7f9c4 …81d2a cp-1"],
@@ -18,4 +19,11 @@ test("a status is said once", () => {
   assert.equal(statusInFull({ status: 504, error: "context canceled" }), "504 context canceled");
   assert.equal(statusInFull({ status: 200 }), "200");
   assert.equal(statusInFull({ error: "refused" }), "refused");
+});
+
+test("figures are spelled as in the terminal", () => {
+  const table = JSON.parse(readFileSync(new URL("../../../../term/testdata/figures.json", import.meta.url), "utf8"));
+  for (const [name, spell] of Object.entries({ duration, latency, rate, percent })) {
+    for (const [value, want] of table[name]) assert.equal(spell(value), want);
+  }
 });

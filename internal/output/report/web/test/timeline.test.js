@@ -24,6 +24,13 @@ test("requests months apart are drawn wide, and at one speed", () => {
   near(scale.segments.at(-1).right, WIDTH, 7);
 });
 
+test("the starts of a crash loop are drawn to scale", () => {
+  const start = (at) => ({ kind: "startup", start: ZERO + at, length: 300, error: "bad flag" });
+  const rows = [request(0, 2), start(600), start(2200), start(7600)];
+  const scale = scaleOf(rows);
+  for (const row of rows.slice(1)) assert.ok(scale.x(row.start + row.length) - scale.x(row.start) > 30);
+});
+
 test("steady traffic is not cut", () => {
   assert.deepEqual(scaleOf(Array.from({ length: 100 }, (_, i) => request(i * 3000, 600))).gaps, []);
 });

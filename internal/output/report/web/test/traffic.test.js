@@ -9,8 +9,8 @@ import { covered, sumSeries } from "../src/traffic/figures.js";
 const latencies = [1, 50];
 const buckets = Array.from({ length: 1000 }, (_, n) => ({ start: n * 1000, end: (n + 1) * 1000 }));
 const series = [
-  { name: "alice", server: 0, counts: buckets.map((_, n) => [n, 100, 1, 0, 0, 50, 0, 99, 1, 1]) },
-  { name: "bob", server: 1, counts: buckets.map((_, n) => [n, 400, 0, 0, 0, 1, 0, 400]).slice(600) },
+  { name: "alice", server: 0, counts: buckets.map((_, n) => [n, 100, 1, 0, 0, 50, 149, 0, 99, 1, 1]) },
+  { name: "bob", server: 1, counts: buckets.map((_, n) => [n, 400, 0, 0, 0, 1, 400, 0, 400]).slice(600) },
 ];
 const tally = { step: 1000, buckets, series };
 
@@ -19,6 +19,7 @@ test("a range takes the whole of each bucket that it touches", () => {
   const [alice, bob] = sumSeries(tally, range, latencies).map((sum) => sum.figures);
   assert.deepEqual([alice.requests, alice.failed, bob.requests], [300, 3, 400]);
   assert.deepEqual([alice.quantile(0.99), alice.quantile(0.995)], [1, 50]);
+  assert.equal(alice.time, 3 * (99 * 1 + 50));
   assert.deepEqual(covered(tally, range), { start: 598_000, end: 601_000 });
 });
 

@@ -4,7 +4,7 @@ import { h } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { clock, count, date, duration, lengthOf, serverName, statusInFull, zoneName } from "../format.js";
 import { hueOfClass, labelOfClass } from "../hues.js";
-import { causeLabel, percent } from "../parts.js";
+import { causeLabel, cssShare } from "../parts.js";
 import { toggle } from "../select.js";
 import { loadWaterfall } from "../unpack.js";
 import { pairs, Spans } from "./waterfall.js";
@@ -68,7 +68,7 @@ function latencies(trace, row) {
         h(
           "span",
           { class: "track" },
-          h("i", { class: hueOfClass(l.class), style: { width: percent(l.length / row.length) } }),
+          h("i", { class: hueOfClass(l.class), style: { width: cssShare(l.length / row.length) } }),
         ),
       ),
     );

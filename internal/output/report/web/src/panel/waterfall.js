@@ -2,7 +2,7 @@ import { h } from "preact";
 import { useState } from "preact/hooks";
 import { count, duration } from "../format.js";
 import { hueOfClass } from "../hues.js";
-import { percent } from "../parts.js";
+import { cssShare } from "../parts.js";
 
 /** A gap is worth a line of its own if it is this share of the whole trace. */
 const NOTABLE_GAP = 0.02;
@@ -74,7 +74,7 @@ function spanLine(span, total) {
         { class: "track" },
         h("i", {
           class: hueOf(span),
-          style: { left: percent(span.offset / total), width: percent(span.length / total) },
+          style: { left: cssShare(span.offset / total), width: cssShare(span.length / total) },
         }),
       ),
     ),

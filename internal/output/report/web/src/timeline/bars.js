@@ -115,10 +115,14 @@ function drawLabels(pen, palette, bars, width, mask) {
     const limit = nextLeft[level] ?? width;
     nextLeft[level] = left;
     if (right - left < LEAST_LABELLED.width) continue;
-    const text = [row.name, clientName(row), duration(row.length)].filter(Boolean).join("  ·  ");
-    const size = pen.measureText(text).width;
-    const inside = size + 16 < right - Math.max(0, left);
-    if (!inside && right + size + 14 > limit) continue;
+    /** @param {string} text */
+    const fitsInside = (text) => pen.measureText(text).width + 16 < right - Math.max(0, left);
+    /** @param {string} text */
+    const fitsBeside = (text) => right + pen.measureText(text).width + 14 <= limit;
+    const whole = [row.name, clientName(row), duration(row.length)].filter(Boolean).join("  ·  ");
+    const text = [whole, row.name].find((one) => fitsInside(one) || fitsBeside(one));
+    if (!text) continue;
+    const inside = fitsInside(text);
     const x = inside ? Math.max(0, left) + 7 : right + 7;
     pen.globalAlpha = mask[row.place] ? 1 : 0.45;
     pen.fillStyle = inside && mask[row.place] ? inkOn(palette[mainHue(row)]) : palette.text;

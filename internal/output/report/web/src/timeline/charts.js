@@ -1,7 +1,7 @@
-// The charts of all traffic, above the lanes: the rate by user, p99, and failures.
+// The charts of all traffic, above the lanes: the rate by user, p99, and errors.
 
 import { h } from "preact";
-import { between, count, duration, number, rate, shortClient } from "../format.js";
+import { between, count, latency, number, rate, shortClient } from "../format.js";
 import { swatch } from "../parts.js";
 import { HEADING_HEIGHT } from "./layout.js";
 
@@ -12,16 +12,16 @@ import { HEADING_HEIGHT } from "./layout.js";
 
 const RATE = { top: HEADING_HEIGHT, height: 56 };
 const P99 = { top: RATE.top + RATE.height, height: 36 };
-const FAILURES = { top: P99.top + P99.height, height: 36 };
-export const CHARTS_HEIGHT = FAILURES.top + FAILURES.height;
+const ERROR_RATE = { top: P99.top + P99.height, height: 36 };
+export const CHARTS_HEIGHT = ERROR_RATE.top + ERROR_RATE.height;
 
 const HEADROOM = 4;
 
 /** The least values at the tops of the charts, so that a p99 of 20 ms or a lone 403 does not fill one. */
-const LEAST_TOP = { p99: 1000, refusals: 8 };
+const LEAST_TOP = { p99: 1000, errors: 8 };
 
-/** The hue of each kind of refusal, from the bottom of the stack. */
-const REFUSALS = /** @type {const} */ ([
+/** The hue of each kind of error, from the bottom of the stack. */
+const ERRORS = /** @type {const} */ ([
   ["failed", "failed", "5xx"],
   ["throttled", "queue", "429"],
   ["denied", "unattributed", "401/403"],
@@ -52,18 +52,18 @@ export function drawStack(pen, area, columns, peak, layers) {
 /** @param {Pen} pen @param {Palette} palette @param {Charts} charts @param {number} width */
 export function drawCharts(pen, palette, { users, totals, peaks }, width) {
   pen.fillStyle = palette.line;
-  for (const { top } of [P99, FAILURES]) pen.fillRect(0, top, width, 1);
+  for (const { top } of [P99, ERROR_RATE]) pen.fillRect(0, top, width, 1);
 
   const byUser = users.layers.map(({ hue, rates }) => ({ colour: palette[hue], values: rates }));
   drawStack(pen, RATE, users.columns, peaks.rate, byUser);
   drawStack(pen, P99, totals.columns, Math.max(peaks.p99, LEAST_TOP.p99), [
     { colour: palette.lifecycle, values: totals.p99s },
   ]);
-  const byStatus = REFUSALS.map(([figure, hue]) => ({
+  const byStatus = ERRORS.map(([figure, hue]) => ({
     colour: palette[hue],
     values: totals.sums.map((sum, i) => sum[figure] / totals.columns[i].seconds),
   }));
-  drawStack(pen, FAILURES, totals.columns, Math.max(peaks.refusals, LEAST_TOP.refusals), byStatus);
+  drawStack(pen, ERROR_RATE, totals.columns, Math.max(peaks.errors, LEAST_TOP.errors), byStatus);
 }
 
 /** The names of the charts, and the value at the top of each. @param {Charts} charts */
@@ -80,8 +80,8 @@ export function chartLabels(charts) {
     );
   return [
     label(RATE, "Requests", `peak ${rate(peaks.rate)}/s`),
-    label(P99, "p99", `peak ${duration(peaks.p99)}`),
-    label(FAILURES, "Failures", peaks.refusals > 0 ? `peak ${rate(peaks.refusals)}/s` : "none", failureLegend(charts)),
+    label(P99, "p99", `peak ${latency(peaks.p99)}`),
+    label(ERROR_RATE, "Errors", peaks.errors > 0 ? `peak ${rate(peaks.errors)}/s` : "none", errorLegend(charts)),
   ];
 }
 
@@ -91,9 +91,9 @@ export function usersHeading({ users }) {
   return h("div", { class: "heading users", style: { top: 0 } }, h("b", null, "All traffic"), names);
 }
 
-/** Names the colours of the failures that are in sight. @param {Charts} charts */
-function failureLegend({ totals }) {
-  const seen = REFUSALS.filter(([figure]) => totals.sums.some((sum) => sum[figure] > 0));
+/** Names the colours of the errors that are in sight. @param {Charts} charts */
+function errorLegend({ totals }) {
+  const seen = ERRORS.filter(([figure]) => totals.sums.some((sum) => sum[figure] > 0));
   return seen.map(([, hue, label]) => h("span", null, swatch(hue), label));
 }
 
@@ -113,9 +113,9 @@ export function describeCharts({ users, totals }, x, y, zone) {
     ];
   }
   const sum = totals.sums[place];
-  const refused = REFUSALS.filter(([figure]) => sum[figure] > 0);
+  const refused = ERRORS.filter(([figure]) => sum[figure] > 0);
   return [
-    h("p", null, h("b", null, `p99 ${duration(totals.p99s[place])}`), ` of ${count(sum.timed, "timed request")}`),
+    h("p", null, h("b", null, `p99 ${latency(totals.p99s[place])}`), ` of ${count(sum.timed, "timed request")}`),
     time,
     refused.map(([figure, , label]) => h("p", null, `${number(sum[figure])} answered ${label}`)),
   ];

@@ -4,7 +4,7 @@
 /** A stretch of time, and its pixels. @typedef {Period & {left: number, right: number}} Stretch */
 /** A fixed point of the map, which is straight between one and the next. @typedef {{time: number, x: number}} Knot */
 
-/** What the scale needs to know of a row. @typedef {Pick<Row, "kind" | "start" | "length" | "bar">} Drawn */
+/** What the scale needs to know of a row. @typedef {Pick<Row, "kind" | "start" | "length" | "bar" | "error">} Drawn */
 
 const MARGIN = 6; // pixels on each side of a stretch that is drawn to scale
 const LEAST_GAP = 14; // pixels of a squeezed stretch
@@ -26,7 +26,10 @@ export function extent(rows) {
 const drawnEnd = (row) => row.start + (row.kind === "incident" ? 0 : row.length);
 
 /** Whether a row's length is part of the story. @param {Drawn} row */
-const needsScale = (row) => row.bar !== undefined || drawnEnd(row) - row.start > LONG_LIFECYCLE;
+function needsScale(row) {
+  const isFailedStart = row.kind === "startup" && row.error !== undefined;
+  return row.bar !== undefined || isFailedStart || drawnEnd(row) - row.start > LONG_LIFECYCLE;
+}
 
 /**
  * Joins the rows that are drawn to scale, and overlap, into one. The scale

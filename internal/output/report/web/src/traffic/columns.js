@@ -74,7 +74,7 @@ export function makeCharts(traffic, scale, range) {
   const byServer = makeColumns(traffic.servers, scale);
   const sums = sumColumns(byServer, traffic.servers.series, traffic.latencies);
   const p99s = sums.map((sum) => sum.quantile(0.99));
-  const refusals = sums.map((sum, i) => (sum.failed + sum.throttled + sum.denied) / byServer.columns[i].seconds);
+  const errors = sums.map((sum, i) => sum.errors / byServer.columns[i].seconds);
   const serverRates = new Map(traffic.servers.series.map((one) => [one.server, ratesOf(byServer, [one])]));
 
   return {
@@ -83,7 +83,7 @@ export function makeCharts(traffic, scale, range) {
     peaks: {
       rate: Math.max(0, ...rates),
       p99: Math.max(0, ...p99s),
-      refusals: Math.max(0, ...refusals),
+      errors: Math.max(0, ...errors),
       serverRate: Math.max(0, ...[...serverRates.values()].map((one) => Math.max(0, ...one))),
     },
   };

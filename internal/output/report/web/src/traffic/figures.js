@@ -1,7 +1,7 @@
 // Adds up the counts of all requests, as package traffic does for `klogspan top`.
 
 /** The places in a Counts. Pairs of a bin and its number of requests follow, from FIRST_BIN on. */
-const [BUCKET, REQUESTS, FAILED, THROTTLED, DENIED, MAX, FIRST_BIN] = [0, 1, 2, 3, 4, 5, 6];
+const [BUCKET, REQUESTS, FAILED, THROTTLED, DENIED, MAX, TIME, FIRST_BIN] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /** The figures of some requests. */
 export class Figures {
@@ -15,6 +15,8 @@ export class Figures {
   /** Those that have a latency, which watches do not. */
   timed = 0;
   max = 0;
+  /** The sum of the latencies. */
+  time = 0;
 
   /** @param {number[]} latencies the latency that each bin stands for; none if no percentile will be asked for */
   constructor(latencies = []) {
@@ -29,11 +31,16 @@ export class Figures {
     this.throttled += counts[THROTTLED];
     this.denied += counts[DENIED];
     this.max = Math.max(this.max, counts[MAX]);
+    this.time += counts[TIME];
     if (this.bins.length === 0) return;
     for (let i = FIRST_BIN; i < counts.length; i += 2) {
       this.bins[counts[i]] += counts[i + 1];
       this.timed += counts[i + 1];
     }
+  }
+
+  get errors() {
+    return this.failed + this.throttled + this.denied;
   }
 
   /** The least latency that a share of the timed requests did not exceed, within 1%. @param {number} share */

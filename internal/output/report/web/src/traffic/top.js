@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { between, count, duration, number, rate, SECOND } from "../format.js";
+import { between, count, duration, latency, number, percent, rate, SECOND } from "../format.js";
 import { cardHeader, plainTable, prose, useStillRange } from "../parts.js";
 import { byRequests, covered, sumSeries } from "./figures.js";
 
@@ -20,23 +20,24 @@ const missesObjective = ({ series, figures }) => figures.quantile(0.99) > (serie
 
 /** @param {Sum} sum @param {number} share */
 const latencyCell = ({ figures }, share) =>
-  figures.timed > 0 ? h("td", null, duration(figures.quantile(share))) : h("td", { class: "quiet" }, "–");
+  figures.timed > 0 ? h("td", null, latency(figures.quantile(share))) : h("td", { class: "quiet" }, "–");
 
 /** @param {Sum} sum */
 function p99Cell(sum) {
   if (!missesObjective(sum)) return latencyCell(sum, 0.99);
   const title = `Over Kubernetes' objective of ${duration(sum.series.objective ?? 0)}`;
-  return h("td", { class: "failed", title }, "▲ ", duration(sum.figures.quantile(0.99)));
+  return h("td", { class: "failed", title }, "▲ ", latency(sum.figures.quantile(0.99)));
 }
 
 /** @type {Record<string, (sum: Sum, whole: Whole) => import("preact").ComponentChildren>} */
 const COLUMNS = {
   requests: ({ figures }) => countCell(figures.requests),
-  share: ({ figures }, whole) => h("td", null, `${Math.round((100 * figures.requests) / whole.requests)}%`),
+  share: ({ figures }, whole) => h("td", null, percent(figures.requests / whole.requests)),
   "per s": ({ figures }, whole) => h("td", null, rate(figures.requests / whole.seconds)),
   p50: (sum) => latencyCell(sum, 0.5),
   p99: p99Cell,
   max: (sum) => latencyCell(sum, 1),
+  time: ({ figures }) => h("td", null, latency(figures.time)),
   "5xx": ({ figures }) => countCell(figures.failed, "failed"),
   429: ({ figures }) => countCell(figures.throttled, "failed"),
   "401/403": ({ figures }) => countCell(figures.denied),
@@ -65,9 +66,6 @@ function Ranking({ id, title, columns, sums, whole }) {
   );
 }
 
-/** @param {Sum} sum */
-const refusals = ({ figures }) => figures.failed + figures.throttled + figures.denied;
-
 /** @param {Traffic} traffic @param {Period | null} range */
 function rank(traffic, range) {
   /** @param {Tally} tally */
@@ -79,7 +77,8 @@ function rank(traffic, range) {
     // A miss matters more than a slower LIST that is within its own objective.
     .sort((a, b) => b.misses - a.misses || b.p99 - a.p99)
     .map(({ kind }) => kind);
-  const failing = kinds.filter((kind) => refusals(kind) > 0).sort((a, b) => refusals(b) - refusals(a));
+  const failing = kinds.filter(({ figures }) => figures.errors > 0).sort((a, b) => b.figures.errors - a.figures.errors);
+  lists.sort((a, b) => b.figures.time - a.figures.time);
   return { users, slowest, failing, lists };
 }
 
@@ -109,10 +108,10 @@ function rankings(traffic, range, zone) {
       h(
         "div",
         { class: "rankings" },
-        ranking("users", "Heaviest users", users, ["requests", "share", "per s", "p99", "5xx", "429"]),
+        ranking("users", "Heaviest clients", users, ["requests", "share", "per s", "p99", "5xx", "429"]),
         ranking("slowest", "Slowest requests", slowest, ["requests", "p50", "p99", "max"]),
-        ranking("failing", "Most failing", failing, ["requests", "5xx", "429", "401/403"]),
-        ranking("lists", "Unpaginated lists", lists, ["requests", "p50", "p99", "max"]),
+        ranking("failing", "Most errors", failing, ["requests", "5xx", "429", "401/403"]),
+        ranking("lists", "Unpaginated lists", lists, ["requests", "p99", "time"]),
       ),
     h(
       "p",
