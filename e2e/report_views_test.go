@@ -159,3 +159,10 @@ func TestReportShowsARestart(t *testing.T) {
 	tab.shows(".moments td:last-child", `told to stop.*started.*was ready`)
 	tab.shows(".attempts, .telling", "^$")
 }
+
+// In ha-13 the evidence is a silence in an audit log, which has a file but no line.
+func TestReportOfAPausedServer(t *testing.T) {
+	tab := newReportTab(t)
+	tab.open(writeReport(t, logsOfIncident(t, "ha-13")...))
+	tab.shows(".evidence .source", `^cp-3/audit\.log(\.gz)?(\||$)`)
+}
