@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,12 +12,15 @@ const (
 	ServiceAPIServer              = "kube-apiserver"
 	ServiceEtcd                   = "etcd"
 	ServiceKine                   = "kine"
+	ServiceDqlite                 = "k8s-dqlite"
 	ServiceScheduler              = "kube-scheduler"
 	ServiceControllerManager      = "kube-controller-manager"
 	ServiceCloudControllerManager = "cloud-controller-manager"
 	ServiceKubelet                = "kubelet"
 	ServiceK3s                    = "k3s"
 	ServiceRKE2                   = "rke2"
+	// ServiceMinikube is the installer, whose own lines are in the output of minikube logs.
+	ServiceMinikube = "minikube"
 	// ServiceUnknown is OpenTelemetry's name for a service that has none.
 	ServiceUnknown = "unknown_service"
 )
@@ -44,7 +48,7 @@ var Components = []Component{
 	{Name: ServiceControllerManager, ControlPlane: true, Lease: true, StaticPods: []string{"kube-controller-manager"}},
 	{Name: ServiceCloudControllerManager, ControlPlane: true, Lease: true},
 	{Name: ServiceKine, ControlPlane: true},
-	{Name: "k8s-dqlite", ControlPlane: true, Platform: MicroK8s},
+	{Name: ServiceDqlite, ControlPlane: true, Platform: MicroK8s},
 
 	{Name: ServiceK3s, ControlPlane: true, Shared: true, Platform: K3s},
 	{Name: ServiceRKE2, ControlPlane: true, Shared: true, Platform: RKE2},
@@ -172,6 +176,23 @@ func ServiceOfProgram(name string) string {
 		return ServiceRKE2
 	}
 	return name
+}
+
+// unitAliases are what old systemd and the kernel call some programs, in lower
+// case: by the unit's description, and by the first 15 bytes of the command.
+var unitAliases = map[string]string{
+	"lightweight kubernetes":                ServiceK3s,
+	"rancher kubernetes engine v2 (server)": ServiceRKE2,
+	"kubernetes api server":                 ServiceAPIServer,
+	"kubernetes scheduler":                  ServiceScheduler,
+	"kubernetes controller manager":         ServiceControllerManager,
+	"kube-controller":                       ServiceControllerManager,
+}
+
+// ServiceOfUnit returns the service that systemd, the kernel or the kubelet calls by a name.
+func ServiceOfUnit(name string) string {
+	name = strings.TrimPrefix(strings.ToLower(name), "k8s.") // Canonical's snap
+	return cmp.Or(unitAliases[name], ServiceOfProgram(name))
 }
 
 // WithKubePrefix restores the "kube-" that GKE and MicroK8s leave off.

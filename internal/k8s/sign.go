@@ -103,16 +103,17 @@ const (
 const (
 	SignOther = "other-error" // the last row, which takes every other error
 
-	SignEtcdMember     = "etcd-member" // fields: peer, and name or address
-	SignDefragStarted  = "etcd-defrag-started"
-	SignDefragFinished = "etcd-defrag-finished" // fields: took
-	SignLeaderTransfer = "etcd-leadership-transfer"
-	SignSlowReadIndex  = "etcd-slow-read-index"
-	SignPeerLost       = "etcd-peer-lost"        // a stream to a peer broke; fields: peer
-	SignPeerDown       = "etcd-peer-unreachable" // fields: peer, address
-	SignPeerBack       = "etcd-peer-back"        // fields: peer
-	SignNoLeader       = "etcd-no-leader"        // in etcd's log or a client's
-	SignCannotPublish  = "etcd-cannot-publish"   // a member that starts cannot join
+	SignEtcdMember      = "etcd-member" // fields: peer, and name or address
+	SignDefragStarted   = "etcd-defrag-started"
+	SignDefragFinished  = "etcd-defrag-finished" // fields: took
+	SignLeaderTransfer  = "etcd-leadership-transfer"
+	SignSlowReadIndex   = "etcd-slow-read-index"
+	SignPeerLost        = "etcd-peer-lost"        // a stream to a peer broke; fields: peer
+	SignPeerDown        = "etcd-peer-unreachable" // fields: peer, address
+	SignPeerBack        = "etcd-peer-back"        // fields: peer
+	SignNoLeader        = "etcd-no-leader"        // in etcd's log or a client's
+	SignTooManyLearners = "etcd-too-many-learners"
+	SignCannotPublish   = "etcd-cannot-publish" // a member that starts cannot join
 
 	SignStoreDial      = "etcd-dial-failed"     // culprit: the address
 	SignStoreHandshake = "etcd-handshake-hung"  // etcd took the connection and never answered

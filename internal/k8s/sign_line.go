@@ -1,6 +1,9 @@
 package k8s
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A line is a message made ready for matching.
 //
@@ -55,9 +58,13 @@ var lastWords = texts{
 	"failed to verify flags", "error verifying flags", "failed to start etcd",
 }
 
+// IsLastWords reports whether a program exits after a warning or an error with
+// this message, although it does not log it as fatal.
+func IsLastWords(message string) bool { return hasAnyPrefix(message, lastWords) }
+
 func readLine(program Program, severity byte, text string) line {
 	text = unwrap(text)
-	if severity != 'I' && hasAnyPrefix(text, lastWords) {
+	if severity != 'I' && IsLastWords(text) {
 		severity = 'F'
 	}
 	own := ownWords(text, deepestError)
@@ -130,12 +137,7 @@ func ownWords(text string, depth int) string {
 }
 
 func endsWithErrorKey(text string) bool {
-	for _, key := range errorKeys {
-		if strings.HasSuffix(text, key) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(errorKeys, func(key string) bool { return strings.HasSuffix(text, key) })
 }
 
 // cutQuoted cuts text at its first quote that is not escaped. A line that was

@@ -3,6 +3,7 @@ package k8s
 import (
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -152,28 +153,20 @@ func hasAll(fields map[string]string, pattern *regexp.Regexp) bool {
 }
 
 func hasAnyPrefix(text string, prefixes []string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func containsAny(text string, phrases []string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func startsWord(text string, i int) bool {
 	return i == 0 || !isWordByte(text[i-1]) || !isWordByte(text[i])
 }
 
-func isWordByte(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 }
+func isWordByte(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+}
 
 // signIndex finds the few rows that a line can match, so that the cost of a
 // line does not grow with the table. A row is listed under the first two bytes

@@ -9,6 +9,9 @@ var (
 	shellWord = regexp.MustCompile(`^[A-Za-z0-9/_][A-Za-z0-9/_.:@+=,-]*$`)
 )
 
+// IsShellWord reports whether a value from a log is safe in a command.
+func IsShellWord(value string) bool { return shellWord.MatchString(value) }
+
 // Words returns a sign's Title, Next and Command with the fields filled in.
 //
 // A value that a shell could take for more than a word is never put into the

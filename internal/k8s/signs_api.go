@@ -9,6 +9,8 @@ var (
 	}
 	leaseFields = patterns(`(?:resource lock |renew lease |lock=")(?P<lease>[\w.-]+/[\w.-]+)`)
 	dialFields  = patterns(`dial tcp (?P<address>[^\s"]+:\d+)`)
+	// waitingForConfig starts the lines in which the agent of k3s or RKE2 asks its server for its settings.
+	waitingForConfig = texts{"Waiting to retrieve agent configuration", "Failed to retrieve agent config"}
 	// apiTimeout is how a client learns that its request took too long.
 	apiTimeout = texts{
 		"deadline exceeded", "context.deadlineExceededError{", "Client.Timeout ", "TLS handshake timeout",
@@ -82,6 +84,13 @@ var apiSigns = []Sign{
 		Title:    "writes are refused because the caches that admission needs have not loaded",
 		Next:     "Find the resource that the apiserver cannot list: its errors say which.",
 		Example:  klogLine('E', "controller.go", `unable to sync kubernetes service: services "kubernetes" is forbidden: not yet ready to handle request`),
+	},
+	{
+		ID: "api-through-proxy", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Configuration, Harm: Degraded, Grace: aMoment,
+		Contains: texts{"proxyconnect tcp"}, Also: apiCall, Fields: apiURL, Needs: "_api",
+		Title:   "requests to the apiserver at {address|its address} go to an HTTP proxy, which does not answer",
+		Next:    "Add that address to NO_PROXY. kubeadm copies the proxy's variables into the static pods' manifests.",
+		Example: failedList("proxyconnect tcp: dial tcp 192.0.2.90:3128: connect: connection refused"),
 	},
 	{
 		ID: "api-unreachable", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Degraded, Grace: apiStarts,
@@ -175,6 +184,20 @@ var apiSigns = []Sign{
 		Example: logrusLine("info", "Waiting for API server to become available"),
 	},
 	{
+		ID: "node-password-rejected", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: Configuration, Harm: Degraded,
+		Prefix: waitingForConfig, Contains: texts{"Node password rejected"},
+		Title:   "the server knows this node's name with another password",
+		Next:    "Two machines have one name, or this one was set up afresh. Rename it, or delete its old Node, and so its secret NAME.node-password.k3s (or .rke2).",
+		Example: logrusLine("info", "Waiting to retrieve agent configuration; server is not ready: Node password rejected, duplicate hostname"),
+	},
+	{
+		ID: "agent-not-configured", Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Degraded, Grace: podStarts,
+		Prefix:  waitingForConfig,
+		Title:   "the kubelet of k3s or RKE2 cannot start",
+		Next:    "The end of the error says what it waits for.",
+		Example: logrusLine("info", "Waiting to retrieve agent configuration; server is not ready: the snapshotter cannot be enabled"),
+	},
+	{
 		ID: "supervisor-not-ready", Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Failing, Grace: podStarts,
 		Contains: texts{
 			"runtime core not ready", "apiserver not ready", "etcd not started", "Authenticate not initialized",
@@ -200,7 +223,7 @@ var apiSigns = []Sign{
 	},
 	{
 		ID: "process-panic", Program: anyServer, Role: Symptom, Harm: Failing, Fatal: true,
-		Prefix:  texts{"panic: ", "fatal error: "},
+		Prefix:  texts{"panic: ", "fatal error: ", "SIGSEGV: ", "SIGBUS: ", "SIGABRT: "},
 		Title:   "the process panicked",
 		Next:    "Search the program's issues for the message and the first lines of the stack.",
 		Example: "panic: runtime error: invalid memory address or nil pointer dereference",

@@ -23,9 +23,8 @@ var authSigns = []Sign{
 	},
 	{
 		ID: "client-certificate-expired", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Certificate, Harm: Degraded, Grace: storeStarts,
-		Prefix: notAuthenticated, Contains: certificateExpired, Unless: texts{"bearer token"},
-		Fields: patterns(` is after (?P<expired>[\d-]+T[\d:]+Z)`),
-		Title:  "clients are refused because their certificate expired at {expired|some time}",
+		Prefix: notAuthenticated, Contains: certificateExpired, Unless: texts{"bearer token"}, Fields: expiryFields,
+		Title: "clients are refused because their certificate expired at {expired|some time}",
 		Next: "The line names no client. On each control-plane node, renew with kubeadm certs renew all, and restart the static pods. " +
 			"A kubelet needs a new kubelet.conf, and a person a new kubeconfig. k3s and RKE2 renew theirs when restarted.",
 		Command: checkCertificates,
@@ -34,9 +33,16 @@ var authSigns = []Sign{
 	{
 		ID: "client-certificate-untrusted", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Certificate, Harm: Minor, Grace: aMoment,
 		Prefix: notAuthenticated, Contains: badCertificate, Unless: texts{"bearer token"},
-		Title:   "a client is refused because its certificate is not from this cluster's authority",
+		Title:   "a client is refused because its certificate is not a client's from this cluster's authority",
 		Next:    "It probably has the kubeconfig of an earlier cluster. The audit log's 401s give its address.",
 		Example: refusedClient("x509: certificate signed by unknown authority"),
+	},
+	{
+		ID: "front-proxy-refused", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Configuration, Harm: Degraded, Grace: aMoment,
+		Prefix: notAuthenticated, Contains: texts{"is not in the allowed list"}, Unless: texts{"bearer token"},
+		Title:   "a certificate from the front proxy's authority has a name that is not allowed",
+		Next:    "List the name of --proxy-client-cert-file in --requestheader-allowed-names. The front proxy needs an authority of its own.",
+		Example: refusedClient("x509: subject with cn=relay is not in the allowed list"),
 	},
 	{
 		ID: "token-early", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: ClockSkew, Harm: Minor, Grace: aMoment, Vague: true,

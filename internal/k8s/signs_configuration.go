@@ -2,6 +2,7 @@ package k8s
 
 const (
 	whereFlagsAre = " With kubeadm, change it in /etc/kubernetes/manifests and in the ClusterConfiguration; on k3s and RKE2, in config.yaml."
+	showPodRanges = "kubectl get nodes -o custom-columns=NAME:.metadata.name,RANGE:.spec.podCIDR"
 	filePath      = `(?P<culprit>[\w.-]*/[\w./@-]*\w)`
 )
 
@@ -67,11 +68,19 @@ var configurationSigns = []Sign{
 	},
 	{
 		ID: "pod-range-changed", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing,
-		Contains: texts{"out the range of cluster cidr", "failed to mark cidr", "mask size of cluster CIDR must be less"},
+		Contains: texts{"out the range of cluster cidr", "failed to mark cidr", "specified in the flannel net config doesn't contain"},
 		Title:    "--cluster-cidr does not hold the nodes' pod ranges",
 		Next:     "Put the old range back, or widen it. A node keeps its range until it is deleted and joins again.",
-		Command:  "kubectl get nodes -o custom-columns=NAME:.metadata.name,RANGE:.spec.podCIDR",
+		Command:  showPodRanges,
 		Example:  klogLine('E', "controllermanager.go", `"Error starting controllers" err="cidr 10.9.0.0/24 is out the range of cluster cidr 10.8.0.0/16"`),
+	},
+	{
+		ID: "pod-range-full", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Degraded,
+		Contains: texts{"no remaining CIDRs left to allocate"},
+		Title:    "--cluster-cidr has no pod range left for new nodes",
+		Next:     "Delete the Nodes of machines that are gone, or widen the range.",
+		Command:  showPodRanges,
+		Example:  klogLine('E', "range_allocator.go", `"Could not give a node its range" err="CIDR allocation failed; there are no remaining CIDRs left to allocate in the accepted range"`),
 	},
 	{
 		ID: "service-range-changed", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Minor,
@@ -85,11 +94,28 @@ var configurationSigns = []Sign{
 		Contains: texts{
 			"open /proc/sys/", "flannel exited: operation not supported", "register flannel network: operation not supported",
 			"failed to find memory cgroup", "failed to find cpuset cgroup", "failed to find cpu cgroup", "running with swap on", "unhandled cgroup mode",
+			"on a host using cgroup v1", "invalid kernel parameter value", "invalid kernel flag: ",
 		},
 		Fields:  patterns(`open (?P<culprit>/proc/sys/[\w./-]+)`),
 		Title:   "the kernel lacks {culprit|a module or a setting} that the node needs",
 		Next:    "Load the module (nf_conntrack, br_netfilter, vxlan) or change the setting that the error names. In a container, do so on the host.",
 		Example: klogLine('F', "server.go", "open /proc/sys/net/bridge/bridge-nf-call-iptables: no such file or directory"),
+	},
+	{
+		ID: "wrong-architecture", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"exec format error", "CPU does not support", "can only be run on", "etcd on unsupported platform", "illegal instruction"},
+		Title:    "the program was not built for this machine's processor",
+		Next:     "Pull the image for this architecture; a damaged image fails in the same way. A VM may need its host's CPU type.",
+		Command:  "lscpu",
+		Example:  "exec /usr/bin/kube-apiserver: exec format error",
+	},
+	{
+		ID: "runtime-mismatch", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
+		Contains: texts{"is different from docker cgroup driver", "unknown service runtime.v1"},
+		Title:    "the kubelet and its container runtime are not set up for each other, so no static pod starts",
+		Next:     "Give both the same cgroup driver, and check that the runtime's CRI plugin is enabled and new enough.",
+		Command:  "crictl info",
+		Example:  commandFailed("failed to run Kubelet: rpc error: code = Unimplemented desc = unknown service runtime.v1.RuntimeService"),
 	},
 	{
 		ID: "file-missing", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
@@ -117,6 +143,7 @@ var configurationSigns = []Sign{
 			"couldn't get version/kind", "json parse error", "loading audit policy file", "error while parsing file", "encryption provider config",
 			"invalid authentication configuration", "authentication configuration from file", "authorization configuration", "failed to read plugin config",
 			"error loading config file", "invalid configuration: ", "egress selector config", "tracing config", "couldn't init admission plugin",
+			"invalid authorization config", "secret is not of the expected length", "creating profile for scheduler name",
 		},
 		Unless:  texts{" --"},
 		Fields:  patterns(`file:? "?`+filePath, `(?P<culprit>/[\w./-]+\.(?:ya?ml|json|conf))\b`, `unknown field "(?P<culprit>[^"]+)"`),
@@ -128,7 +155,7 @@ var configurationSigns = []Sign{
 		ID: "server-token-wrong", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
 		Contains: texts{
 			"encrypted with different token", "token CA hash does not match", "token is required to join", "invalid token format",
-			"check server token value", "failed to normalize server token", "cipher: message authentication failed",
+			"check server token value", "server-bootstrap: 401 Unauthorized", "failed to normalize server token", "cipher: message authentication failed",
 		},
 		Title:   "the token is not the one with which this cluster was made",
 		Next:    "Use the token in /var/lib/rancher/k3s/server/token (or rke2's) on an existing server. A snapshot needs the token that it was taken with.",
@@ -136,7 +163,7 @@ var configurationSigns = []Sign{
 	},
 	{
 		ID: "server-settings-differ", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
-		Contains: texts{"critical configuration value mismatch", "newer than datastore and could cause a cluster outage", "please remove the cluster-reset flag"},
+		Contains: texts{"critical configuration value mismatch", "newer than datastore and could cause a cluster outage", "please remove the cluster-reset flag", "restart without --cluster-reset"},
 		Title:    "this server's settings or files do not agree with the cluster's",
 		Next:     "Do as the error says, after copying any file that it asks you to remove. Networks and disabled components must be the same on every server.",
 		Example:  logrusLine("fatal", "starting kubernetes: preparing server: failed to validate server configuration: critical configuration value mismatch between servers"),
@@ -144,17 +171,22 @@ var configurationSigns = []Sign{
 	{
 		ID: "flag-invalid", Program: anyServer, Role: Proof, Cause: Configuration, Harm: Failing, Fatal: true,
 		Contains: texts{
-			`invalid argument "`, `invalid value "`, "flag needs an argument", "does not take any arguments", "is not a valid flag",
-			"must be specified", "required flag",
-			"mutually exclusive", "can not be", "cannot be set", "must be between", "is not a valid mode", "must match public address family",
-			"must contain at least one",
-			"invalid flag use", "failed to verify flags", "error verifying flags", "is not a valid cidr", "is too large; for",
-			"unknown api groups", "is not an ip net",
-			"Only supported for text log format", "--initial-cluster has", "invalid cluster-cidr", "invalid service-cidr", "is not in the list of known controllers",
-			"missing bool value for", "not supported or doesn't exist", "should not be an empty string", "unknown tls version",
-			"is not between [", "invalid, allowed values",
-			"cloud providers are disabled", "unknown cloud provider", "must be provided for", "error listing data dir", "Invalid value: ",
-			"Required value", "Unsupported value: ",
+			// The parsers of flags.
+			`invalid argument "`, `invalid value "`, "flag needs an argument", "does not take any arguments", "is not a valid flag", "invalid flag use",
+			"missing bool value for", "failed to verify flags", "error verifying flags",
+			// What is missing, or may not go together.
+			"must be specified", "required flag", "Required value", "is required when --", "must be provided for", "must contain at least one",
+			"should not be an empty string", "mutually exclusive", "can not be", "cannot be set", "Only supported for text log format",
+			// What is out of range or unknown.
+			"must be between", "is not between [", "Invalid value: ", "Unsupported value: ", "invalid, allowed values", "is not a valid mode",
+			"unknown api groups", "is not in the list of known controllers", "cloud providers are disabled", "unknown cloud provider",
+			// Networks and URLs.
+			"is not a valid cidr", "is not an ip net", "invalid cluster-cidr", "invalid service-cidr", "is too large; for", "error determining service IP ranges",
+			"mask size of cluster CIDR must be less", "must match public address family", "must share the same IP version", "has invalid scheme",
+			// TLS.
+			"not supported or doesn't exist", "unknown tls version", "is missing an HTTP/2-required",
+			// etcd.
+			"--initial-cluster has", "error setting up initial cluster", "cannot listen on TLS for", "error listing data dir",
 		},
 		Fields:  patterns(`for "(?:-\w, )?(?P<culprit>--[\w-]+)" flag`, `(?P<culprit>--[a-z][\w-]+)(?:[^\w'-]|$)`, `(?:err="|Error: )\[?(?P<culprit>[a-z]+(?:-[a-z]+)+|vmodule)\b`),
 		Title:   "the value of {culprit|a setting} is missing or cannot be used",

@@ -50,7 +50,9 @@ const (
 	listMembers    = "etcdctl member list -w table"
 	memberStatus   = "etcdctl endpoint status --cluster -w table"
 	restoreMembers = "Bring back enough members to make a majority. Only if they are gone for good, copy the data folder and restore a snapshot (k3s and RKE2: --cluster-reset)."
-	replaceMember  = "Keep a copy of its data folder. If the other members have a majority, remove this one and add it again with an empty folder. If not, restore a snapshot."
+	freeSpace      = "Take a snapshot. Run etcdctl compact at the current revision, etcdctl defrag on one member at a time, and then etcdctl alarm disarm. " +
+		"Find what filled it, or raise --quota-backend-bytes."
+	replaceMember = "Keep a copy of its data folder. If the other members have a majority, remove this one and add it again with an empty folder. If not, restore a snapshot."
 )
 
 var peerFields = patterns(
@@ -76,18 +78,16 @@ var etcdSigns = []Sign{
 			"database space exceeded", "etcdserver: no space", "alarm NOSPACE", "exceeded backend quota", "exceeded quota of ",
 			"NOSPACE alarm", " alarm:NOSPACE",
 		},
-		Title: "etcd has reached its space quota and refuses every write",
-		Next: "Take a snapshot. Run etcdctl compact at the current revision, etcdctl defrag on one member at a time, and then etcdctl alarm disarm. " +
-			"Find what filled it, or raise --quota-backend-bytes.",
+		Title:   "etcd has reached its space quota and refuses every write",
+		Next:    freeSpace,
 		Command: memberStatus,
 		Example: klogLine('E', "status.go", requestError+`rpctypes.EtcdError{code:0x8, desc:"etcdserver: mvcc: database space exceeded"}`),
 	},
 	{
 		ID: "etcd-no-space-alarm", Program: Etcd, Role: Proof, Shows: StoreSlow, Cause: EtcdNoSpace, Harm: Failing,
 		Prefix: texts{"alarm raised", "serving /health false due to an alarm", "/health error"}, Fields: patterns(`(?P<_alarm>NOSPACE)`), Needs: "_alarm",
-		Title: "etcd has raised the alarm NOSPACE and refuses every write",
-		Next: "Take a snapshot. Run etcdctl compact at the current revision, etcdctl defrag on one member at a time, and then etcdctl alarm disarm. " +
-			"Find what filled it, or raise --quota-backend-bytes.",
+		Title:   "etcd has raised the alarm NOSPACE and refuses every write",
+		Next:    freeSpace,
 		Command: memberStatus,
 		Example: etcdLine("warn", "alarm raised", "alarm", "NOSPACE", "from", "5b1c9e02aa47d310"),
 	},
@@ -112,11 +112,19 @@ var etcdSigns = []Sign{
 	{
 		ID: "etcd-data-damaged", Program: Kubernetes | Etcd, Role: Proof, Shows: StoreDown, Cause: EtcdDamaged, Harm: Failing, Fatal: true,
 		Contains: texts{
-			"failed to get all reachable pages", "snapshot file doesn't exist", "cannot use none as id",
-			"failed to recover v3 backend", "recovering backend from snapshot error", "Was the raft log corrupted", "is out of range [",
-			"wal: file not found", "wal: snapshot not found", "wal: max entry size limit exceeded", "wal: slice bounds out of range", "invalid freelist page",
-			"invalid page type", "already freed", "Page expected to be", "checksum error", "file size too small", "failed to repair WAL",
-			"failed to unmarshal mvccpb", "cannot unmarshal event", "is less than snapshot index", "failed to restore mvcc store", "failed to recover from snapshot",
+			// bbolt, which holds the database
+			"failed to get all reachable pages", "invalid freelist page", "invalid page type", "invalid page allocation", "already freed",
+			"cannot free page 0 or 1", "Page expected to be", "above high water mark", "misplaced bucket header", "unexpected bucket header flag",
+			"checksum error", "file size too small",
+			// the keys in it
+			"failed to unmarshal mvccpb", "cannot unmarshal event", "failed to restore mvcc store", "unexpected smaller revision",
+			"range failed to find revision pair", "range cannot find rev",
+			// the write-ahead log
+			"wal: file not found", "wal: snapshot not found", "wal: max entry size limit exceeded", "wal: slice bounds out of range",
+			"failed to repair WAL", "failed to read WAL", "read wal error", "cannot use none as id", "Was the raft log corrupted", "is out of range [",
+			// snapshots
+			"snapshot file doesn't exist", "failed to recover v3 backend", "recovering backend from snapshot error", "is less than snapshot index",
+			"failed to recover from snapshot",
 		},
 		Title:   "etcd's data on disk is damaged",
 		Next:    replaceMember,
@@ -148,7 +156,8 @@ var etcdSigns = []Sign{
 		Example: etcdLine("warn", "request cluster ID mismatch", "remote-peer-cluster-id", "77e0c1d2f3a4b596"),
 	},
 	{
-		ID: "etcd-too-many-learners", Program: Kubernetes | Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Degraded,
+		// Servers that join together get this until it is their turn.
+		ID: SignTooManyLearners, Program: Kubernetes | Etcd, Role: Proof, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Minor,
 		Contains: texts{"too many learner members"},
 		Title:    "etcd counts too many learners, and takes no new member",
 		Next: "Promote or remove the learner. " +
@@ -169,12 +178,21 @@ var etcdSigns = []Sign{
 		Contains: texts{
 			"has already been bootstrapped", "member count is unequal", "error validating peerURLs", "couldn't find local name",
 			"cannot fetch cluster info from peer urls", "duplicate node name found", "etcd cluster join failed", "tombstone file has been detected",
+			"ETCD join failed", "to match --initial-cluster=",
 		},
 		Title: "this member's settings or data do not agree with etcd's list of members",
 		Next: "Compare that list with --name, --initial-cluster and --initial-advertise-peer-urls. " +
 			"A member that has lost its data must be removed and added again, with --initial-cluster-state=existing.",
 		Command: listMembers,
 		Example: etcdLine("fatal", "discovery failed", "error", "member 5b1c9e02aa47d310 has already been bootstrapped"),
+	},
+	{
+		ID: "waiting-to-join-etcd", Program: Kubernetes, Role: Symptom, Shows: PeerTrouble, Cause: EtcdMembership, Harm: Failing, Grace: podStarts,
+		Prefix:  texts{"Waiting for other members to finish joining etcd cluster"},
+		Title:   "etcd does not let this server join",
+		Next:    "etcd takes a new member only while all the others are up and none is a learner. Start or remove the one that is not.",
+		Command: listMembers,
+		Example: logrusLine("info", "Waiting for other members to finish joining etcd cluster: etcdserver: unhealthy cluster"),
 	},
 	{
 		ID: "etcd-address-changed", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: EtcdMembership, Harm: Failing, Grace: aMoment,

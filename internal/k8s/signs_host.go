@@ -1,5 +1,7 @@
 package k8s
 
+import "fmt"
+
 // What systemd, the kernel and the kubelet call the control plane's processes.
 // Before version 250 or so, systemd names a unit that starts or stops only by
 // its description.
@@ -11,10 +13,23 @@ const (
 	unitNamed        = `^(?:snap\.)?(?P<unit>` + unitNames + `)\.service: `
 	unitBlamed       = `^(?:snap\.)?(?P<unit>(?P<culprit>` + unitNames + `))\.service: `
 
-	staticPod = `kube-system/(?P<container>kube-apiserver|etcd|kube-scheduler|kube-controller-manager)-[^" ]+`
+	staticName = `(?P<container>kube-apiserver|etcd|kube-scheduler|kube-controller-manager)`
+	staticPod  = `kube-system/` + staticName + `-[^" ]+`
 	// Before 1.21 the kubelet writes NAME_NAMESPACE(UID).
-	oldStaticPod = `(?P<container>kube-apiserver|etcd|kube-scheduler|kube-controller-manager)-[^" ]+_kube-system\(`
+	oldStaticPod = staticName + `-[^" ]+_kube-system\(`
 )
+
+const (
+	readContainerLog = "The reason is at the end of that container's own log, under /var/log/pods."
+	showContainerLog = "crictl logs $(crictl ps -a -q -l --name {container})"
+)
+
+// unsyncedPod finds the control plane's static pod in "Error syncing pod".
+var unsyncedPod = patterns(`pod="`+staticPod+`" podUID="?[\w-]+"?$`, `^Error syncing pod \S+ \("`+oldStaticPod)
+
+func failedSync(err string) string {
+	return klogLine('E', "pod_workers.go", fmt.Sprintf(`"Error syncing pod, skipping" err=%q pod="kube-system/etcd-cp-1" podUID="5d1e"`, err))
+}
 
 // unitLines are the starts of systemd's lines about one of unitNames.
 var unitLines = texts{"k3s.", "rke2-server.", "k0scontroller.", "etcd.", "kube-", "snap.", "microk8s."}
@@ -58,8 +73,9 @@ var hostSigns = []Sign{
 	},
 	{
 		ID: "unit-exited", Program: Systemd, Role: Symptom, Harm: Failing,
-		Prefix: unitLines, Contains: texts{"code=exited, status=", "code=dumped, status="}, Unless: texts{"status=0/", "status=143"},
-		Fields: patterns(unitNamed + `Main process exited, code=\w+, status=(?P<status>\d+)`), Needs: "unit",
+		Prefix: unitLines, Contains: texts{"code=exited, status=", "code=dumped, status=", "code=killed, status="},
+		Unless: texts{"status=0/", "status=143", "/TERM", "/INT", "/HUP"},
+		Fields: patterns(unitNamed + `Main process exited, code=\w+, status=(?P<status>[\w/]+)`), Needs: "unit",
 		Title:   "{unit|a unit} exited with status {status|other than 0}",
 		Next:    "Read the unit's last lines before the exit.",
 		Example: journalLine("systemd[1]", "k3s.service: Main process exited, code=exited, status=1/FAILURE"),
@@ -113,13 +129,40 @@ var hostSigns = []Sign{
 		Example: klogLine('I', "kuberuntime_container.go", `"Killing container with a grace period" pod="kube-system/kube-apiserver-cp-1" podUID="5d1e" gracePeriod=30`),
 	},
 	{
-		ID: "container-crash-loop", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: apiStarts,
+		// The kubelet doubles its wait from 10 s, so one of minutes follows five exits or more.
+		ID: "container-long-crash-loop", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing,
 		Prefix: texts{"Error syncing pod"}, Contains: texts{"with CrashLoopBackOff"},
-		Fields:  patterns(`pod="`+staticPod+`" podUID="?[\w-]+"?$`, `^Error syncing pod \S+ \("`+oldStaticPod),
-		Needs:   "container",
-		Title:   "{container|a static pod} keeps exiting, and the kubelet waits before it starts it again",
-		Next:    "The reason is at the end of that container's own log, under /var/log/pods.",
-		Command: "crictl logs $(crictl ps -a -q -l --name {container})",
-		Example: klogLine('E', "pod_workers.go", `"Error syncing pod, skipping" err="failed to \"StartContainer\" for \"etcd\" with CrashLoopBackOff: \"back-off 40s\"" pod="kube-system/etcd-cp-1" podUID="5d1e"`),
+		Fields: patterns(`[Bb]ack-off (?:2m40s|5m0s) restarting failed container=\S+ pod=` + oldStaticPod), Needs: "container",
+		Title:   "{container|a static pod} has been in a crash loop for minutes",
+		Next:    readContainerLog,
+		Command: showContainerLog,
+		Example: failedSync(`failed to "StartContainer" for "etcd" with CrashLoopBackOff: "back-off 5m0s restarting failed container=etcd pod=etcd-cp-1_kube-system(5d1e)"`),
+	},
+	{
+		ID: "container-crash-loop", Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: apiStarts,
+		Prefix: texts{"Error syncing pod"}, Contains: texts{"with CrashLoopBackOff"}, Fields: unsyncedPod, Needs: "container",
+		Title:   "{container|a static pod} is in a crash loop",
+		Next:    readContainerLog,
+		Command: showContainerLog,
+		Example: failedSync(`failed to "StartContainer" for "etcd" with CrashLoopBackOff: "back-off 40s"`),
+	},
+	{
+		ID: "container-not-started", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Configuration, Harm: Failing, Grace: apiStarts,
+		Prefix: texts{"Error syncing pod"}, Fields: unsyncedPod, Needs: "container",
+		Contains: texts{
+			"with ErrImage", "with ImagePullBackOff", "with InvalidImageName", "with CreatePodSandboxError", "with CreateContainerConfigError",
+			"with CreateContainerError", "with RunContainerError",
+		},
+		Title:   "the kubelet cannot start {container|a static pod}",
+		Next:    "The error says whether it is the image, the sandbox or the command. Check the manifest in /etc/kubernetes/manifests, and the way to the registry.",
+		Example: failedSync(`failed to "StartContainer" for "etcd" with ImagePullBackOff: "Back-off pulling image"`),
+	},
+	{
+		ID: "manifest-invalid", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Configuration, Harm: Failing, Grace: aMoment,
+		Prefix: texts{"Could not process manifest file", "Can't process manifest file"},
+		Fields: patterns(`(?P<culprit>/[\w./-]+/` + staticName + `\.(?:ya?ml|json|manifest))[:"]`), Needs: "container",
+		Title:   "the kubelet cannot read {culprit|a manifest}, so {container|its pod} does not run as it is written",
+		Next:    "Correct the line or field that the error names. The kubelet reads the file again within 20 s.",
+		Example: klogLine('E', "file.go", `"Could not process manifest file" err="couldn't parse as pod(yaml: line 7: could not find expected ':')" path="/etc/kubernetes/manifests/etcd.yaml"`),
 	},
 }

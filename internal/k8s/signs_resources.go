@@ -1,5 +1,7 @@
 package k8s
 
+const raiseFileLimit = "Find which client holds the connections, and raise LimitNOFILE of the unit or the container runtime."
+
 // resourceSigns are about a machine that has run out of something.
 var resourceSigns = []Sign{
 	{
@@ -29,16 +31,25 @@ var resourceSigns = []Sign{
 		Example:  etcdLine("fatal", "failed to commit tx", "error", "input/output error"),
 	},
 	{
+		// Go's HTTP server says so through klog, as information.
+		ID: "cannot-accept", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: HostResources, Harm: Failing,
+		Prefix: texts{"http: Accept error: "}, Contains: texts{"too many open files"},
+		Title:   "the server is out of file descriptors, and takes no new connection",
+		Next:    raiseFileLimit,
+		Command: "ss -s",
+		Example: klogLine('I', "log.go", "http: Accept error: accept tcp [::]:7443: accept4: too many open files; retrying in 40ms"),
+	},
+	{
 		ID: "files-exhausted", Program: anyServer, Role: Proof, Cause: HostResources, Harm: Degraded,
 		Contains: texts{"too many open files", "of file descriptors are used", "of the file descriptor limit is used"},
 		Title:    "the process is out of file descriptors",
-		Next:     "Find which client holds the connections, and raise LimitNOFILE of the unit or the container runtime.",
+		Next:     raiseFileLimit,
 		Command:  "ss -s",
 		Example:  klogLine('E', "server.go", `accept tcp [::]:6443: accept4: too many open files`),
 	},
 	{
 		ID: "memory-exhausted", Program: anyServer, Role: Proof, Cause: HostResources, Harm: Failing, Fatal: true,
-		Contains: texts{"out of memory", "cannot allocate memory", "failed to create new OS thread"},
+		Contains: texts{"out of memory", "cannot allocate memory", "failed to create new OS thread", "pthread_create failed"},
 		Title:    "the machine gave the process no more memory or threads",
 		Next:     "Give the machine more memory, or find what else uses it.",
 		Command:  "free -m",

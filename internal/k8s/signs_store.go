@@ -1,13 +1,36 @@
 package k8s
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // waitingForStore starts the lines, at level info, in which k3s and RKE2 wait for etcd.
 var waitingForStore = texts{"Failed to test data store connection", "Failed to test etcd connection", "Failed to test temporary data store connection"}
 
-// notTheStore is in gRPC's errors about what else it dials: sockets, tracing
-// collectors and operator catalogues.
-var notTheStore = texts{"dial unix ", ":4317", ":50051"}
+// otherGRPCPorts are those of what else is dialled by gRPC: a trace collector,
+// konnectivity, an operator catalogue, and the etcd that k3s and RKE2 run for a
+// moment on a copy of their data, whose client some releases never close.
+var otherGRPCPorts = texts{"4317", "8131", "8132", "8133", "50051", "2399"}
+
+// notTheStore is in the error of a dial to one of those, or to a socket.
+var notTheStore = func() texts {
+	phrases := texts{"dial unix "}
+	for _, port := range otherGRPCPorts {
+		phrases = append(phrases, ":"+port+": ")
+	}
+	return phrases
+}()
+
+// IsStoreAddress reports whether an address that gRPC dials may be the datastore's.
+func IsStoreAddress(address string) bool {
+	isSocket := hasAnyPrefix(address, texts{"/", "unix"}) || strings.Contains(address, ".sock")
+	if isSocket {
+		return containsAny(address, texts{ServiceKine, ServiceEtcd, ServiceDqlite})
+	}
+	port := address[strings.LastIndexByte(address, ':')+1:]
+	return !slices.Contains(otherGRPCPorts, port)
+}
 
 var (
 	cacherLine   = texts{"cacher ("}
@@ -37,6 +60,14 @@ var storeSigns = []Sign{
 		Title:   "{resource|some objects} are stored in an API version that is no longer known",
 		Next:    "Put that version back, in the CRD or by running the release that knew it. Rewrite the objects before you drop it again.",
 		Example: failedCache("request to convert CR from an invalid group/version: toys.example.com/v1alpha1"),
+	},
+	{
+		ID: "etcd-user-refused", Program: Kubernetes, Role: Proof, Shows: StoreSlow, Cause: Configuration, Harm: Failing, Grace: aMoment,
+		Contains: texts{"etcdserver: permission denied", "etcdserver: user name is empty", "etcdserver: invalid auth token", "etcdserver: authentication failed"},
+		Title:    "etcd has its own authentication turned on, and refuses the apiserver",
+		Next:     "Give the name in the apiserver's client certificate a user and a role in etcd, or turn that authentication off.",
+		Command:  "etcdctl auth status",
+		Example:  klogLine('E', "status.go", requestError+`rpctypes.EtcdError{code:0x7, desc:"etcdserver: permission denied"}`),
 	},
 	{
 		ID: SignStoreDial, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdUnreachable, Harm: Failing, Grace: storeStarts,

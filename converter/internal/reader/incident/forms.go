@@ -3,10 +3,10 @@ package incident
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // A form is a line's subject, where that gives its span a name and a shape of
@@ -68,6 +68,24 @@ var bareForms = klog.NewTable(map[string]form{
 	"fatal error: ": processPanic,
 	"Error: ":       exitError,
 	"error: ":       exitError, // before 1.18
+	// Go's runtime, on a signal that it cannot handle.
+	"SIGSEGV: ": processPanic,
+	"SIGBUS: ":  processPanic,
+	"SIGILL: ":  processPanic,
+	"SIGABRT: ": processPanic,
+	// Before 1.23 the scheduler and the controller manager print their error alone.
+	"failed to create listener: ":    exitError,
+	"invalid configuration: ":        exitError,
+	"stat /etc/kubernetes/":          exitError,
+	"unable to load client CA ":      exitError,
+	"unable to load configmap based": exitError,
+	// The program did not get as far as its first line.
+	"exec /":                       exitError,
+	"standard_init_linux.go:":      exitError,
+	"Fatal glibc error: ":          exitError,
+	"This program can only be run": exitError,
+	"etcd on unsupported platform": exitError,
+	"runtime/cgo: pthread_create":  exitError,
 	// A program with another logger passes these on without their header.
 	"failed to renew lease": leaseFailed,
 	"leaderelection lost":   leaseLost,
@@ -140,10 +158,6 @@ func isOwnValue(text []byte) bool {
 	return bytes.HasSuffix(key, []byte("msg")) || bytes.HasSuffix(key, []byte("err")) || bytes.HasSuffix(key, []byte("error"))
 }
 
-// The ports of the other servers that an apiserver calls by gRPC: a trace
-// collector and konnectivity.
-var otherGRPCPorts = []string{"4317", "8131", "8132", "8133"}
-
 // dialsAnotherServer reports whether gRPC's warning is about something else than
 // the datastore, such as a KMS plugin or the container runtime. The address is
 // printed in one of these ways:
@@ -157,12 +171,7 @@ func dialsAnotherServer(text string) bool {
 		return false
 	}
 	address = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(address, `" `), "Addr"), `": `)
-	address = address[:strings.IndexAny(address+" ", `" `)]
-	isSocket := strings.HasPrefix(address, "/") || strings.HasPrefix(address, "unix") || strings.Contains(address, ".sock")
-	if isSocket {
-		return !strings.Contains(address, "kine") && !strings.Contains(address, "etcd")
-	}
-	return slices.Contains(otherGRPCPorts, address[strings.LastIndexByte(address, ':')+1:])
+	return !k8s.IsStoreAddress(address[:strings.IndexAny(address+" ", `" `)])
 }
 
 // between returns the text after the first from and before the next to.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/record"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -140,9 +141,7 @@ func (s *startup) isLaterFault(e *record.Entry, l Line) bool {
 	if checks == nil || s.nearlyReady.IsZero() || e.Time.Sub(s.lastSign()) <= probeGap {
 		return false
 	}
-	return !slices.ContainsFunc(checks, func(check string) bool {
-		return strings.HasPrefix(check, "poststarthook/") || check == "informer-sync"
-	})
+	return !slices.ContainsFunc(checks, k8s.IsStartupCheck)
 }
 
 // linksUntil returns the time, up to now, until which requests count as during
