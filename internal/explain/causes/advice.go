@@ -1,9 +1,11 @@
 package causes
 
 import (
-	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/klogspan/klogspan/internal/explain/internal/limit"
+	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
@@ -16,12 +18,9 @@ const (
 
 const askProvider = "The provider runs this part of the control plane: give them these times."
 
-// shellWord is a name that means only itself to a shell.
-var shellWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]*$`)
-
 // commandWith returns a command that holds a name from the log, or "" if the name is not safe in one.
 func commandWith(before, name, after string) string {
-	if !shellWord.MatchString(name) {
+	if !k8s.IsShellWord(name) {
 		return ""
 	}
 	return before + name + after
@@ -30,8 +29,8 @@ func commandWith(before, name, after string) string {
 // onOwnHosts gives advice that needs access to the control plane's hosts.
 func (q *inquiry) onOwnHosts(d *draft, next, command string) {
 	d.Next, d.Command = next, command
-	if node := commandWith("  # on ", d.Culprit, ""); command != "" && slices.Contains(q.nodes, d.Culprit) {
-		d.Command += node
+	if command != "" && slices.Contains(q.nodes, d.Culprit) {
+		d.Command += commandWith("  # on ", d.Culprit, "")
 	}
 	if q.Platform.Managed() {
 		d.Next, d.Command = askProvider, ""
@@ -59,4 +58,20 @@ func (q *inquiry) adviseOnKill(d *draft, service, next string) {
 		return
 	}
 	q.onOwnHosts(d, next, commandWith("crictl ps -a --name ", service, ""))
+}
+
+// adviseWithoutAPI says how kubectl can be used when the logs end with no
+// apiserver ready, or takes the command back if it cannot be.
+func (q *inquiry) adviseWithoutAPI(d *draft) {
+	isStillDown := slices.ContainsFunc(d.Findings, func(f *finding) bool {
+		return f.Rule == rules.Downtime && f.Outage.To >= q.Covered.To-limit.Noticeable
+	})
+	if !isStillDown || !strings.HasPrefix(d.Command, "kubectl ") {
+		return
+	}
+	if slices.ContainsFunc(livesOf(d.Findings), func(l *rules.Life) bool { return l.NeverReady() && l.Startup.Listened() }) {
+		d.Next += " An apiserver that is not ready still answers for as long as it runs: point kubectl at its own node with --server, and keep trying."
+		return
+	}
+	d.Command = ""
 }

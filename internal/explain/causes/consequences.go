@@ -111,7 +111,7 @@ func (q *inquiry) spread(d *draft, from ...reach) {
 
 // downfall returns the reach of a finding in which a program died or failed to start.
 func (q *inquiry) downfall(f *finding) []reach {
-	isDown := exits(f) || f.Rule == rules.CrashLoop || f.Rule == rules.FailedStart || f.Rule == rules.Downtime || f.Topic == rules.TopicKilled
+	isDown := exits(f) || ofRule(rules.CrashLoop, rules.FailedStart, rules.Downtime)(f) || f.Topic == rules.TopicKilled
 	if !isDown {
 		return nil
 	}
@@ -153,11 +153,11 @@ func (q *inquiry) follows(r reach, f *finding, skew time.Duration) bool {
 		return false
 	}
 	aboutLives := len(f.Lives) > 0
-	if r.program != (facts.Program{}) && r.program == programOf(f) && len(f.Waits) == 0 {
-		// A dying process says many things, and one life's death belongs with its loop.
-		if aboutLives && f.Touches(r.Period) || r.Around(limit.Noticeable).Contains(f.Period) {
-			return true
-		}
+	// A dying process says many things, and one life's death belongs with its loop.
+	ofDyingProgram := r.program != (facts.Program{}) && r.program == programOf(f) && len(f.Waits) == 0
+	atItsDeath := aboutLives && f.Touches(r.Period) || r.Around(limit.Noticeable).Contains(f.Period)
+	if ofDyingProgram && atItsDeath {
+		return true
 	}
 	// Whatever fails an apiserver's start also keeps its supervisor waiting.
 	awaitsIt := f.Sign.ID == k8s.SignAwaitsAPI && r.troubles.has(k8s.StartFailed)

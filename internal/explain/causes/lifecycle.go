@@ -24,32 +24,37 @@ func requestedStops(q *inquiry) {
 	stops := q.find(func(f *finding) bool {
 		return f.Rule == rules.Stop && !f.Lives[0].NeverReady() && !q.wasUnhealthy(f.Lives[0])
 	})
-	told := list.Map(stops, func(f *finding) toldAt { return toldAt{period.At(f.From), f} })
-	for _, run := range period.Runs(told, limit.UsualRestart) {
-		together := list.Map(run, func(t toldAt) *finding { return t.stop })
-		d := q.open(k8s.Restart, "", together...)
-		names := list.Distinct(together, func(f *finding) string { return q.NameOf(programOf(f)) })
-		what := "told to stop"
-		if !slices.ContainsFunc(together, func(f *finding) bool { return f.Lives[0].Next == nil }) {
-			what = "shut down on request, and started again"
-		}
-		d.says("a requested stop", "%s %s %s", say.Some(names, 3), say.Plural(len(names), "was", "were"), what)
-		for _, stop := range together {
-			d.quotes(stop, stop.Summary)
-			q.excuseStop(d, stop, len(names) > 1)
-		}
-		if outages := list.Where(d.Findings, func(f *finding) bool { return f.Rule == rules.Downtime && f.Severity > k8s.Harmless }); len(outages) > 0 {
-			length := list.Total(outages, func(f *finding) time.Duration { return f.Outage.Length() })
-			d.Title = "a requested stop with no ready apiserver for " + term.Duration(length)
-		}
-		d.because(nowhere, "Nothing crashed: the errors that follow a requested stop are not faults.")
-		d.Next = "Nothing, if the stop was planned. The logs do not say who asked for it: the node's journal or the kubelet's log does."
+	requests := list.Map(stops, func(f *finding) stopRequest { return stopRequest{period.At(f.From), f} })
+	for _, run := range period.Runs(requests, limit.UsualRestart) {
+		q.requestedStop(list.Map(run, func(r stopRequest) *finding { return r.stop }))
 	}
 }
 
-type toldAt struct {
+// A stopRequest is the moment at which a stop began.
+type stopRequest struct {
 	period.Period
 	stop *finding
+}
+
+func (q *inquiry) requestedStop(stops []*finding) {
+	d := q.open(k8s.Restart, "", stops...)
+	names := list.Distinct(stops, func(f *finding) string { return q.NameOf(programOf(f)) })
+	what := "told to stop"
+	if !slices.ContainsFunc(stops, func(f *finding) bool { return f.Lives[0].Next == nil }) {
+		what = "shut down on request, and started again"
+	}
+	d.says("a requested stop", "%s %s %s", say.Some(names, 3), say.Plural(len(names), "was", "were"), what)
+	for _, stop := range stops {
+		d.quotes(stop, stop.Summary)
+		q.excuseStop(d, stop, len(names) > 1)
+	}
+	outages := list.Where(d.Findings, func(f *finding) bool { return f.Rule == rules.Downtime && f.Severity > k8s.Harmless })
+	if len(outages) > 0 {
+		length := list.Total(outages, func(f *finding) time.Duration { return f.Outage.Length() })
+		d.Title = "a requested stop with no ready apiserver for " + term.Duration(length)
+	}
+	d.because(nowhere, "Nothing crashed: the errors that follow a requested stop are not faults.")
+	d.Next = "Nothing, if the stop was planned. The logs do not say who asked for it: the node's journal or the kubelet's log does."
 }
 
 func (q *inquiry) wasUnhealthy(l *rules.Life) bool {
@@ -73,40 +78,55 @@ func (q *inquiry) excuseStop(d *draft, stop *finding, wholeNode bool) {
 
 	// A server that is slow to stop is killed, and the lines about its stop may be cut from its log.
 	d.excuse(k8s.Harmless, q.take(func(f *finding) bool {
-		vanished := len(f.Lives) == 1 && f.Lives[0].Vanished() && (f.Topic == rules.TopicKilled || f.Rule == rules.Downtime)
-		return vanished && rules.IsStore(program) && programOf(f).Place == program.Place && f.Touches(period.At(life.Back()).Around(limit.Aftermath))
+		backWithStore := rules.IsStore(program) && programOf(f).Place == program.Place && f.Touches(period.At(life.Back()).Around(limit.Aftermath))
+		return backWithStore && isVanishing(f)
 	}))
 
-	var follows troubles
-	if rules.IsStore(program) {
-		follows = lostMember | missingAPI
-	} else if q.IsAPIServer(program) {
-		follows = missingAPI
-	}
-	after := stop.Widen(limit.Noticeable, 0)
-	if len(q.APIServers) > 1 || len(q.members.logged) > 1 {
-		after.From -= limit.ClockSkew
-	}
-	within := q.take(func(f *finding) bool {
-		if !after.Contains(period.At(f.From)) || f.Length() > limit.UsualRestart || len(f.Lives) > 0 || f.Cause == rules.CauseBenign {
-			return false
-		}
-		inOldLife := life.Next == nil || f.From < life.Next.From
-		soon := f.From <= stop.From+limit.UsualRestart
-		onSameNode := programOf(f).Place == program.Place || len(q.APIServers) < 2 && len(q.members.logged) < 2
-		switch {
-		case programOf(f) == program && inOldLife:
-			return true
-		case len(f.Programs) == 1 && programOf(f) == program && len(f.Waits) > 0:
-			return f.Severity <= k8s.Minor // a server that is starting is busy
-		case isProof(f) && !isBystander(f):
-			return soon && inOldLife && wholeNode && onSameNode
-		}
-		return (soon || life.Next != nil) && (follows.has(q.troubleOf(f)) || follows != 0 && onSameNode && soon && inOldLife && len(f.Events) > 0)
-	})
+	within := q.take(func(f *finding) bool { return q.followsStop(f, stop, wholeNode) })
 	held, logged := list.Split(within, func(f *finding) bool { return len(f.Waits) > 0 })
 	d.excuse(k8s.Harmless, logged)
 	d.excuse(k8s.Minor, held)
+}
+
+// isVanishing is true of a sudden restart, and of the downtime that it brought.
+func isVanishing(f *finding) bool {
+	return len(f.Lives) == 1 && f.Lives[0].Vanished() && (f.Topic == rules.TopicKilled || f.Rule == rules.Downtime)
+}
+
+// followsStop reports whether a finding is no more than what a requested stop brings.
+func (q *inquiry) followsStop(f, stop *finding, wholeNode bool) bool {
+	program, life := programOf(stop), stop.Lives[0]
+	manyNodes := len(q.APIServers) > 1 || len(q.members.logged) > 1
+	after := stop.Widen(limit.Noticeable, 0)
+	if manyNodes {
+		after.From -= limit.ClockSkew
+	}
+	fitsInStop := after.Contains(period.At(f.From)) && f.Length() <= limit.UsualRestart
+	if !fitsInStop || len(f.Lives) > 0 || f.Cause == rules.CauseBenign {
+		return false
+	}
+
+	inOldLife := life.Next == nil || f.From < life.Next.From
+	soon := f.From <= stop.From+limit.UsualRestart
+	onSameNode := programOf(f).Place == program.Place || !manyNodes
+	whileNodeStops := soon && inOldLife && onSameNode
+	switch {
+	case programOf(f) == program && inOldLife:
+		return true
+	case len(f.Programs) == 1 && programOf(f) == program && len(f.Waits) > 0:
+		return f.Severity <= k8s.Minor // a server that is starting is busy
+	case isProof(f) && !isBystander(f):
+		return whileNodeStops && wholeNode
+	case !q.IsServer(program):
+		return false // nothing waits for it
+	case whileNodeStops && len(f.Events) > 0:
+		return true
+	}
+	expected := missingAPI
+	if rules.IsStore(program) {
+		expected |= lostMember
+	}
+	return (soon || life.Next != nil) && expected.has(q.troubleOf(f))
 }
 
 // excuseReturnedMember lowers the absence of an etcd member that was back in the time
@@ -148,8 +168,9 @@ func nodeRestarts(q *inquiry) {
 			d.says("probably a restart of the node", "the node was probably restarted or switched off")
 			d.quotes(run[0], "Several parts of the control plane started together, with no shutdown in the log of "+say.Some(names, 3)+".")
 			q.onOwnHosts(d, "See whether the reboot was planned.", "journalctl --list-boots")
+			d.excuse(k8s.Minor, q.take(among(run...)))
 			d.excuse(k8s.Minor, q.take(func(f *finding) bool {
-				return among(run...)(f) || f.Rule == rules.Downtime && f.Touches(period.Hull(run)) && len(f.Lives) == 1 && f.Lives[0].Vanished()
+				return f.Rule == rules.Downtime && isVanishing(f) && f.Touches(period.Hull(run))
 			}))
 		}
 	}
@@ -217,7 +238,7 @@ func settlingErrors(q *inquiry) {
 func (q *inquiry) isSettling(l *rules.Life, f *finding) bool {
 	// One server's errors are excused only by its own start.
 	program := programOf(f)
-	isServer := q.IsAPIServer(program) || rules.IsStore(program)
+	isServer := q.IsServer(program)
 	if isServer && program != l.Program {
 		return false
 	}
@@ -229,7 +250,8 @@ func (q *inquiry) isSettling(l *rules.Life, f *finding) bool {
 	start := period.Of(l.From, l.ReadyAt())
 	// Only those that wait for this program can have begun before it.
 	early := limit.Noticeable
-	if trouble := q.troubleOf(f); (missingAPI | lostMember).has(trouble) && trouble != k8s.ExtensionError {
+	trouble := q.troubleOf(f)
+	if (missingAPI | lostMember).has(trouble) && trouble != k8s.ExtensionError {
 		early = limit.SettleLead
 	}
 	began := start.Widen(early, lead).Contains(period.At(f.From))
@@ -256,7 +278,7 @@ func deadStores(q *inquiry) {
 // deaths reports the programs that died, were killed or never started, with no proof of why.
 func deaths(q *inquiry) {
 	q.deathsOf(func(f *finding) bool { return q.IsAPIServer(programOf(f)) })
-	q.deathsOf(func(*finding) bool { return true })
+	q.deathsOf(func(f *finding) bool { return !q.isAside(f) })
 }
 
 func (q *inquiry) deathsOf(wanted func(*finding) bool) {
@@ -270,7 +292,8 @@ func (q *inquiry) deathsOf(wanted func(*finding) bool) {
 			continue
 		}
 		d.told = d.Findings
-		if fatal := list.Where(d.Findings, exits); len(fatal) > 0 {
+		fatal := list.Where(d.Findings, exits)
+		if len(fatal) > 0 {
 			q.died(d, fatal)
 		} else {
 			q.killed(d)
@@ -285,11 +308,12 @@ func (q *inquiry) deathsOf(wanted func(*finding) bool) {
 // recovered is true of a client of the apiserver that died once or twice, long
 // before its last lines. Its restart was the cure, and is how it is meant to work.
 func (q *inquiry) recovered(program facts.Program, deaths []*finding) bool {
-	isServer := q.IsAPIServer(program) || rules.IsStore(program) || k8s.IsShared(program.Service)
+	isServer := q.IsServer(program) || k8s.IsShared(program.Service)
 	ranAgain := slices.ContainsFunc(q.Processes, func(p *facts.Process) bool {
 		return p.Program.Service == program.Service && p.Covered.To > period.Hull(deaths).To+limit.LoopGap
 	})
-	return !isServer && ranAgain && len(list.Gather(deaths, eventsOf)) < limit.Loop && !slices.ContainsFunc(deaths, ofRule(rules.LostElection))
+	isRare := rules.CountExits(list.Gather(deaths, eventsOf)) < limit.Loop
+	return !isServer && ranAgain && isRare && !slices.ContainsFunc(deaths, ofRule(rules.LostElection))
 }
 
 func livesOf(findings []*finding) []*rules.Life {
@@ -301,10 +325,12 @@ func livesOf(findings []*finding) []*rules.Life {
 func (q *inquiry) died(d *draft, fatal []*finding) {
 	last := fatal[0]
 	program, who := programOf(last), q.WhoLogged(last.Events[0])
-	ending := "died" + say.If(len(list.Gather(fatal, eventsOf)) > 1, " "+say.Times(len(list.Gather(fatal, eventsOf))))
-	if lives := livesOf(d.Findings); len(lives) > 0 {
+	lives, times := livesOf(d.Findings), rules.CountExits(list.Gather(fatal, eventsOf))
+	ending := "died" + say.If(times > 1, " "+say.Times(times))
+	switch {
+	case len(lives) > 0:
 		ending = rules.Endings(lives)
-	} else if last.Rule == rules.LostElection {
+	case last.Rule == rules.LostElection:
 		ending = "lost its lease"
 	}
 	d.RootCause, d.kind = cmp.Or(last.Sign.Cause, k8s.Unknown), "death of "+who

@@ -3,7 +3,6 @@ package causes
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
@@ -27,21 +26,37 @@ var brings = map[k8s.RootCause]troubles{
 // With the others, such as a certificate, both ends of one fault name different things.
 var manyCulprits = []k8s.RootCause{k8s.AdmissionWebhook, k8s.ConversionWebhook, k8s.AggregatedAPI, k8s.Configuration, k8s.PortInUse, k8s.Killed}
 
+// relayed are the root causes that a client learns of from the apiserver's answer.
+var relayed = []k8s.RootCause{k8s.AdmissionWebhook, k8s.ConversionWebhook, k8s.AggregatedAPI}
+
+// isOutsider reports whether a finding is about another program, where the
+// control plane's own logs are there to be judged.
+func (q *inquiry) isOutsider(f *finding) bool {
+	return q.HasControlPlane && (isBystander(f) || q.IsStray(programOf(f)))
+}
+
+// isAside is true of an outsider's finding that tells nothing of the control
+// plane. The kubelet runs it, so the kubelet's death does.
+func (q *inquiry) isAside(f *finding) bool {
+	endsKubelet := programOf(f).Service == k8s.ServiceKubelet && (exits(f) || len(f.Lives) > 0)
+	return q.isOutsider(f) && !endsKubelet
+}
+
+// bystanderOf returns the service behind a finding, or "" if it is the control plane's.
+func bystanderOf(f *finding) string { return say.If(isBystander(f), programOf(f).Service) }
+
 // provenErrors makes a diagnosis of each root cause that a line states.
 func provenErrors(q *inquiry) {
+	// A bystander's fault is its own.
 	type fault struct {
-		cause   k8s.RootCause
-		culprit string
-		// outsider is set for a bystander, whose fault is its own.
-		outsider string
+		cause              k8s.RootCause
+		culprit, bystander string
 	}
 	faultOf := func(f *finding) fault {
-		return fault{f.Sign.Cause, say.If(slices.Contains(manyCulprits, f.Sign.Cause), f.Culprit), say.If(isBystander(f), programOf(f).Service)}
+		return fault{f.Sign.Cause, say.If(slices.Contains(manyCulprits, f.Sign.Cause), f.Culprit), bystanderOf(f)}
 	}
-	// A bystander's line proves nothing about the control plane, unless it passes on the apiserver's answer.
 	proofs := q.find(func(f *finding) bool {
-		relayed := slices.Contains([]k8s.RootCause{k8s.AdmissionWebhook, k8s.ConversionWebhook, k8s.AggregatedAPI}, f.Sign.Cause)
-		return isProof(f) && (!q.HasControlPlane || !isBystander(f) || exits(f) || relayed)
+		return isProof(f) && (!q.isAside(f) || slices.Contains(relayed, f.Sign.Cause))
 	})
 	for _, same := range list.GroupBy(proofs, faultOf) {
 		d := q.fromSigns(same[0].Sign.Cause, same)
@@ -54,24 +69,34 @@ func provenErrors(q *inquiry) {
 			return f.Sign.Cause == d.RootCause && saysLess && f.Touches(around)
 		})...)
 		q.spreadFromSigns(d, cmp.Or(leadsTo[lead.Sign.Shows], brings[d.RootCause]))
+		// An apiserver does not log that a client will not trust it, but its other logs do show that the client got over it.
+		if lead.Sign.Shows == k8s.APIDown && period.Hull(d.Findings).Length() < limit.UsualRestart {
+			q.doubtClients(d)
+		}
 	}
 }
 
-// mostTelling orders errors: the worst, one that ended a process, one that is
-// not vague, a server's before its peer's view of it, and then the first.
+// mostTelling orders errors: the worst, one that is not vague, one that ended a
+// process, a line before a request's error, the apiserver's before another's, and then the first.
 func (q *inquiry) mostTelling(a, b *finding) int {
-	trueFirst := func(test func(*finding) bool) int {
-		rank := map[bool]int{true: 0, false: 1}
-		return rank[test(a)] - rank[test(b)]
-	}
 	return cmp.Or(
 		cmp.Compare(b.Severity, a.Severity),
-		trueFirst(func(f *finding) bool { return !f.Sign.Vague }),
-		trueFirst(exits),
-		trueFirst(func(f *finding) bool { return len(f.Events) > 0 }),
-		trueFirst(func(f *finding) bool { return q.IsAPIServer(programOf(f)) }),
+		trueFirst(!a.Sign.Vague, !b.Sign.Vague),
+		trueFirst(exits(a), exits(b)),
+		trueFirst(len(a.Events) > 0, len(b.Events) > 0),
+		trueFirst(q.IsAPIServer(programOf(a)), q.IsAPIServer(programOf(b))),
 		period.Compare(a, b),
 	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 // fromSigns words a diagnosis from the row of its most telling error, which it
@@ -83,11 +108,14 @@ func (q *inquiry) fromSigns(cause k8s.RootCause, findings []*finding) *draft {
 	}
 	slices.SortStableFunc(d.Findings, q.mostTelling)
 	lead := d.Findings[0]
-	d.Culprit, d.kind = lead.Culprit, say.If(lead.Culprit == "", lead.Sign.ID)+say.If(isBystander(lead), programOf(lead).Service)
+	d.Culprit, d.kind = lead.Culprit, say.If(lead.Culprit == "", lead.Sign.ID)+bystanderOf(lead)
 	// A client's view of an aggregated API does not name its APIService.
 	if cause == k8s.AggregatedAPI && lead.Culprit == "" {
 		named := list.Distinct(q.drafts, func(other *draft) string { return say.If(other != d && other.RootCause == cause, other.Culprit) })
-		d.Culprit, d.kind = say.If(len(named) == 1, strings.Join(named, "")), ""
+		d.kind = ""
+		if len(named) == 1 {
+			d.Culprit = named[0]
+		}
 	}
 	title, next, command := rules.Words(lead.Sign, fieldsOf(lead), lead.Culprit)
 	if isBystander(lead) {
@@ -133,7 +161,8 @@ func (q *inquiry) quoteErrors(d *draft, findings []*finding) {
 		if i == 0 && first.Sign.Role == k8s.Proof && first.Sign.Cause == k8s.AdmissionWebhook {
 			d.quotes(&finding{}, same[0].Details...)
 		}
-		if final := cmp.Or(last.LastError, last.Error); i == 0 && differs(first.Error, final) {
+		final := cmp.Or(last.LastError, last.Error)
+		if i == 0 && differs(first.Error, final) {
 			d.because(rules.EvidenceOf(&last.Source, last.Name), "The last of them was %s.", say.Quote(final))
 		}
 	}
@@ -142,9 +171,10 @@ func (q *inquiry) quoteErrors(d *draft, findings []*finding) {
 	}
 }
 
-// differs reports whether two errors end in different ways, and not only in their numbers.
+// differs reports whether two errors end in different ways. A quarter more or
+// less text is more than their numbers and names can account for.
 func differs(a, b string) bool {
-	return k8s.ErrorType(a) != k8s.ErrorType(b) || (len(a)-len(b))*(len(a)-len(b)) > len(a)*len(a)/16
+	return k8s.ErrorType(a) != k8s.ErrorType(b) || max(len(a)-len(b), len(b)-len(a)) > len(a)/4
 }
 
 // spreadFromSigns takes what some errors led to. A minor one leads to nothing.
@@ -154,6 +184,7 @@ func (q *inquiry) spreadFromSigns(d *draft, brings troubles) {
 		// An apiserver waits 20 s for its store before it gives up, and 60 s for a hook.
 		return reach{Period: at, troubles: brings, lead: limit.SettleLead}
 	})...)
+	q.adviseWithoutAPI(d)
 }
 
 // otherErrors shows the errors that nothing explains: by their sign if they have
@@ -162,9 +193,8 @@ func otherErrors(q *inquiry) {
 	isKnown := func(f *finding) bool { return rules.IsKnown(f.Sign) }
 	errors := q.find(func(f *finding) bool { return f.Severity > k8s.Harmless && (len(f.Events) > 0 || isKnown(f)) })
 	known, unknown := list.Split(errors, isKnown)
-	for _, same := range list.GroupBy(known, func(f *finding) [3]string {
-		return [3]string{f.Sign.ID, f.Culprit, say.If(isBystander(f), programOf(f).Service)}
-	}) {
+	kindOf := func(f *finding) [3]string { return [3]string{f.Sign.ID, f.Culprit, bystanderOf(f)} }
+	for _, same := range list.GroupBy(known, kindOf) {
 		lead := same[0]
 		d := q.fromSigns(cmp.Or(lead.Sign.Cause, k8s.Unknown), same)
 		if d == nil {
@@ -187,7 +217,8 @@ func otherErrors(q *inquiry) {
 func (q *inquiry) doubtClients(d *draft) {
 	stands := func(f *finding) bool {
 		goesOn := f.To > q.Covered.To-limit.Aftermath
-		return goesOn || exits(f) && !isBystander(f) || q.IsAPIServer(programOf(f)) || rules.IsStore(programOf(f))
+		isDeath := exits(f) && !q.isOutsider(f)
+		return goesOn || isDeath || q.IsServer(programOf(f))
 	}
 	if q.HasServerLog && !slices.ContainsFunc(d.Findings, stands) {
 		d.lower(k8s.Minor)
@@ -210,17 +241,18 @@ func (q *inquiry) unknownErrors(findings []*finding) {
 	d.Next = "Read the lines around the first one, and search that program's issues for its words."
 }
 
-// bystanders folds what is left of all other programs' troubles into one
-// diagnosis, where the control plane's own logs are there to be judged.
+// bystanders folds what is left of all outsiders' troubles into one diagnosis.
 func bystanders(q *inquiry) {
-	findings := q.find(func(f *finding) bool { return q.HasControlPlane && isBystander(f) && f.Severity > k8s.Harmless })
+	findings := q.find(func(f *finding) bool { return q.isOutsider(f) && f.Severity > k8s.Harmless })
 	if len(findings) == 0 {
 		return
 	}
 	d := q.open(k8s.Unknown, "", findings...)
+	d.lower(k8s.Minor)
 	d.kind, d.told = "bystanders", d.Findings
-	byProgram := list.GroupBy(findings, func(f *finding) string { return programOf(f).Who() })
-	names := list.Map(byProgram, func(same []*finding) string { return programOf(same[0]).Who() })
+	nameOf := func(f *finding) string { return cmp.Or(bystanderOf(f), "programs with no name") }
+	byProgram := list.GroupBy(findings, nameOf)
+	names := list.Map(byProgram, func(same []*finding) string { return nameOf(same[0]) })
 	d.says("errors outside the control plane", "%s had errors or delays that no fault of the control plane explains", say.Some(names, 3))
 	for _, same := range byProgram {
 		d.quotes(same[0], same[0].Summary)

@@ -48,7 +48,8 @@ func reportWarmUps(ops []*Op) []*Finding {
 func isFirstCreate(op *Op) bool {
 	pause := op.Wait(CauseUnknown).Lost - limit.NewCRDDelay
 	isPause := pause > -limit.PrintSlack && op.Length() < limit.NewCRDDelay+limit.SameStall
-	return op.Verb == "POST" && op.Subresource == "" && strings.Contains(op.Group, ".") && isPause && !op.Failed
+	mayBeCustom := op.Subresource == "" && strings.Contains(op.Group, ".")
+	return op.Verb == "POST" && mayBeCustom && isPause && !op.Failed
 }
 
 func reportFirstCreates(ops []*Op) []*Finding {

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
@@ -27,26 +26,28 @@ func IsKnown(sign *k8s.Sign) bool { return sign.ID != "" && sign.ID != k8s.SignO
 // It is the one rule for every row of the table of signs.
 func findErrors(s *Scene) []*Finding {
 	type kind struct {
-		program                   facts.Program
-		sign                      *k8s.Sign
-		name, culprit, site, peer string
-		open, exits               bool
-		stopping                  bool
+		program  facts.Program
+		topic    errorTopic
+		stopping bool
 	}
 	stopping := s.stoppingTimes()
 	kindOf := func(e *facts.Event) kind {
-		name := say.If(e.Sign.ID == "", e.Name)
-		return kind{e.Program(), e.Sign, name, e.Culprit, e.Site, e.Fields.Get("peer"), failsOpen(e), e.Exits, stopping[e.Program()].Any(period.At(e.From))}
+		return kind{e.Program(), topicOf(e), stopping[e.Program()].Any(period.At(e.From))}
 	}
 	var out []*Finding
 	for _, same := range list.GroupBy(list.Where(s.Events.Items, IsError), kindOf) {
-		runs := period.Runs(same, limit.SameOutage)
+		runs, kind := period.Runs(same, limit.SameOutage), kindOf(same[0])
 		for _, run := range runs {
 			f := s.errorFinding(run)
 			switch {
-			case kindOf(run[0]).stopping:
+			case kind.stopping:
 				f.Severity = k8s.Harmless
-				f.say("It had been told to stop.")
+				f.say("%s had been told to stop.", s.Capital(s.NameOf(kind.program)))
+			case kind.program.Service == k8s.ServiceMinikube && s.HasControlPlane:
+				f.Severity = k8s.Harmless
+				f.say("These are the installer's own tries, and the cluster's logs say more.")
+			case s.IsStray(kind.program):
+				f.Severity = min(f.Severity, k8s.Minor)
 			case len(runs) > limit.Few && f.Sign.Harm > k8s.Harmless:
 				f.atLeast(k8s.Minor) // each run is brief, but it keeps coming back
 			}
@@ -71,8 +72,18 @@ func (s *Scene) stoppingTimes() map[facts.Program]period.Index[period.Period] {
 	return times
 }
 
-func topicOf(e *facts.Event) string {
-	return fmt.Sprint(cmp.Or(e.Sign.ID, e.Name), " ", e.Culprit, e.Site, e.Fields.Get("peer"), say.If(failsOpen(e), " open"), say.If(e.Exits, " exit"))
+// An errorTopic is what the errors of one kind have in common.
+type errorTopic struct {
+	name, culprit, site, peer string
+	failsOpen, exits          bool
+}
+
+func topicOf(e *facts.Event) errorTopic {
+	return errorTopic{cmp.Or(e.Sign.ID, e.Name), e.Culprit, e.Site, e.Fields.Get("peer"), failsOpen(e), e.Exits}
+}
+
+func (t errorTopic) String() string {
+	return t.name + " " + t.culprit + t.site + t.peer + say.If(t.failsOpen, " open") + say.If(t.exits, " exit")
 }
 
 func (s *Scene) errorFinding(run []*facts.Event) *Finding {
@@ -80,7 +91,8 @@ func (s *Scene) errorFinding(run []*facts.Event) *Finding {
 	rule, cause := ruleOf(first)
 	title, next, command := Words(first.Sign, first.Fields, first.Culprit)
 	f := newFinding(rule, cause, "", period.Hull(run))
-	f.Events, f.Sign, f.Culprit, f.Topic, f.Next, f.Command = run, first.Sign, first.Culprit, topicOf(first), next, command
+	f.Events, f.Sign, f.Culprit, f.Topic = run, first.Sign, first.Culprit, topicOf(first).String()
+	f.Next, f.Command = next, command
 	f.Lines = list.Total(run, func(e *facts.Event) int { return e.Lines })
 	f.Severity = s.severityOf(f)
 	f.Title = say.Capital(cmp.Or(title, first.Name))
@@ -89,7 +101,7 @@ func (s *Scene) errorFinding(run []*facts.Event) *Finding {
 		f.Webhook = webhookOf(first)
 	}
 	if failsOpen(first) || failsClosed(first) {
-		f.say("It failed %s.", policy(failsOpen(first)))
+		f.say("The webhook failed %s.", policy(failsOpen(first)))
 	}
 	for _, e := range list.First(run, limit.MostEvidence) {
 		f.cite(&e.Source, Described(e.Name, e.Period))
@@ -124,12 +136,20 @@ func (s *Scene) CountErrors(events []*facts.Event) string {
 	lines := list.Total(events, func(e *facts.Event) int { return e.Lines })
 	did := "logged this " + say.Times(lines)
 	if first.Exits {
-		did = "exited" + say.Plural(len(events), "", " "+say.Times(len(events)))
+		lines = CountExits(events)
+		did = "exited" + say.If(lines > 1, " "+say.Times(lines))
 	}
 	if length := period.Hull(events).Length(); lines > 1 && length >= limit.Noticeable {
 		did += " in " + term.Duration(length)
 	}
 	return who + " " + did
+}
+
+// CountExits counts the deaths behind some fatal lines. One process can print several.
+func CountExits(events []*facts.Event) int {
+	return list.Total(list.GroupBy(events, (*facts.Event).Program), func(same []*facts.Event) int {
+		return len(period.Runs(same, limit.Noticeable))
+	})
 }
 
 // WhoLogged names the component behind an event, even inside a shared process.
@@ -162,21 +182,23 @@ func ruleOf(e *facts.Event) (Rule, Cause) {
 	return Errors, CauseUnknown
 }
 
-// withinGrace clears a brief run, unless it was still going on when its log ended.
+// withinGrace judges a run that is no longer than those of healthy clusters.
 func (s *Scene) withinGrace(f *Finding) k8s.Harm {
-	log := f.Events[0].Process
-	cutOff := !s.Live && f.To >= log.Covered.To-limit.Noticeable && f.Lines > limit.Few && f.Length() >= limit.Silence
-	switch {
-	case !cutOff && f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow):
-		return min(f.Sign.Harm, k8s.Minor) // many timeouts at once are the end of a stall
-	case !cutOff && f.Sign.Role == k8s.Proof && f.Length() > limit.SameSpell && !s.followsAStart(f):
-		return min(f.Sign.Harm, k8s.Minor)
-	case !cutOff:
-		return k8s.Harmless
-	case s.followsAStart(f):
+	log := f.Events[0].Process.Covered
+	reachesEnd := !s.Live && f.To >= log.To-limit.Noticeable
+	goesOn := reachesEnd && f.Lines > limit.Few && f.Length() >= limit.Silence
+	// Somebody who keeps only these lines has seen them do harm.
+	isAllThereIs := reachesEnd && len(s.Ops) == 0 && f.Around(limit.Noticeable).Contains(s.Covered)
+	endsAStall := f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow)
+	lingers := f.Sign.Role == k8s.Proof && f.Length() > limit.SameSpell
+
+	switch afterStart := s.followsAStart(f); {
+	case goesOn && !afterStart:
+		return min(f.Sign.Harm, k8s.Degraded)
+	case goesOn, endsAStall, (isAllThereIs || lingers) && !afterStart:
 		return min(f.Sign.Harm, k8s.Minor)
 	}
-	return min(f.Sign.Harm, k8s.Degraded)
+	return k8s.Harmless
 }
 
 func (s *Scene) followsAStart(f *Finding) bool {
@@ -187,27 +209,36 @@ func (s *Scene) followsAStart(f *Finding) bool {
 
 func (s *Scene) severityOf(f *Finding) k8s.Harm {
 	first, sign := f.Events[0], f.Sign
+	isFew := f.Lines <= limit.Few
+	persists := f.Lines >= limit.Many && f.Length() >= limit.Aftermath
+	shutsOut := sign.Role == k8s.Symptom && (sign.Shows == k8s.APIRefused || sign.Shows == k8s.APIDown)
 	switch {
 	case first.Exits:
 		return k8s.Failing
 	case sign.Grace > 0 && f.Length() <= sign.Grace:
 		return s.withinGrace(f)
-	case failsOpen(first) && f.Lines <= limit.Few && first.ErrorType != k8s.ErrorTimeout:
+	case failsOpen(first) && isFew && first.ErrorType != k8s.ErrorTimeout:
 		return k8s.Minor
-	case failsClosed(first) && f.Lines > limit.Few:
+	case failsClosed(first) && !isFew:
 		return k8s.Failing
 	case failsOpen(first):
 		return k8s.Degraded
-	case sign.Role == k8s.Symptom && f.Lines <= limit.Few && (sign.Shows == k8s.APIRefused || sign.Shows == k8s.APIDown):
+	case shutsOut && isFew && sign.Grace > 0:
 		return min(sign.Harm, k8s.Minor) // a client that is shut out for good says so every few seconds
+	case sign.ID == k8s.SignLeaseTimeout && persists:
+		return k8s.Degraded // it cannot lead, and so does none of its work
+	case sign.ID == k8s.SignTooManyLearners && s.memberStaysAway(f):
+		return k8s.Failing
 	case IsKnown(sign):
 		return sign.Harm
-	}
-	// Controllers and kubelets log errors about workloads all day. A server does not.
-	program := first.Program()
-	isServer := !k8s.IsShared(program.Service) && (s.IsAPIServer(program) || IsStore(program))
-	if isServer && f.Lines >= limit.Many && f.Length() >= limit.Aftermath {
-		return k8s.Degraded
+	case persists && s.IsServer(first.Program()) && !k8s.IsShared(first.Program().Service):
+		return k8s.Degraded // controllers and kubelets log errors about workloads all day, but a server does not
 	}
 	return k8s.Minor
+}
+
+// memberStaysAway reports whether etcd missed a member from the time of a finding, for longer than a restart takes.
+func (s *Scene) memberStaysAway(f *Finding) bool {
+	missed := list.Where(s.Events.During(f.Widen(0, limit.SameOutage)), func(e *facts.Event) bool { return e.Sign.ID == k8s.SignPeerDown })
+	return len(missed) > 0 && period.Hull(missed).To > f.To+limit.UsualRestart
 }

@@ -86,6 +86,9 @@ func (s *Scene) findLives() []*Life {
 			if program.Service == k8s.ServiceEtcd && s.Platform == k8s.K3s {
 				continue // it runs inside k3s, and lives and dies with it
 			}
+			if s.IsStray(program) {
+				continue
+			}
 			milestones = append(milestones, milestone{Period: e.Period, program: program, event: e})
 		}
 	}
@@ -122,7 +125,7 @@ func (s *Scene) subjectsOf(e *facts.Event) []facts.Program {
 		// A reboot names no program, and stops them all.
 		return sameNode && k8s.IsControlPlane(p.Program.Service) && (named == "" || p.Program.Service == named)
 	})
-	return slices.Compact(list.Map(subjects, func(p *facts.Process) facts.Program { return p.Program }))
+	return slices.Compact(list.Map(subjects, programOfLog))
 }
 
 // livesOf cuts one program's milestones into lives.
@@ -139,7 +142,8 @@ func livesOf(milestones []milestone, logs []period.Period) []*Life {
 	// Lines from well before the first start are an earlier process's.
 	first := milestones[0]
 	logBegan := period.Hull(logs).Join(first.Period).From
-	if !first.isStart() || first.From-logBegan > limit.Aftermath && !k8s.IsShared(first.program.Service) {
+	startsLate := first.From-logBegan > limit.Aftermath && !k8s.IsShared(first.program.Service)
+	if !first.isStart() || startsLate {
 		begin(logBegan)
 	}
 	// A container's log is often cut to its last lines, so one that begins after an end is a new life's.
@@ -172,7 +176,9 @@ func (l *Life) isOverBy(m milestone) bool {
 	switch {
 	case !m.isStart():
 		// One process can print several fatal lines, and be slow to stop.
-		return l.Exit != nil && m.From > l.Exit.To+limit.Noticeable || l.Told != nil && m.From > l.To+limit.UsualRestart
+		hasExited := l.Exit != nil && m.From > l.Exit.To+limit.Noticeable
+		hasStopped := l.Told != nil && m.From > l.To+limit.UsualRestart
+		return hasExited || hasStopped
 	case l.ended() || l.Began == nil:
 		return true
 	case m.startup != nil:

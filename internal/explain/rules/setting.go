@@ -20,6 +20,8 @@ type Setting struct {
 	SQL bool
 	// These say which logs are among the inputs.
 	HasStoreLog, HasAuditLog, HasServerLog, HasControlPlane bool
+	// inBundle is true if more programs have no name than a control plane has.
+	inBundle bool
 }
 
 func (s *Scene) findSetting() Setting {
@@ -34,6 +36,8 @@ func (s *Scene) findSetting() Setting {
 		setting.HasServerLog = setting.HasServerLog || p.Kind == spans.LogKlog && s.IsAPIServer(p.Program)
 		setting.HasControlPlane = setting.HasControlPlane || k8s.IsControlPlane(service)
 	}
+	unnamed := list.Distinct(list.Where(s.Processes, func(p *facts.Process) bool { return s.isUnnamed(p.Program) }), programOfLog)
+	setting.inBundle = setting.HasControlPlane && len(unnamed) > limit.Many
 	setting.HasStoreLog = hasEtcd || setting.SQL
 	namesSQL := slices.ContainsFunc(s.Events.Items, func(e *facts.Event) bool { return e.Sign.Program&k8s.Kine != 0 && e.Sign.Cause == k8s.Storage })
 	// Where k3s embeds etcd, etcd's lines are in its log.
@@ -42,7 +46,23 @@ func (s *Scene) findSetting() Setting {
 	return setting
 }
 
-func isSQLStore(service string) bool { return service == k8s.ServiceKine || service == "k8s-dqlite" }
+func programOfLog(p *facts.Process) facts.Program { return p.Program }
+
+func (s *Scene) isUnnamed(p facts.Program) bool {
+	return !k8s.IsControlPlane(p.Service) && !k8s.IsBystander(p.Service) && !s.IsAPIServer(p)
+}
+
+// IsStray reports whether a program with no name is probably a bystander. A log
+// by itself is taken for the control plane's. One of many, beside the control
+// plane's own, is from a bundle of every pod's log.
+func (s *Scene) IsStray(p facts.Program) bool { return s.inBundle && s.isUnnamed(p) }
+
+// IsServer reports whether a program serves the API or is its datastore.
+func (s *Scene) IsServer(p facts.Program) bool { return s.IsAPIServer(p) || IsStore(p) }
+
+func isSQLStore(service string) bool {
+	return service == k8s.ServiceKine || service == k8s.ServiceDqlite
+}
 
 // IsStore reports whether a program is the datastore.
 func IsStore(p facts.Program) bool { return p.Service == k8s.ServiceEtcd || isSQLStore(p.Service) }
@@ -68,8 +88,7 @@ func (s Setting) MoreTimings() string {
 	return "Run the apiserver with `-v=2`, which from 1.31 it needs to time requests; `-v=3` adds queueing and auth."
 }
 
-// SeparateClusters counts the groups of apiservers whose logs are far apart in
-// time.
+// SeparateClusters counts the groups of apiservers whose logs are far apart in time.
 func (s *Scene) SeparateClusters() int {
 	times := list.Map(s.APIServers, func(server facts.Program) period.Period {
 		return period.Hull(list.Map(s.LogsOf(server), coverage))

@@ -75,8 +75,8 @@ func (s *Scene) loops() [][]*Life {
 				run = run[:n-1]
 			}
 			// Someone may well restart a server twice. Nobody wants it to die twice.
-			faults := list.Count(run, isFault)
-			if len(run) >= limit.Loop || faults == limit.Loop-1 && run[len(run)-1].Next != nil {
+			startsThirdTime := list.Count(run, isFault) == limit.Loop-1 && run[len(run)-1].Next != nil
+			if len(run) >= limit.Loop || startsThirdTime {
 				out = append(out, run)
 			}
 		}
@@ -96,7 +96,7 @@ func findLoops(s *Scene) []*Finding {
 			f.Title, f.Severity = "Repeated restarts", k8s.Degraded
 		}
 		if last.NeverReady() {
-			f.describeFailure("The latest start", last)
+			f.describeFailure("At its latest start, "+s.NameOf(last.Program), last)
 		}
 		if last.Next != nil && last.Next.ReadyAt() > 0 {
 			f.say("The next start succeeded.")
@@ -139,7 +139,7 @@ func findFailedStarts(s *Scene) []*Finding {
 		}
 		f := ofLives(FailedStart, "Failed start", k8s.Failing, l)
 		f.Summary = fmt.Sprintf("%s %s.", s.Capital(s.NameOf(l.Program)), Endings(f.Lives))
-		f.describeFailure("It", l)
+		f.describeFailure(s.Capital(s.NameOf(l.Program)), l)
 		if l.Next != nil && l.Next.ReadyAt() > 0 {
 			f.say("It was ready %s later, after another start.", term.Duration(l.Next.ReadyAt()-l.To))
 			if !l.Died() {

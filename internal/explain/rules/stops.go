@@ -19,8 +19,7 @@ import (
 func findKills(s *Scene) []*Finding {
 	var out []*Finding
 	for _, l := range s.Lives {
-		isServer := s.IsAPIServer(l.Program) || IsStore(l.Program)
-		if !isServer || !l.Vanished() || l.NeverReady() || s.inLoop(l) {
+		if !s.IsServer(l.Program) || !l.Vanished() || l.NeverReady() || s.inLoop(l) {
 			continue
 		}
 		f := ofLives(Crash, "Sudden restart", k8s.Degraded, l.Next)

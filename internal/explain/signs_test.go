@@ -1,0 +1,155 @@
+package explain_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/k8s"
+)
+
+// A signCase is some logs, and the verdict that they should get.
+type signCase struct {
+	logs   logs
+	status explain.Status
+	// cause is the first diagnosis's, and says is in its story.
+	cause k8s.RootCause
+	says  string
+	// problems is how many diagnoses are not harmless, if that is more than one.
+	problems int
+}
+
+func checkSignCases(t *testing.T, cases map[string]signCase) {
+	for name, want := range cases {
+		t.Run(name, func(t *testing.T) {
+			r := explainLogs(t, want.logs)
+			problems := r.Problems()
+			if r.Status != want.status || len(problems) > max(1, want.problems) {
+				t.Fatalf("want %s, got %s", want.status, describe(r))
+			}
+			if want.cause != "" && (problems[0].RootCause != want.cause || !strings.Contains(story(problems[0]), want.says)) {
+				t.Errorf("want %s with %q, got %s", want.cause, want.says, describe(r))
+			}
+		})
+	}
+}
+
+// healthyServer is the log of an apiserver that starts, and is still there after an hour.
+func healthyServer() []string {
+	return append(start(0, 2000), ready(3000), klog("I", 3_600_000, "quota admission added evaluator for: kites"))
+}
+
+func inJournal(writer string, ms int, message string) string {
+	return at(ms).Format("2006-01-02T15:04:05-0700") + " cp-1 " + writer + "[9]: " + message
+}
+
+func TestOtherProgramsDoNotSpeakForTheControlPlane(t *testing.T) {
+	const (
+		missing   = `"command failed" err="open /etc/tally/tls.crt: no such file or directory"`
+		untrusted = `Failed to watch *v1.Node: Get "https://192.0.2.9:6443/api/v1/nodes": x509: certificate signed by unknown authority`
+		dial      = `[core] grpc: addrConn.createTransport failed to connect to {Addr: "%[1]s", }. Err: dial tcp %[1]s: connect: connection refused`
+	)
+	beside := func(more logs) logs {
+		all := logs{"kube-apiserver": healthyServer()}
+		maps.Copy(all, more)
+		return all
+	}
+	unnamed, operators := logs{}, logs{}
+	for i := range 12 {
+		lines := []string{klog("I", 0, "hello"), klog("F", 600_000+i*5000, missing), klog("F", 900_000+i*5000, "leaderelection lost")}
+		unnamed[fmt.Sprintf("tally%c", 'a'+i)] = lines
+		operators[fmt.Sprintf("toys_tally-%d_%032d/tally%[1]d/0", i, i)] = lines
+	}
+	checkSignCases(t, map[string]signCase{
+		"one log with no name may be the control plane's": {
+			logs: beside(logs{"saved": {klog("F", 600_000, missing)}}), status: explain.StatusFailing, cause: k8s.Configuration,
+		},
+		"a dozen are from a bundle":       {logs: beside(unnamed), status: explain.StatusMinor},
+		"operators' deaths are told once": {logs: beside(operators), status: explain.StatusMinor},
+		"the kubelet's death is told by itself": {
+			logs: beside(logs{"kubelet": {klog("F", 600_000, missing)}}), status: explain.StatusMinor, cause: k8s.Configuration,
+		},
+		"a bystander does not trust the apiserver": {
+			logs: beside(logs{"coredns": every(600_000, 3_600_000, 20_000, repeat("E", untrusted))}), status: explain.StatusMinor, cause: k8s.Unknown,
+		},
+		"the scheduler does not, for half a minute": {
+			logs:   beside(logs{"kube-scheduler": every(600_000, 630_000, 1000, repeat("E", untrusted))}),
+			status: explain.StatusMinor, cause: k8s.Certificate,
+		},
+		"the scheduler never does": {
+			logs:   beside(logs{"kube-scheduler": every(600_000, 3_600_000, 20_000, repeat("E", untrusted))}),
+			status: explain.StatusDegraded, cause: k8s.Certificate,
+		},
+		"minikube's own tries": {
+			logs: logs{"dump": slices.Concat(
+				[]string{"==> Last Start <=="}, every(600_000, 900_000, 5000, repeat("E", untrusted)),
+				[]string{"==> kube-apiserver [0a1b2c3d] <=="}, healthyServer())},
+			status: explain.StatusOK,
+		},
+		"RKE2 keeps dialling the etcd that it ran for a moment": {
+			logs: logs{"rke2-server": every(0, 900_000, 20_000, repeat("W", fmt.Sprintf(dial, "127.0.0.1:2399")))}, status: explain.StatusMinor,
+		},
+		"a port that only begins as a collector's does": {
+			logs:   logs{"cp1": every(0, 900_000, 20_000, repeat("W", fmt.Sprintf(dial, "127.0.0.1:43170")))},
+			status: explain.StatusFailing, cause: k8s.EtcdUnreachable,
+		},
+	})
+}
+
+func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
+	const (
+		notStarted = `"Error syncing pod, skipping" err="failed to \"StartContainer\" for \"etcd\" with ErrImagePull: \"no such tag\"" pod="%s/etcd-cp-1" podUID="5d1e"`
+		noLease    = `error retrieving resource lock kube-system/kube-scheduler: Get "https://192.0.2.9:6443/apis/x": Forbidden`
+		learners   = `"msg":"Validation on configuration change failed","error":"membership: too many learner members in cluster"`
+		webhook    = `Failed calling webhook, failing closed p.example.com: failed calling webhook "p.example.com": Post "https://p.guard.svc:443/": no endpoints available`
+	)
+	hello := klog("I", 0, "hello")
+	checkSignCases(t, map[string]signCase{
+		"a static pod's image cannot be pulled": {
+			logs:   logs{"kubelet": every(0, 90_000, 12_000, repeat("E", fmt.Sprintf(notStarted, "kube-system")))},
+			status: explain.StatusFailing, cause: k8s.Configuration, says: "cannot start etcd",
+		},
+		"a workload's is its own trouble": {
+			logs:   logs{"kube-apiserver": healthyServer(), "kubelet": every(0, 90_000, 12_000, repeat("E", fmt.Sprintf(notStarted, "toys")))},
+			status: explain.StatusOK,
+		},
+		"a few errors that are all there is": {
+			logs: logs{"cp1": every(0, 3000, 1000, repeat("W", refused))}, status: explain.StatusMinor, cause: k8s.EtcdUnreachable,
+		},
+		"a scheduler that never gets its lease": {
+			logs: logs{"kube-scheduler": every(0, 90_000, 3000, repeat("E", noLease))}, status: explain.StatusDegraded,
+		},
+		"an old scheduler's bare error": {
+			logs:   logs{"kube-scheduler": {hello, "failed to create listener: listen tcp 0.0.0.0:7259: bind: address already in use"}},
+			status: explain.StatusFailing, cause: k8s.PortInUse,
+		},
+		"a fatal signal": {
+			logs: logs{"kube-apiserver": {hello, "SIGSEGV: segmentation violation"}}, status: explain.StatusFailing, cause: k8s.Unknown, says: "SIGSEGV",
+		},
+		"a unit that aborts": {
+			logs: logs{"journal": {
+				inJournal("etcd", 0, etcdLine(0, `"msg":"hello"`)), inJournal("systemd", 1000, "etcd.service: Main process exited, code=killed, status=6/ABRT"),
+			}},
+			status: explain.StatusFailing, cause: k8s.Unknown, says: "6/ABRT",
+		},
+		"two fatal lines are one exit": {
+			logs:   logs{"kube-scheduler": {hello, "Error: unknown flag: --kite", klog("F", 10, "unknown flag: --kite")}},
+			status: explain.StatusFailing, cause: k8s.Configuration, says: "kube-scheduler exited: ",
+		},
+		"a learner that must wait its turn": {
+			logs: logs{"etcd": {etcdLine(0, learners), etcdLine(600_000, `"msg":"hello"`)}}, status: explain.StatusMinor, cause: k8s.EtcdMembership,
+		},
+		"a learner that never gets in": {
+			logs:   logs{"etcd": append([]string{etcdLine(0, learners)}, every(5000, 600_000, 5000, peerDown)...)},
+			status: explain.StatusFailing, cause: k8s.EtcdMembership, says: "too many learners",
+		},
+		"kubectl is advised with the way to use it": {
+			logs: logs{"kube-apiserver": slices.Concat(start(0, 2000), every(3000, 60_000, 1000, repeat("W", webhook)),
+				[]string{klog("F", 62_000, `PostStartHook "repair" failed: timed out waiting for the condition`)})},
+			status: explain.StatusFailing, cause: k8s.AdmissionWebhook, says: "--server",
+		},
+	})
+}
