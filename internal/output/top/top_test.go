@@ -11,9 +11,9 @@ import (
 )
 
 // overviewOfSurge has a quiet minute, in ten seconds of which one user also posts so many events and pods a second.
-func overviewOfSurge(t *testing.T, events, pods int64) string {
+func overviewOfSurge(t *testing.T, events, pods int) string {
 	t.Helper()
-	row := func(user, resource string, count int64) spans.TallyRow {
+	row := func(user, resource string, count int) spans.TallyRow {
 		kind := spans.RequestKind{User: user, Verb: "POST", Resource: resource, Status: 201}
 		return spans.TallyRow{RequestKind: kind, Count: count, Latencies: []time.Duration{20 * time.Millisecond}}
 	}
@@ -34,7 +34,7 @@ func overviewOfSurge(t *testing.T, events, pods int64) string {
 }
 
 func TestASurgeNamesTwoKindsUnlessOneIsMost(t *testing.T) {
-	for events, want := range map[int64]string{90: "chiefly POST events.", 55: "chiefly POST events and POST pods."} {
+	for events, want := range map[int]string{90: "chiefly POST events.", 55: "chiefly POST events and POST pods."} {
 		if got := overviewOfSurge(t, events, 100-events); !strings.Contains(got, "bob sent 95% of it, "+want) {
 			t.Errorf("want %q in:\n%s", want, got)
 		}
