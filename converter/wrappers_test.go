@@ -18,6 +18,7 @@ import (
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/input/source"
 	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/internal/testkit/sourcetest"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -31,7 +32,7 @@ const wrappedYear = 2026
 func logsToWrap(t *testing.T) map[string][]envelopetest.Record {
 	logs := map[string][]envelopetest.Record{}
 	for _, name := range []string{"v1.17.2-default", "v1.20.3-default", "v1.25.3-default", "v1.29.4-default"} {
-		logs[name] = envelopetest.Records(envelopetest.Gunzip(t, "../testdata/recordings/"+name+"/apiserver.log.gz"), wrappedYear)
+		logs[name] = envelopetest.Records(logtest.Gunzip(t, "../testdata/recordings/"+name+"/apiserver.log.gz"), wrappedYear)
 	}
 	logs["timeouts"] = envelopetest.Records(timeoutsLog(), wrappedYear)
 	return logs
@@ -118,7 +119,7 @@ func TestEveryWrapperGivesThePlainLogsSpans(t *testing.T) {
 
 func TestJSONLogsGiveTheSameSpansInEveryWrapper(t *testing.T) {
 	for _, file := range []string{"v1.34.3-json-v2/apiserver", "v1.29.4-default/audit", "v1.29.4-default/etcd"} {
-		plain := envelopetest.Gunzip(t, "../testdata/recordings/"+file+".log.gz")
+		plain := logtest.Gunzip(t, "../testdata/recordings/"+file+".log.gz")
 		want, log := spanTimes(t, plain, len(plain)), envelopetest.JSONRecords(plain)
 		if len(want) == 0 {
 			t.Fatalf("%s gave no spans", file)

@@ -69,8 +69,8 @@ func (c *Clock) Tell(r *record.Record, t *Timeline) record.Moment {
 }
 
 // Correction reports whether a line shows a year or a zone that was a guess for
-// the lines before it, or has a better guess, and how far that moves them. It happens only in live logs,
-// which cannot be read ahead.
+// the lines before it, or has a better guess, and how far that moves them. It
+// happens only in live logs, which cannot be read ahead.
 func (c *Clock) Correction(e *record.Entry) (record.Correction, bool) {
 	l := &c.Learnt
 	nowShown := l.guessed()&^e.Guessed != 0
@@ -84,15 +84,17 @@ func (c *Clock) Correction(e *record.Entry) (record.Correction, bool) {
 
 // Pass records that a line has been converted.
 func (c *Clock) Pass(e *record.Entry) {
-	if m := e.Moment; !m.Borrowed {
-		c.lag = 0
-		if e.Stamp != 0 {
-			c.lag = time.Unix(0, e.Stamp).Sub(m.Time)
-		}
-		c.Learnt = Learnt{
-			Latest: m.Time, OffsetSeconds: int(m.Offset / time.Second),
-			YearGuessed: m.Guessed&spans.InferredYear != 0, ZoneGuessed: m.Guessed&spans.InferredZone != 0,
-		}
+	m := e.Moment
+	if m.Borrowed {
+		return
+	}
+	c.lag = 0
+	if e.Stamp != 0 {
+		c.lag = time.Unix(0, e.Stamp).Sub(m.Time)
+	}
+	c.Learnt = Learnt{
+		Latest: m.Time, OffsetSeconds: int(m.Offset / time.Second),
+		YearGuessed: m.Guessed&spans.InferredYear != 0, ZoneGuessed: m.Guessed&spans.InferredZone != 0,
 	}
 }
 
@@ -113,11 +115,13 @@ func (c *Clock) offsetInZone(local time.Time, isShown bool, shown time.Duration)
 		return time.Duration(seconds) * time.Second
 	}
 	before, after := at(local.Add(-24*time.Hour)), at(local.Add(24*time.Hour))
-	switch {
-	case before == after || at(local.Add(-after)) != after:
+	if before == after || at(local.Add(-after)) != after {
 		return before
-	case at(local.Add(-before)) != before, isShown && shown == after,
-		local.Add(-before).Before(c.Learnt.Latest.Add(-longestStepBack)):
+	}
+	onlyFitsAfter := at(local.Add(-before)) != before
+	isShownAfter := isShown && shown == after
+	wouldStepBack := local.Add(-before).Before(c.Learnt.Latest.Add(-longestStepBack))
+	if onlyFitsAfter || isShownAfter || wouldStepBack {
 		return after
 	}
 	return before

@@ -43,7 +43,8 @@ func Offset(local, at time.Time) (time.Duration, bool) {
 	difference := local.Sub(at)
 	offset := difference.Round(zoneStep)
 	lag := offset - difference
-	return offset, offset >= leastZone && offset <= mostZone && lag >= earliestStamp && lag <= latestStamp
+	isZone := leastZone <= offset && offset <= mostZone
+	return offset, isZone && earliestStamp <= lag && lag <= latestStamp
 }
 
 // Stamped returns what it shows that a line with this wall time was seen at an instant.

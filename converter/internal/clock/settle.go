@@ -85,34 +85,34 @@ func step(from, to klog.Wall) (years int, gap time.Duration) {
 }
 
 func (c *Clock) settleYears(all []*Stretch) {
-	// laps counts the New Years, and far the time skipped, since the first stretch.
-	laps, far := make([]int, len(all)), make([]time.Duration, len(all))
+	// For each stretch: the New Years passed, and the time skipped, since the first.
+	newYears, distance := make([]int, len(all)), make([]time.Duration, len(all))
 	for i := 1; i < len(all); i++ {
 		years, gap := step(all[i-1].last, all[i].first)
-		laps[i], far[i] = laps[i-1]+years, far[i-1]+gap
+		newYears[i], distance[i] = newYears[i-1]+years, distance[i-1]+gap
 	}
-	nearest := nearestWith(all, far, func(s *Stretch) bool { return s.evidence.Rank != 0 })
+	nearest := nearestWith(all, distance, func(s *Stretch) bool { return s.evidence.Rank != 0 })
 	resumed := !c.Learnt.Latest.IsZero()
 
 	var firstYear int
 	switch {
 	case c.Year == 0 && nearest != nil:
 		for i, s := range all {
-			s.year = all[nearest[i]].evidence.Year + laps[i] - laps[nearest[i]]
+			s.year = all[nearest[i]].evidence.Year + newYears[i] - newYears[nearest[i]]
 		}
 		return
 	case resumed:
 		firstYear = all[0].year
 	case c.Year != 0:
-		firstYear = c.Year - slices.Min(laps)
+		firstYear = c.Year - slices.Min(newYears)
 	default:
-		firstYear = c.guessYear(all[len(all)-1].last) - laps[len(laps)-1]
+		firstYear = c.guessYear(all[len(all)-1].last) - newYears[len(newYears)-1]
 		if i := slices.IndexFunc(all, func(s *Stretch) bool { return s.leapDay }); i >= 0 {
-			firstYear -= (firstYear + laps[i]) % 4
+			firstYear -= (firstYear + newYears[i]) % 4
 		}
 	}
 	for i, s := range all {
-		s.year = firstYear + laps[i]
+		s.year = firstYear + newYears[i]
 		if c.Year == 0 {
 			s.guessed |= spans.InferredYear
 		}
@@ -123,15 +123,15 @@ func (c *Clock) settleZones(all []*Stretch) {
 	// A step back is most likely the end of daylight saving time, or another
 	// log, so evidence from across one counts last.
 	const stepBack = 30 * 24 * time.Hour
-	far := make([]time.Duration, len(all))
+	distance := make([]time.Duration, len(all))
 	for i := 1; i < len(all); i++ {
 		gap := all[i].first.In(all[i].year).Sub(all[i-1].last.In(all[i-1].year))
 		if gap < -longestStepBack {
 			gap = stepBack
 		}
-		far[i] = far[i-1] + min(gap.Abs(), stepBack)
+		distance[i] = distance[i-1] + min(gap.Abs(), stepBack)
 	}
-	nearest := nearestWith(all, far, func(s *Stretch) bool { return s.evidence.Zoned })
+	nearest := nearestWith(all, distance, func(s *Stretch) bool { return s.evidence.Zoned })
 	for i, s := range all {
 		switch {
 		case nearest == nil && c.Zone == nil:
@@ -147,8 +147,8 @@ func (c *Clock) settleZones(all []*Stretch) {
 }
 
 // nearestWith returns, for each stretch, the index of the nearest one that has
-// something, by the rising distances in far. It returns nil if none has it.
-func nearestWith(all []*Stretch, far []time.Duration, has func(*Stretch) bool) []int {
+// something, given the distance of each from the first. It returns nil if none has it.
+func nearestWith(all []*Stretch, distance []time.Duration, has func(*Stretch) bool) []int {
 	nearest := make([]int, len(all))
 	found := -1
 	for i, s := range all {
@@ -165,7 +165,7 @@ func nearestWith(all []*Stretch, far []time.Duration, has func(*Stretch) bool) [
 		case before == i:
 			next = i
 		case next < 0:
-		case before < 0 || far[next]-far[i] < far[i]-far[before]:
+		case before < 0 || distance[next]-distance[i] < distance[i]-distance[before]:
 			nearest[i] = next
 		}
 	}

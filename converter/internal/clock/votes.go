@@ -79,7 +79,8 @@ func (s *Stretch) learnChange(most, next *tally) *tally {
 	back := summer.evidence.Offset - winter.evidence.Offset
 	clock := summer.lastWall.Clock
 	atNight := clock < 4*time.Hour || clock > 20*time.Hour || winter.firstWall.Clock < clock-longestStepBack
-	if back != time.Hour && back != time.Hour/2 || !atNight || !summer.last.Before(winter.first) {
+	isUsualChange := back == time.Hour || back == time.Hour/2
+	if !isUsualChange || !atNight || !summer.last.Before(winter.first) {
 		return most
 	}
 	s.change = &change{summer.lastWall, winter.firstWall, winter.evidence.Offset}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 )
 
 // The properties draw the same cases on every run, unless -rapid.seed says otherwise.
@@ -118,5 +118,5 @@ func wantResumable(t failer, input string, all []kept, state State, from Positio
 
 func recording(tb testing.TB, name, file string) string {
 	tb.Helper()
-	return envelopetest.Gunzip(tb, "../../../testdata/recordings/"+name+"/"+file+".gz")
+	return logtest.Gunzip(tb, "../../../testdata/recordings/"+name+"/"+file+".gz")
 }

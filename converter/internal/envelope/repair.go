@@ -30,7 +30,7 @@ func (d *Decoder) repair(line []byte, header int, c *context) {
 		return
 	}
 	start := header + token
-	body := repairTrace(line[start:])
+	body := withoutTrailingText(withPlainMarks(line[start:]))
 	isCopy := len(body) > 0 && &body[0] != &line[start]
 	if isCopy {
 		line = append(line[:start:start], body...)
@@ -43,9 +43,6 @@ func (d *Decoder) repair(line []byte, header int, c *context) {
 	}
 	d.traceLine(line, line[header:start], trimLeft(line[start:]), c)
 }
-
-// repairTrace mends what follows a block's token.
-func repairTrace(body []byte) []byte { return withoutTrailingText(withPlainMarks(body)) }
 
 // withPlainMarks undoes escapes and typesetting. The first quote mark shows how
 // all of them were written, since it always opens a name.

@@ -145,7 +145,7 @@ func (d *Decoder) tableLine(line []byte, c *context) bool {
 		if len(line) == 0 {
 			return true
 		}
-		if isHeader := d.openTable(line); isHeader { // of a file that was joined on
+		if d.openTable(line) { // It is the header of a file that was joined on.
 			return true
 		}
 		if isAnchor(line) && !t.isMessage[0] {

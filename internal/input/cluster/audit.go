@@ -42,7 +42,7 @@ func (f *fetcher) auditTasks(p pod) []task {
 		return f.fetchAudit(ctx, p, onNode)
 	}
 	log := model.Unseen{Name: p.Spec.NodeName + ":" + onNode, Service: k8s.ServiceAPIServer, Node: p.Spec.NodeName, Audit: true}
-	return []task{{log: log, optional: true, run: run}}
+	return []task{{log: log, run: run}}
 }
 
 var (

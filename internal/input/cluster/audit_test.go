@@ -89,6 +89,24 @@ func TestRotatedAuditFiles(t *testing.T) {
 	}
 }
 
+func TestACompressedRotationOfUnknownSizeIsNotCutInSilence(t *testing.T) {
+	api := kubeadm(auditFlags, "a")
+	api.varLog = auditFiles(events(since.Add(time.Minute), 1))
+	api.varLog["kube-apiserver/audit-2025-03-14T09-00-20.000.log.gz"] = &fstest.MapFile{}
+	api.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		isRotation := strings.HasSuffix(r.URL.Path, ".gz")
+		if isRotation {
+			_ = http.NewResponseController(w).Flush()
+			fmt.Fprint(w, strings.Repeat("x", 2*eventSize))
+		}
+		return isRotation
+	}
+	req := api.start(t)
+	req.MaxSize = 2 * eventSize
+	_, missing, _ := fetch(t, req)
+	mustSay(t, missing, "000.log.gz was cut short")
+}
+
 func TestALargeAuditLogKeepsItsNewestEvents(t *testing.T) {
 	api := kubeadm(auditFlags, "a")
 	api.varLog = auditFiles(events(since, 100))

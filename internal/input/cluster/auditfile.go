@@ -68,6 +68,9 @@ func (a *auditFetch) fetchCompressed(ctx context.Context, name string) error {
 	}
 	size, err := a.store(path.Join(a.to, name), io.LimitReader(response.Body, a.room))
 	a.room -= size
+	if err == nil && a.room == 0 && response.ContentLength < 0 { // A proxy may drop the length.
+		return tooLarge(name + " was cut short, and older files were left out")
+	}
 	return err
 }
 

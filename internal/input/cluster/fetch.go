@@ -85,9 +85,7 @@ type fetcher struct {
 type task struct {
 	// log says which, for the case that it cannot be had.
 	log model.Unseen
-	// optional is true of the audit log, which many users may not read.
-	optional bool
-	run      func(context.Context) error
+	run func(context.Context) error
 }
 
 func (f *fetcher) fetchAll(ctx context.Context, pods []pod) error {
@@ -134,25 +132,25 @@ func (f *fetcher) fetchNode(ctx context.Context, tasks []task) error {
 		if errors.As(err, new(storageError)) {
 			return err
 		}
-		f.finish(t, err)
+		f.finish(t.log, err)
 	}
 	return nil
 }
 
 var errNotAsked = errors.New("not asked for, as its node does not answer")
 
-// finish notes how a task ended.
-func (f *fetcher) finish(t task, err error) {
+// finish notes how the fetching of a log ended.
+func (f *fetcher) finish(log model.Unseen, err error) {
 	f.progress.Done.Add(1)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
 	case err == nil:
 		return
-	case !t.optional:
+	case !log.Audit: // which many users may not read
 		f.bundle.Failed++
-		f.firstError = cmp.Or(f.firstError, fmt.Errorf("%s: %w", t.log.Name, err))
+		f.firstError = cmp.Or(f.firstError, fmt.Errorf("%s: %w", log.Name, err))
 	}
-	t.log.Why, t.log.Reason = model.Unfetched, reasonFor(err, t.optional)
-	f.bundle.manifest.Unfetched = append(f.bundle.manifest.Unfetched, t.log)
+	log.Why, log.Reason = model.Unfetched, reasonFor(err, log.Audit)
+	f.bundle.manifest.Unfetched = append(f.bundle.manifest.Unfetched, log)
 }

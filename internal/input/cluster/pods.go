@@ -133,17 +133,18 @@ func (f *fetcher) list(ctx context.Context, at place) ([]pod, error) {
 
 // accept returns the pods that will be read, and notes the places that could not be listed.
 func (f *fetcher) accept(pods []pod, layout []place, failures map[place]error) []pod {
-	missing := func(name string, err error) { f.finish(task{log: model.Unseen{Name: name}}, err) }
+	missing := func(name string, err error) {
+		f.progress.Logs.Add(1)
+		f.finish(model.Unseen{Name: name}, err)
+	}
 	for _, at := range layout {
 		if failures[at] != nil {
-			f.progress.Logs.Add(1)
 			missing("the pods in "+at.namespace, failures[at])
 		}
 	}
 	// The apiservers come first, and are the last to be left out.
 	slices.SortStableFunc(pods, func(a, b pod) int { return a.rank() - b.rank() })
 	if len(pods) > maxPods {
-		f.progress.Logs.Add(1)
 		missing(fmt.Sprintf("%d more pods", len(pods)-maxPods), fmt.Errorf("only %d are read", maxPods))
 		pods = pods[:maxPods]
 	}

@@ -18,7 +18,7 @@ func (r *reader) readFile(file File, alone bool, busy *sync.WaitGroup) {
 		counted.add(size) // what was passed over is done with too
 		r.fail(it.name, err)
 		if it.file.refused.Load() {
-			r.sink.Fail(failure(it.name, errOverspent))
+			r.sink.Fail(failure(it.name, errFileIsBomb))
 		}
 	}
 

@@ -37,9 +37,10 @@ func NewNamer(paths []string) *Namer {
 // Describe is the function Describe, with an Instance that no other log has.
 func (n *Namer) Describe(name string) converter.Source {
 	src := Describe(name)
-	for _, src.Instance = range instancesFor(src) {
-		if owner, wanted := n.owners[src.Instance]; !wanted || owner == src.Log {
-			n.owners[src.Instance] = src.Log
+	for _, instance := range instancesFor(src) {
+		src.Instance = instance
+		if owner, wanted := n.owners[instance]; !wanted || owner == src.Log {
+			n.owners[instance] = src.Log
 			break
 		}
 	}
@@ -49,7 +50,8 @@ func (n *Namer) Describe(name string) converter.Source {
 // instancesFor lists the names that a log could go by, shortest first. A pod or
 // node has one already, which its logs are meant to share.
 func instancesFor(src converter.Source) []string {
-	if set := attribute.NewSet(src.Resource...); set.HasValue(semconv.K8SPodNameKey) || set.HasValue(semconv.K8SNodeNameKey) {
+	set := attribute.NewSet(src.Resource...)
+	if set.HasValue(semconv.K8SPodNameKey) || set.HasValue(semconv.K8SNodeNameKey) {
 		return nil
 	}
 	names := []string{src.Instance}

@@ -25,12 +25,12 @@ var (
 )
 
 var (
-	errTooWide = advice("needs too much memory to decompress; unpack it first")
-	errTooMany = advice(fmt.Sprintf("not read, nor any after it: one run takes at most %d logs; name only the control plane's folders", maxLogs))
-	errTooDeep = advice(fmt.Sprintf("has more than %d layers of archives and compression; unpack the outer ones first", maxDepth))
-	errBomb    = advice(fmt.Sprintf("expands to over %d times its size, like a decompression bomb, so the rest was not read; "+
+	errTooWide      = advice("needs too much memory to decompress; unpack it first")
+	errTooMany      = advice(fmt.Sprintf("not read, nor any after it: one run takes at most %d logs; name only the control plane's folders", maxLogs))
+	errTooDeep      = advice(fmt.Sprintf("has more than %d layers of archives and compression; unpack the outer ones first", maxDepth))
+	errStreamIsBomb = advice(fmt.Sprintf("expands to over %d times its size, like a decompression bomb, so the rest was not read; "+
 		"if it is a real log, unpack it first", maxRatio))
-	errOverspent = "with all that is nested in it, " + errBomb
+	errFileIsBomb = "with all that is nested in it, " + errStreamIsBomb
 )
 
 // A meter compares what went into decompression with what came out.
@@ -39,12 +39,12 @@ type meter struct {
 	refused atomic.Bool
 }
 
-func (m *meter) over(free int64) bool { return m.out.Load() > free+maxRatio*m.in.Load() }
+func (m *meter) exceeds(free int64) bool { return m.out.Load() > free+maxRatio*m.in.Load() }
 
-// overspent is the test for a whole file. It allows more than one stream may
+// isBomb is the test for a whole file. It allows more than one stream may
 // have, so that the members beside a single bomb are still read.
-func (m *meter) overspent() bool {
-	if m.over(3 * freeBytes) {
+func (m *meter) isBomb() bool {
+	if m.exceeds(3 * freeBytes) {
 		m.refused.Store(true)
 	}
 	return m.refused.Load()
@@ -74,11 +74,11 @@ type expandingReader struct {
 }
 
 func (e expandingReader) Read(p []byte) (int, error) {
-	if e.stream.over(freeBytes) {
-		return 0, errBomb
+	if e.stream.exceeds(freeBytes) {
+		return 0, errStreamIsBomb
 	}
-	if e.file.overspent() {
-		return 0, errOverspent
+	if e.file.isBomb() {
+		return 0, errFileIsBomb
 	}
 	n, err := e.r.Read(p)
 	e.stream.out.Add(int64(n))

@@ -125,7 +125,7 @@ func (it *item) close(err error) {
 
 // fail reports err, unless it only echoes the end of the run, or of the outermost file.
 func (r *reader) fail(name string, err error) {
-	if err != nil && r.ctx.Err() == nil && !errors.Is(err, errOverspent) {
+	if err != nil && r.ctx.Err() == nil && !errors.Is(err, errFileIsBomb) {
 		r.sink.Fail(failure(name, err))
 	}
 }

@@ -102,7 +102,8 @@ type untilDescriptor struct {
 func (u *untilDescriptor) Read(p []byte) (int, error) {
 	const sizeAt, needed = 8, 12
 	ahead, err := u.data.Peek(headSize)
-	if len(ahead) >= needed && bytes.HasPrefix(ahead, []byte(zipDescriptorMagic)) && binary.LittleEndian.Uint32(ahead[sizeAt:]) == u.read {
+	atDescriptor := len(ahead) >= needed && bytes.HasPrefix(ahead, []byte(zipDescriptorMagic))
+	if atDescriptor && binary.LittleEndian.Uint32(ahead[sizeAt:]) == u.read {
 		return 0, io.EOF
 	}
 	if len(ahead) == 0 {

@@ -107,12 +107,6 @@ func (t *Tailer) begin(f *file, now time.Time) error {
 	return nil
 }
 
-func (f *file) end() error {
-	f.release()
-	f.closed = true
-	return f.sink.Close()
-}
-
 // An outcome says why feedFile stopped.
 type outcome int
 

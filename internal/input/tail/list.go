@@ -1,7 +1,6 @@
 package tail
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -96,7 +95,7 @@ func (t *Tailer) expand(glob string) []string {
 	if _, err := os.Lstat(glob); err != nil {
 		matches, err = doublestar.FilepathGlob(glob, doublestar.WithFailOnIOErrors())
 		if err != nil {
-			t.noteReadError(err)
+			t.problems.addReadError(err)
 			matches, _ = doublestar.FilepathGlob(glob)
 		}
 	}
@@ -113,7 +112,7 @@ func (t *Tailer) expand(glob string) []string {
 		// The separator makes the walk enter a folder that is a symbolic link.
 		_ = filepath.WalkDir(match+string(filepath.Separator), func(path string, d fs.DirEntry, err error) error {
 			if err != nil {
-				t.noteReadError(err)
+				t.problems.addReadError(err)
 			} else if !d.IsDir() {
 				files = append(files, path)
 			}
@@ -136,7 +135,7 @@ func (t *Tailer) resolve(name string) (entry, bool) {
 		}
 	}
 	if err != nil {
-		t.noteReadError(err)
+		t.problems.addReadError(err)
 		return e, false
 	}
 	target := t.names.describe(e.path)
@@ -155,7 +154,7 @@ func (t *Tailer) add(found listing, e entry) bool {
 	if e.info == nil {
 		info, err := os.Lstat(e.path)
 		if err != nil {
-			t.noteReadError(err)
+			t.problems.addReadError(err)
 			return false
 		}
 		e.info = info
@@ -182,24 +181,13 @@ func (t *Tailer) ignored(path string) bool {
 func (t *Tailer) readDir(dir string) []string {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		t.noteReadError(err)
+		t.problems.addReadError(err)
 	}
 	paths := make([]string, len(entries))
 	for i, e := range entries {
 		paths[i] = filepath.Join(dir, e.Name())
 	}
 	return paths
-}
-
-// noteReadError reports a failure to read, unless the file is merely not there.
-func (t *Tailer) noteReadError(err error) {
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case errors.Is(err, fs.ErrPermission):
-		t.problems.add("%v: run klogspan as a user who may read it", err)
-	default:
-		t.problems.add("%v: will keep trying", err)
-	}
 }
 
 // sameFiles reports whether nothing was created, renamed or removed between two listings.

@@ -75,11 +75,6 @@ func (t *Tailer) locate(v view) placement {
 	return taken
 }
 
-func (f *file) settleAt(s *snapshot) {
-	f.at, f.Path, f.Fingerprint = s, s.path, s.fingerprint
-	f.misses, f.seen, f.gone = 0, true, false
-}
-
 // handleMissing deals with the files that were not located. It returns the new snapshots
 // that are sure not to be one of those.
 func (t *Tailer) handleMissing(v view, newcomers []*snapshot) []*snapshot {

@@ -135,7 +135,7 @@ func (t *Tailer) probeAll(found listing) (snapshots map[string]*snapshot, change
 		if errors.Is(err, errMoved) {
 			return nil, false, err
 		} else if err != nil {
-			t.noteReadError(err)
+			t.problems.addReadError(err)
 			continue
 		}
 		s.deferred = old != nil && old.deferred

@@ -5,7 +5,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/klogspan/klogspan/converter"
 	"github.com/klogspan/klogspan/internal/term"
@@ -170,67 +169,6 @@ func (t *Tailer) lose(bytes int64, format string, args ...any) {
 	t.stats.LostBytes += bytes
 	t.cfg.Report(fmt.Sprintf(format, args...))
 }
-
-// A file is one run of text, under whatever names it has had.
-type file struct {
-	Record
-	// at is where the file is on disk. It is nil while that is not known.
-	at *snapshot
-	// misses counts the looks in a row that did not find the file.
-	misses int
-	// seen is false until this process has found the file.
-	seen bool
-	// gone is true once the search for it has been given up.
-	gone bool
-
-	offset   int64
-	reader   *reader
-	sink     Sink
-	closed   bool
-	lastRead time.Time
-}
-
-// wanted reports whether more of the file may have to be read.
-func (f *file) wanted() bool { return !f.closed && !f.Checkpoint.Done }
-
-// missing reports whether the file has moved, and may still be found.
-func (f *file) missing() bool { return f.at == nil && f.misses < missesUntilGone }
-
-// started reports whether some of the file has been passed on, in any process.
-func (f *file) started() bool {
-	return f.sink != nil || f.offset > 0 || f.Checkpoint.Done || len(f.Checkpoint.State) > 0
-}
-
-func (f *file) finish() {
-	f.Checkpoint = converter.Checkpoint{Offset: f.offset, Done: true}
-	f.sink, f.closed = nil, false
-}
-
-func (f *file) release() {
-	if f.reader != nil {
-		f.reader.close()
-		f.reader = nil
-	}
-}
-
-// problems reports each problem once for as long as it lasts.
-type problems struct {
-	report    func(string)
-	now, last map[string]bool
-}
-
-func (t *problems) add(format string, args ...any) {
-	message := fmt.Sprintf(format, args...)
-	if !t.now[message] && !t.last[message] {
-		t.report(message)
-	}
-	if t.now == nil {
-		t.now = map[string]bool{}
-	}
-	t.now[message] = true
-}
-
-func (t *problems) turn() { t.last, t.now = t.now, nil }
 
 func absolute(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {

@@ -32,11 +32,13 @@ const (
 	pausePerFile = 300 * time.Microsecond
 	fewFiles     = 100
 
-	// After a signal, rounds go on for lastCall, so that finished blocks get
+	// After a signal, rounds go on for finalRounds, so that finished blocks get
 	// through the converter's shortest window. Delivery is given up after stopGrace.
-	lastCall  = 400 * time.Millisecond
-	stopGrace = 5 * time.Second
+	finalRounds = 400 * time.Millisecond
+	stopGrace   = 5 * time.Second
 )
+
+const leftForNextRun = "stopped before the back end took every span: the next run will send them"
 
 // Config says what to follow and where its spans go.
 type Config struct {
@@ -78,7 +80,7 @@ func Files(ctx context.Context, cfg Config) error {
 		return err
 	}
 	if unsent, _ := f.outbox.left(); unsent > 0 {
-		cfg.Report("stopped before the back end took every span: the next run will send them")
+		cfg.Report(leftForNextRun)
 	} else {
 		cfg.Report("stopped: " + f.summary())
 	}
@@ -118,7 +120,7 @@ func (f *follower) run(ctx, working context.Context) error {
 		case <-working.Done():
 			return nil
 		case <-signalled:
-			signalled, stopAt = nil, time.Now().Add(lastCall)
+			signalled, stopAt = nil, time.Now().Add(finalRounds)
 			f.lastScan = time.Time{}
 		case <-room:
 		case <-timer.C:

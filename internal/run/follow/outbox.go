@@ -1,15 +1,14 @@
 package follow
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/input/tail"
 	"github.com/klogspan/klogspan/internal/output/sized"
-	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -18,19 +17,15 @@ const (
 	batchBytes = 1 << 20
 	// memoryBytes bounds the spans that wait in memory. Past it, reading pauses.
 	memoryBytes = 4 << 20
-	// A batch goes to disk when it has waited for storeAfter, or for
-	// storeAfterIfFull while it holds up the reading.
-	storeAfter       = 10 * time.Second
-	storeAfterIfFull = time.Second
 )
 
 // An outbox stands between the reader and the back end, so that neither a back
 // end that is down nor a slow disk holds up the reading. Three goroutines share it:
 //
 //   - The reader adds traces and checkpoints, in order.
-//   - The sender delivers the oldest batch, from the disk or from memory.
+//   - The sender delivers the oldest batch, from the disk or from memory (send.go).
 //   - The storer moves batches that have waited too long from memory to disk,
-//     and saves each checkpoint once all batches before it have left memory.
+//     and saves each checkpoint once all batches before it have left memory (store.go).
 type outbox struct {
 	cfg Config
 	// queue is nil without a state folder. Only the storer uses it.
@@ -188,83 +183,6 @@ func (o *outbox) markSent(b *batch) {
 	}
 }
 
-// store does the storer's work, as of the time now.
-func (o *outbox) store(now time.Time) {
-	for {
-		b, traces := o.overdue(now)
-		if b == nil {
-			break
-		}
-		err := o.storeBatch(b, traces)
-		o.cannotStore.set(err, o.cfg.Report,
-			"cannot keep more spans for the back end (%v): reading and diagnosis will pause until it takes some", "")
-		if err != nil {
-			break
-		}
-	}
-	o.saveCheckpoint()
-}
-
-// overdue returns the oldest batch in memory, if it has waited long enough to be stored.
-func (o *outbox) overdue(now time.Time) (*batch, []*spans.Trace) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.queue == nil || len(o.inMemory) == 0 {
-		return nil, nil
-	}
-	b, patience := o.inMemory[0], storeAfter
-	if o.memoryIsFull() {
-		patience = storeAfterIfFull
-	}
-	if now.Sub(b.since) < patience {
-		return nil, nil
-	}
-	b.closed = true
-	return b, b.Traces
-}
-
-func (o *outbox) storeBatch(b *batch, traces []*spans.Trace) error {
-	o.mu.Lock()
-	full := o.diskBytes >= o.queueLimit
-	o.mu.Unlock()
-	if full {
-		return fmt.Errorf("%s holds its limit of %s", o.queue.dir, term.Bytes(o.queueLimit))
-	}
-	file, err := o.queue.write(spans.ToPdata(traces...))
-	if err != nil {
-		return err
-	}
-
-	o.mu.Lock()
-	sent := b.sent
-	if !sent {
-		b.file = file
-		o.leaveMemory()
-		o.onDisk = append(o.onDisk, b)
-		o.diskBytes += file.bytes
-		o.cfg.Metrics.observeQueue(o.unsent, o.diskBytes)
-	}
-	o.mu.Unlock()
-	if sent {
-		_ = os.Remove(file.path)
-	}
-	return nil
-}
-
-func (o *outbox) saveCheckpoint() {
-	o.mu.Lock()
-	position := o.savable
-	o.savable = nil
-	o.mu.Unlock()
-	if position == nil {
-		return
-	}
-	err := o.cfg.State.save(position)
-	o.cfg.Metrics.observeCheckpoint(err)
-	o.cannotSave.set(err, o.cfg.Report,
-		"cannot save the checkpoint: %v: spans are still delivered, but a restart would repeat them", "the checkpoint is being saved again")
-}
-
 // left returns the number of spans that are not sent, and whether they are all on disk.
 func (o *outbox) left() (count int, safe bool) {
 	o.mu.Lock()
@@ -282,15 +200,7 @@ func (o *outbox) run(ctx context.Context, read func(context.Context) error) erro
 	var sendErr error
 	workers.Go(func() {
 		defer stop()
-		for sendErr == nil && working.Err() == nil {
-			sendErr = o.send(working)
-			if sendErr == nil {
-				o.sender.wait(working)
-			}
-		}
-		if working.Err() != nil {
-			sendErr = nil
-		}
+		sendErr = o.keepSending(working)
 	})
 	workers.Go(func() {
 		for o.storer.wait(working) {
@@ -304,11 +214,8 @@ func (o *outbox) run(ctx context.Context, read func(context.Context) error) erro
 	}
 	stop()
 	workers.Wait()
-	o.store(time.Now().Add(storeAfter))
-	if readErr != nil {
-		return readErr
-	}
-	return sendErr
+	o.store(time.Now().Add(storeAfter)) // By then every batch is overdue.
+	return cmp.Or(readErr, sendErr)
 }
 
 func (o *outbox) awaitEmpty(ctx context.Context) {
@@ -346,17 +253,4 @@ func (w wakeUp) wait(ctx context.Context) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-// A condition is a fault that is reported when it begins, and not for as long as it lasts.
-type condition struct{ failing bool }
-
-func (c *condition) set(err error, report func(string), began, ended string) {
-	switch {
-	case err != nil && !c.failing:
-		report(fmt.Sprintf(began, err))
-	case err == nil && c.failing && ended != "":
-		report(ended)
-	}
-	c.failing = err != nil
 }

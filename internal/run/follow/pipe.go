@@ -21,7 +21,7 @@ func Pipe(ctx context.Context, r io.Reader, cfg Config) error {
 
 	var readErr error
 	err := p.outbox.run(sending, func(working context.Context) (err error) {
-		readErr, err = p.pump(ctx, working, source.Chunks(working, r))
+		readErr, err = p.convertChunks(ctx, working, source.Chunks(working, r))
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func Pipe(ctx context.Context, r io.Reader, cfg Config) error {
 	case !safe:
 		return errors.New("stopped before the back end took every span: the rest are lost, as a pipe cannot be read again")
 	case unsent > 0:
-		cfg.Report("stopped before the back end took every span: the next run will send them")
+		cfg.Report(leftForNextRun)
 	default:
 		cfg.Report(p.summary())
 	}
@@ -50,8 +50,8 @@ func Pipe(ctx context.Context, r io.Reader, cfg Config) error {
 	return nil
 }
 
-// pump converts chunks until they end, until a little after ctx ends, or until working does.
-func (p *pipeline) pump(ctx, working context.Context, chunks <-chan source.Chunk) (readErr, err error) {
+// convertChunks converts chunks until they end, until a little after ctx ends, or until working does.
+func (p *pipeline) convertChunks(ctx, working context.Context, chunks <-chan source.Chunk) (readErr, err error) {
 	in, err := p.converter.Open(converter.Source{Name: "stdin", Instance: "stdin", Modified: time.Now()})
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (p *pipeline) pump(ctx, working context.Context, chunks <-chan source.Chunk
 		select {
 		case <-signalled:
 			// What is already in the pipe would be lost with it.
-			signalled, stop = nil, time.After(lastCall)
+			signalled, stop = nil, time.After(finalRounds)
 			continue
 		case <-stop:
 			return nil, nil

@@ -47,10 +47,12 @@ func (q *queue) list() (files []queueFile, err error) {
 	for _, entry := range entries {
 		file := queueFile{path: filepath.Join(q.dir, entry.Name())}
 		var place int64
-		_, otherName := fmt.Sscanf(entry.Name(), queueName, &place, &file.spans)
-		info, gone := entry.Info()
-		if otherName != nil || gone != nil {
-			continue
+		if _, err := fmt.Sscanf(entry.Name(), queueName, &place, &file.spans); err != nil {
+			continue // It is a draft, or was set aside as damaged.
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return nil, err
 		}
 		file.bytes, q.last = max(diskBlock, info.Size()), place
 		files = append(files, file)

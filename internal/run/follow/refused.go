@@ -53,11 +53,12 @@ func (s refusedSpans) open() (*export.Exporter, error) {
 	}
 	newer, older := filepath.Join(s.dir, "spans.jsonl"), filepath.Join(s.dir, "spans.old.jsonl")
 	if info, err := os.Stat(newer); err == nil && info.Size() >= s.fileBytes {
-		_, absent := os.Stat(older)
+		_, err := os.Stat(older)
+		replacesOlder := err == nil
 		if err := os.Rename(newer, older); err != nil {
 			return nil, err
 		}
-		if absent == nil {
+		if replacesOlder {
 			s.report(s.dir + " is full: the oldest refused spans were deleted")
 		}
 	}

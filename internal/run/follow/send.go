@@ -29,7 +29,19 @@ type delivery struct {
 	lastRefusalReport time.Time
 }
 
-// send does the sender's work. It returns nil once every span is acknowledged or set aside.
+// keepSending is the sender. It returns when ctx ends, or with the error of a
+// destination that has failed for good.
+func (o *outbox) keepSending(ctx context.Context) error {
+	for ctx.Err() == nil {
+		if err := o.send(ctx); err != nil && ctx.Err() == nil {
+			return err
+		}
+		o.sender.wait(ctx)
+	}
+	return nil
+}
+
+// send returns nil once every span is acknowledged or set aside.
 func (o *outbox) send(ctx context.Context) error {
 	for {
 		b, contents := o.oldest()

@@ -59,29 +59,32 @@ func OpenState(dir string) (*State, error) {
 	if !locked {
 		return nil, fmt.Errorf("%s is locked by another `klogspan follow`: stop that one, or give this one its own --state", dir)
 	}
-	s.position, err = s.load()
-	if err != nil {
+	s.queue = &queue{dir: filepath.Join(dir, queueFolder)}
+	if err := s.load(); err != nil {
 		s.Close()
 		return nil, err
-	}
-	s.queue = &queue{dir: filepath.Join(dir, queueFolder)}
-	s.queued, err = s.queue.list()
-	if err != nil {
-		s.Close()
-		return nil, fmt.Errorf("%w: run klogspan as the user who owns its state", err)
 	}
 	removeDrafts(dir, stateFile)
 	removeDrafts(s.queue.dir, "")
 	return s, nil
 }
 
-func (s *State) load() (*tail.Position, error) {
-	data, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("%w: run klogspan as the user who owns its state", err)
+func (s *State) load() (err error) {
+	s.queued, err = s.queue.list()
+	if err == nil {
+		s.saved, err = os.ReadFile(s.path)
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("%w: run klogspan as the user who owns its state", err)
+	}
+	s.position, err = s.parse(s.saved)
+	return err
+}
+
+func (s *State) parse(data []byte) (*tail.Position, error) {
 	// The version comes first, since the rest of a newer state may have any shape.
 	var header struct{ Version int }
 	if err := json.Unmarshal(data, &header); err != nil {
@@ -98,7 +101,6 @@ func (s *State) load() (*tail.Position, error) {
 	if err := state.check(); err != nil {
 		return nil, s.damaged(err)
 	}
-	s.saved = data
 	return &state.Position, nil
 }
 

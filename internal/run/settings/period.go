@@ -84,8 +84,8 @@ type Period struct{ Since, Until Time }
 // Check fails if the period plainly ends before it starts.
 func (p Period) Check() error {
 	since, until := p.Since.bound, p.Until.bound
-	comparable := p.Until.IsSet() && !p.Undated() && since.Local == until.Local
-	if comparable && until.Time.Before(since.Time) {
+	areAlike := p.Until.IsSet() && !p.Undated() && since.Local == until.Local
+	if areAlike && until.Time.Before(since.Time) {
 		return fmt.Errorf("--until %s is before --since %s", p.Until, p.Since)
 	}
 	return nil

@@ -4,12 +4,8 @@ package envelopetest
 
 import (
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
-	"io"
-	"os"
 	"strings"
-	"testing"
 	"time"
 	"unicode/utf16"
 
@@ -79,25 +75,6 @@ func timeOfJSON(line string) time.Time {
 		return at
 	}
 	return times.StageTimestamp
-}
-
-// Gunzip returns the text of a compressed file.
-func Gunzip(tb testing.TB, path string) string {
-	tb.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	text, err := io.ReadAll(unzipped)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return string(text)
 }
 
 // A Saving is a way in which an editor, a shell or a paste changes a whole file.

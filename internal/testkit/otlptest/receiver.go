@@ -132,7 +132,8 @@ func (r *Receiver) Restart() {
 	// Another connection may have been given the port for a moment.
 	for range 100 {
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", r.address); err == nil {
+		listener, err = net.Listen("tcp", r.address)
+		if err == nil {
 			r.serve(listener)
 			return
 		}
@@ -164,10 +165,11 @@ func (r *Receiver) serve(listener net.Listener) {
 }
 
 func (r *Receiver) handle(ctx context.Context, body []byte, request Request) (reply Reply) {
-	var err error
-	if request.Traces, err = (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(body); err != nil {
+	traces, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(body)
+	if err != nil {
 		return Reply{Code: codes.InvalidArgument, Message: err.Error()}
 	}
+	request.Traces = traces
 	r.mu.Lock()
 	answer := r.answer
 	r.mu.Unlock()
@@ -213,7 +215,8 @@ func (s grpcService) Export(ctx context.Context, in *coltracepb.ExportTraceServi
 	}
 	refusal := status.New(reply.Code, reply.Message)
 	if reply.RetryAfter > 0 {
-		if refusal, err = refusal.WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(reply.RetryAfter)}); err != nil {
+		refusal, err = refusal.WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(reply.RetryAfter)})
+		if err != nil {
 			return nil, err
 		}
 	}

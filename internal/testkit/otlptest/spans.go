@@ -96,6 +96,17 @@ func (s Span) String() string {
 	return strings.ReplaceAll(text, "map[string]interface {}", "")
 }
 
+// Distinct drops exact repeats. Spans that share their IDs but differ all stay.
+func Distinct(spans []Span) []Span {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(spans), func(s Span) bool {
+		text := s.String()
+		repeat := seen[text]
+		seen[text] = true
+		return repeat
+	})
+}
+
 // Equal fails the test unless got and want hold the same spans as many times
 // each, in any order.
 func Equal(t testing.TB, got, want []Span) {
