@@ -330,9 +330,8 @@ func (doc *document) endRecord(d *Decoder) {
 	case shape.StartsOwnJSON(record) && !relaysBlock(record):
 		d.continuation(record, &c)
 	default:
-		// An API object may quote a crashed container's last lines, but is no log.
 		_, isLogRecord := d.jsonRecord(record, doc.parent, &c)
-		if !isLogRecord && !contains(record, `"metadata":`) {
+		if !isLogRecord && !isAPIObject(record) {
 			d.quotedFields(record, &c)
 		}
 	}

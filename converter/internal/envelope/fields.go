@@ -197,7 +197,7 @@ func (f *fields) set(r role, value []byte) {
 		}
 	default:
 		if value[0] == '"' {
-			f.name(r, body)
+			f.name(r, rawjson.Unescape(body))
 		}
 	}
 }

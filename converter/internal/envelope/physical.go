@@ -9,7 +9,7 @@ func (d *Decoder) physicalLine(line []byte, c *context) {
 		line = line[:len(line)-1]
 	}
 	switch {
-	case d.state.CarriageReturns && contains(line, "\n"):
+	case d.state.CarriageReturns && d.table == nil && contains(line, "\n"):
 		d.record(line, c) // The input has both kinds of line end.
 	case d.state.WrapWidth > 0:
 		d.unwrap(line, c)

@@ -32,12 +32,27 @@ func (d *Decoder) object(text []byte, c *context) ([]byte, outcome) {
 		}
 		text, result = trimLeft(trimPrefix(rest, ",")), finished
 	}
-	if result == finished {
-		if at := nextAnchor(text, 0); at >= 0 {
-			d.unflatten(text[at:], text[:at], cutAnywhere, c)
+	if result == notMine {
+		if isAPIObject(text) {
+			return nil, finished
+		}
+		return nil, notMine
+	}
+	if at := nextAnchor(text, 0); at >= 0 {
+		d.unflatten(text[at:], text[:at], cutAnywhere, c)
+	}
+	return nil, finished
+}
+
+// isAPIObject recognises a Pod or its like. It may quote a crashed container's
+// last lines, but is no log.
+func isAPIObject(object []byte) bool {
+	for key, value := range rawjson.Members(object) {
+		if string(key) == "metadata" && hasPrefix(value, "{") {
+			return true
 		}
 	}
-	return nil, result
+	return false
 }
 
 // jsonRecord hands out the lines in the object that starts text, and returns what

@@ -54,8 +54,7 @@ func (d *Decoder) settle(state State) {
 func survey(top []byte) State {
 	var state State
 	start, lineEnd := top[:min(len(top), surveyLen)], newline
-	// Some tools turn CRLF into CR CR LF, so CRs must be well in the majority.
-	if bytes.Count(start, []byte("\r")) > 2*bytes.Count(start, newline) {
+	if endsLinesWithCR(start) {
 		state.CarriageReturns, lineEnd = true, []byte("\r")
 	}
 	var lines [][]byte
@@ -69,6 +68,17 @@ func survey(top []byte) State {
 	state.Unordered = newestFirst(lines) || exportedToS3(lines)
 	state.OneLine = hasOneLogLine(top, lineEnd)
 	return state
+}
+
+func endsLinesWithCR(text []byte) bool {
+	// A spreadsheet that ends its rows so still has newlines in its cells.
+	first, rest, hasCR := bytes.Cut(text, []byte("\r"))
+	isAlone := hasCR && !contains(first, "\n") && len(rest) > 0 && !isBlank(rest[0])
+	if isAlone && mayBeHeader(first) {
+		return true
+	}
+	// Some tools turn CRLF into CR CR LF, so CRs must be well in the majority.
+	return bytes.Count(text, []byte("\r")) > 2*bytes.Count(text, newline)
 }
 
 // hasOneLogLine reports whether all the anchors in text are on one line. Prose

@@ -11,6 +11,8 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/rawjson"
 )
 
+const delimiters = ",;\t"
+
 // A table is CSV with a header row, parted by commas, semicolons or tabs.
 type table struct {
 	columns   []string
@@ -34,7 +36,7 @@ func (d *Decoder) openTable(line []byte) bool {
 	if len(line) > longestHeader || isJSONOrValue || !mayBeHeader(line) {
 		return false
 	}
-	for _, delimiter := range []byte(",;\t") {
+	for _, delimiter := range []byte(delimiters) {
 		t := newTable(line, delimiter)
 		messages, others := t.knownColumns()
 		// A lone column of messages is too like a word of prose, but at the top.
@@ -80,8 +82,9 @@ func mayBeHeader(line []byte) bool {
 	if bytes.ContainsAny(line, ":=") {
 		return false
 	}
-	for word := range bytes.FieldsFuncSeq(line, isColumnBreak) {
-		if isMessageColumn(roleOf([]byte(knownColumn(string(word))))) {
+	endsCell := func(r rune) bool { return strings.ContainsRune(delimiters+`"`, r) }
+	for cell := range bytes.FieldsFuncSeq(line, endsCell) {
+		if isMessageColumn(roleOf([]byte(knownColumn(string(cell))))) {
 			return true
 		}
 	}

@@ -24,7 +24,7 @@ func Describe(name string) converter.Source {
 	dir, file := path.Split(filepath.ToSlash(full))
 	live, part := k8s.Unrotate(file)
 	src := converter.Source{Name: name, Log: dir + live, Part: part, Instance: k8s.FileStem(file)}
-	for _, layout := range []func(*converter.Source) bool{collected, kubeletPod, kubeletLink, docker, mustGatherPod, mustGatherAudit} {
+	for _, layout := range []func(*converter.Source) bool{collected, kubeletPod, kubeletLink, docker, mustGatherPod, mustGatherAudit, bundledPod} {
 		if layout(&src) {
 			return src
 		}
@@ -111,15 +111,42 @@ func mustGatherPod(src *converter.Source) bool {
 	return true
 }
 
-var mustGatherAuditPath = regexp.MustCompile(`/audit_logs/([a-z-]+)/([a-z0-9.-]+)-(?:audit|termination)\.log$`)
+var mustGatherAuditPath = regexp.MustCompile(`/(?:audit_logs|static-pods)/([a-z-]+)/([a-z0-9.-]+)-(?:audit|termination)\.log$`)
 
-// mustGatherAudit knows audit_logs/SERVICE/NODE-audit.log.
+// mustGatherAudit knows audit_logs/SERVICE/NODE-audit.log and static-pods/SERVICE/NODE-termination.log.
 func mustGatherAudit(src *converter.Source) bool {
 	m := mustGatherAuditPath.FindStringSubmatch(src.Log)
 	if m != nil {
 		src.Instance, src.Resource = m[2], []attribute.KeyValue{semconv.ServiceName(m[1]), semconv.K8SNodeName(m[2])}
 	}
 	return m != nil
+}
+
+// bundledPodPaths each give a folder, a namespace, a pod, a container and its run.
+var bundledPodPaths = []*regexp.Regexp{
+	// OpenShift's Insights: config/pod/NAMESPACE/logs/POD/CONTAINER_current.log
+	regexp.MustCompile(`^(.*/config/pod/([a-z0-9-]+)/logs/([a-z0-9.-]+)/)([a-z0-9-]+)_(current|previous)\.log$`),
+	// Rancher's and Replicated's bundles: logs/NAMESPACE/POD/CONTAINER.log. People lay
+	// folders out so too, so the pod must end in the letters that Kubernetes draws.
+	regexp.MustCompile(`^(.*/logs/([a-z0-9-]+)/([a-z0-9.-]+-[bcdfghj-np-tv-xz24-9]{5})/)([a-z0-9-]+?)(?:-(previous))?\.log$`),
+}
+
+// bundledPod knows the pods' logs in other support bundles.
+func bundledPod(src *converter.Source) bool {
+	for _, pattern := range bundledPodPaths {
+		m := pattern.FindStringSubmatch(src.Log)
+		if m == nil {
+			continue
+		}
+		folder, namespace, pod, container, run := m[1], m[2], m[3], m[4], m[5]
+		src.Log = folder + container
+		if run != "previous" {
+			src.Part += k8s.PartsPerRun
+		}
+		inContainer(src, namespace, pod, container)
+		return true
+	}
+	return false
 }
 
 func inContainer(src *converter.Source, namespace, pod, container string, more ...attribute.KeyValue) {

@@ -15,14 +15,16 @@ const (
 
 func TestRotatedFilesAreOneLogInOrder(t *testing.T) {
 	for dir, oldestFirst := range map[string][]string{
-		podDir:      {"0.log.20250314-092654.gz", "0.log.20250314-101500", "0.log", "1.log.20250315-000000.gz", "1.log", "2.log", "10.log"},
-		gatherDir:   {"rotated/0.log.20250314-092654.gz", "previous.log", "rotated/1.log.20250315-092654", "current.log"},
-		"numbered/": {"x.log.10.gz", "x.log.2.zst", "x.log.1", "x.log.0", "x.log"},
-		"syslog/":   {"syslog.2.gz", "syslog.1", "syslog"},
-		"dateext/":  {"messages-20241231.xz", "messages-2025010103", "messages-20250101-1735776000", "messages.2025-01-03", "messages"},
-		"audit/":    {"audit-2025-03-14T09-26-54.000.log.gz", "audit-2025-03-14T09-26-54.001.log", "audit.log"},
-		"docker/":   {containerID + "-json.log.2.gz", containerID + "-json.log.1", containerID + "-json.log"},
-		"klog/":     {"kube-apiserver.cp1.root.log.INFO.20190314-092654.812", "kube-apiserver.cp1.root.log.INFO.20190315-000000.7"},
+		podDir:                         {"0.log.20250314-092654.gz", "0.log.20250314-101500", "0.log", "1.log.20250315-000000.gz", "1.log", "2.log", "10.log"},
+		gatherDir:                      {"rotated/0.log.20250314-092654.gz", "previous.log", "rotated/1.log.20250315-092654", "current.log"},
+		"config/pod/shop/logs/cart-0/": {"cart_previous.log", "cart_current.log"},
+		"logs/shop/cart-7xk2p/":        {"cart-previous.log", "cart.log"},
+		"numbered/":                    {"x.log.10.gz", "x.log.2.zst", "x.log.1", "x.log.0", "x.log"},
+		"syslog/":                      {"syslog.2.gz", "syslog.1", "syslog"},
+		"dateext/":                     {"messages-20241231.xz", "messages-2025010103", "messages-20250101-1735776000", "messages.2025-01-03", "messages"},
+		"audit/":                       {"audit-2025-03-14T09-26-54.000.log.gz", "audit-2025-03-14T09-26-54.001.log", "audit.log"},
+		"docker/":                      {containerID + "-json.log.2.gz", containerID + "-json.log.1", containerID + "-json.log"},
+		"klog/":                        {"kube-apiserver.cp1.root.log.INFO.20190314-092654.812", "kube-apiserver.cp1.root.log.INFO.20190315-000000.7"},
 	} {
 		for i := 1; i < len(oldestFirst); i++ {
 			older, newer := Describe(dir+oldestFirst[i-1]), Describe(dir+oldestFirst[i])
@@ -72,14 +74,18 @@ func TestResourceFromPath(t *testing.T) {
 		"containers/kube-apiserver-cp1_kube-system_kube-apiserver-" + containerID + ".log":              inPod + "container.id=" + containerID,
 		"namespaces/kube-system/pods/kube-apiserver-cp1/kube-apiserver/kube-apiserver/logs/current.log": strings.TrimSpace(inPod),
 		"audit_logs/oauth-apiserver/m0.example-audit-2025-03-14T09-26-54.000.log.gz":                    "service.name=oauth-apiserver k8s.node.name=m0.example",
-		containerID + "-json.log":    "container.id=" + containerID,
-		"kube-scheduler-cp1.log.1":   "service.name=kube-scheduler",
-		"kubelet.log":                "service.name=kubelet",
-		"k3s.log":                    "service.name=k3s",
-		"kubelet-and-apiserver.log":  "",
-		"kubeletish.log":             "",
-		"etcd-timeouts.log":          "",
-		"my_notes_today/kube/42.log": "",
+		containerID + "-json.log":  "container.id=" + containerID,
+		"kube-scheduler-cp1.log.1": "service.name=kube-scheduler",
+		"config/pod/kube-system/logs/kube-apiserver-cp1/kube-apiserver_current.log": strings.TrimSpace(inPod),
+		"static-pods/kube-apiserver/m0-termination.log.gz":                          "service.name=kube-apiserver k8s.node.name=m0",
+		"logs/shop/cart-7xk2p/api.log":                                              "service.name=api k8s.namespace.name=shop k8s.pod.name=cart-7xk2p k8s.container.name=api",
+		"logs/prod/cp-1/apiserver.log":                                              "",
+		"kubelet.log":                                                               "service.name=kubelet",
+		"k3s.log":                                                                   "service.name=k3s",
+		"kubelet-and-apiserver.log":                                                 "",
+		"kubeletish.log":                                                            "",
+		"etcd-timeouts.log":                                                         "",
+		"my_notes_today/kube/42.log":                                                "",
 	} {
 		var got []string
 		for _, kv := range Describe(name).Resource {

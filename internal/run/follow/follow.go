@@ -104,7 +104,9 @@ func newFollower(cfg Config) *follower {
 		Ignore:  append(cfg.State.ownPaths(), cfg.Ignore...),
 		FromEnd: cfg.FromEnd,
 		Open:    func(src converter.Source) (tail.Sink, error) { return f.converter.Open(src) },
-		Report:  cfg.Report,
+		Report: func(message string) { // The paths in it name pods and nodes.
+			cfg.Report(cfg.Anonymizer.Message("a followed file was lost or could not be read", message))
+		},
 	}, cfg.State.position)
 	return f
 }

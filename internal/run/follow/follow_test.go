@@ -15,8 +15,10 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/grpc/codes"
 
+	"github.com/klogspan/klogspan/internal/anonymize"
 	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
+	"github.com/klogspan/klogspan/internal/testkit/sourcetest"
 )
 
 func TestFinishedBlockGoesOutWithinASecond(t *testing.T) {
@@ -202,6 +204,16 @@ func TestLogsMayBeInTheStateFolder(t *testing.T) {
 	expectBlocks(t, r.received(), 1)
 	if n := r.follower.tailer.Stats().Files; n != 1 {
 		t.Errorf("%d files are followed, want the log alone", n)
+	}
+}
+
+func TestAnAnonymousRunDoesNotNameAFileThatItCannotRead(t *testing.T) {
+	r := newRig(t)
+	r.cfg.Anonymizer = anonymize.New(nil, nil)
+	r.must(os.WriteFile(filepath.Join(r.logs, "payroll.log"), sourcetest.Zip(sourcetest.File{Name: "a"}), 0o600))
+	r.pass(time.Second)
+	if r.reported("could not be read") != 1 || r.reported("payroll") > 0 {
+		t.Errorf("reports: %q", r.reports)
 	}
 }
 
