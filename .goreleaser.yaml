@@ -26,7 +26,8 @@ archives:
       - LICENSE
       - README.md
       - docs
-      - deploy/rbac
+      - deploy
+      - collector/examples
       - src: bin/completions/*
         dst: completions
 

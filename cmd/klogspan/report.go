@@ -68,7 +68,8 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 		fmt.Fprintf(stderr, "Kept the earlier %s, since this run is incomplete.\n", term.Safe(path))
 		path = partialName(path)
 	}
-	page, err := builder.Page(cmd.Context(), report.Input{Facts: set, Files: summary.Files, Notes: summary.Notes, UI: *f.ui})
+	input := report.Input{Facts: set, Files: summary.Files, Notes: summary.Notes, UI: *f.ui, Anonymized: f.logs.anonymize.made != nil}
+	page, err := builder.Page(cmd.Context(), input)
 	if err != nil {
 		return err
 	}
