@@ -18,6 +18,36 @@ type blame struct {
 	says     []string
 }
 
+type diagnosisCase struct {
+	logs  logs
+	want  []blame // all but the harmless, the worst first
+	never []string
+}
+
+func checkDiagnoses(t *testing.T, cases map[string]diagnosisCase) {
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			r := explainLogs(t, tc.logs)
+			matches := func(d *explain.Diagnosis, want blame) bool {
+				said := func(words string) bool { return strings.Contains(story(d), words) }
+				missing := slices.ContainsFunc(want.says, func(words string) bool { return !said(words) })
+				return d.RootCause == want.cause && d.Culprit == want.culprit && d.Severity == want.severity && d.Next != "" && !missing && !slices.ContainsFunc(tc.never, said)
+			}
+			if !slices.EqualFunc(r.Problems(), tc.want, matches) || r.Healthy != (len(tc.want) == 0) {
+				t.Errorf("want %+v, got %s", tc.want, describe(r))
+			}
+		})
+	}
+}
+
+// background is a minute of a healthy server's audit log.
+var background = slices.Concat(calm(0, 60000, 400, "PUT", schedulerLease, "scheduler"), calm(7, 60000, 900, "GET", aNode, "kubelet"))
+
+// slowly writes audit events that took 0.9 to 1.6 s.
+func slowly(verb, path, client string) func(int) string {
+	return func(ms int) string { return request{ms, ms + 900 + ms%700, verb, path, client}.audit(200) }
+}
+
 func repeat(level, message string) func(int) string {
 	return func(ms int) string { return klog(level, ms, message) }
 }
@@ -43,16 +73,8 @@ func TestDiagnoses(t *testing.T) {
 	)
 	booted := append(start(0, 2000), ready(3000))
 	stall := []string{slowRead(1000, 3000, "a"), slowRead(1500, 3001, "b")}
-	background := slices.Concat(calm(0, 60000, 400, "PUT", schedulerLease, "scheduler"), calm(7, 60000, 900, "GET", aNode, "kubelet"))
-	slowly := func(verb, path, client string) func(int) string {
-		return func(ms int) string { return request{ms, ms + 900 + ms%700, verb, path, client}.audit(200) }
-	}
 
-	for name, tc := range map[string]struct {
-		logs  logs
-		want  []blame // all but the harmless, the worst first
-		never []string
-	}{
+	checkDiagnoses(t, map[string]diagnosisCase{
 		"one server's clean start does not hide another's outage": {
 			logs: logs{"cp1/kube-apiserver": append(start(100000, 102000), ready(103000)), "cp2/kube-apiserver": every(0, 500000, 2000, repeat("W", refused))},
 			want: []blame{{k8s.EtcdUnreachable, "127.0.0.1:2379", k8s.Failing, says("250 times in 8m18s")}},
@@ -63,7 +85,7 @@ func TestDiagnoses(t *testing.T) {
 		},
 		"both programs that lose their leases in a stall are named": {
 			logs: logs{"cp1": {slowRead(0, 12300, "a")}, "kube-scheduler": {klog("F", 11001, "leaderelection lost")}, "kube-controller-manager": {klog("F", 11500, "leaderelection lost")}},
-			want: []blame{{k8s.Storage, "", k8s.Failing, says("kube-scheduler lost its lease", "kube-controller-manager lost its lease")}},
+			want: []blame{{k8s.Storage, "", k8s.Failing, says("kube-scheduler and kube-controller-manager lost their leases")}},
 		},
 		"but a lease that is lost long after is not its doing": {
 			logs: logs{"cp1": stall, "kube-scheduler": {klog("F", 600000, "leaderelection lost")}},
@@ -139,8 +161,20 @@ func TestDiagnoses(t *testing.T) {
 			want: []blame{{k8s.Storage, "", k8s.Degraded, says("probably")}},
 		},
 		"with no timings, one slow custom resource points to its conversion": {
-			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 1500, slowly("GET", widget, "operator")))},
+			logs: logs{"audit": slices.Concat(background, calm(11, 9000, 3000, "PUT", widget, "operator"), every(20003, 40000, 1500, slowly("GET", widget, "operator")))},
 			want: []blame{{k8s.ConversionWebhook, "widgets.shop.example.com", k8s.Degraded, says("probably")}},
+		},
+		"or to another server, if nothing ever writes to its group": {
+			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 1500, slowly("GET", widget, "operator")))},
+			want: []blame{{k8s.AggregatedAPI, "shop.example.com", k8s.Degraded, says("probably", "get apiservices")}},
+		},
+		"an answer that the apiserver passed on and did not encode is an aggregated API's": {
+			logs: logs{"audit": {request{0, 12000, "GET", widget, "operator"}.audit(200, latency("response-write", "3µs"))}},
+			want: []blame{{k8s.AggregatedAPI, "v1.shop.example.com", k8s.Degraded, nil}},
+		},
+		"one that it encoded is not": {
+			logs: logs{"audit": {request{0, 12000, "GET", widget, "operator"}.audit(200, latency("response-write", "3µs"), latency("serialize-response-object", "60µs"))}},
+			want: []blame{{k8s.Unknown, "", k8s.Degraded, nil}},
 		},
 		"and slow writes among quick ones to a webhook": {
 			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 1500, slowly("POST", pods, "operator")))},
@@ -151,7 +185,8 @@ func TestDiagnoses(t *testing.T) {
 			want: []blame{{k8s.SlowClient, "backup", k8s.Degraded, says("probably", "Only its lists")}},
 		},
 		"but not of a custom group, which another server may answer for": {
-			logs: logs{"audit": slices.Concat(background, every(20003, 40000, 4000, slowly("LIST", "/apis/shop.example.com/v1/widgets", "backup")))},
+			logs: logs{"audit": slices.Concat(background, calm(11, 9000, 3000, "PUT", widget, "operator"),
+				every(20003, 40000, 6000, slowly("LIST", "/apis/shop.example.com/v1/widgets", "backup")))},
 			want: []blame{{k8s.Unknown, "", k8s.Minor, says("do not show why")}}, never: says("read its lists"),
 		},
 		"an empty log of etcd says that it was quiet": {
@@ -186,19 +221,7 @@ func TestDiagnoses(t *testing.T) {
 				every(20000, 40000, 25, slowly("POST", pods, "system:serviceaccount:a;reboot:b")), every(24003, 40000, 2000, slowly("GET", aPod, "victim")))},
 			want: []blame{{k8s.NoisyClient, "system:serviceaccount:a;reboot:b", k8s.Degraded, nil}}, never: says("kubectl"),
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := explainLogs(t, tc.logs)
-			matches := func(d *explain.Diagnosis, want blame) bool {
-				said := func(words string) bool { return strings.Contains(story(d), words) }
-				missing := slices.ContainsFunc(want.says, func(words string) bool { return !said(words) })
-				return d.RootCause == want.cause && d.Culprit == want.culprit && d.Severity == want.severity && d.Next != "" && !missing && !slices.ContainsFunc(tc.never, said)
-			}
-			if !slices.EqualFunc(r.Problems(), tc.want, matches) || r.Healthy != (len(tc.want) == 0) {
-				t.Errorf("want %+v, got %s", tc.want, describe(r))
-			}
-		})
-	}
+	})
 }
 
 func TestNamesAreNotCut(t *testing.T) {

@@ -32,6 +32,7 @@ func Explain(set *facts.Set) *Result {
 			r.FailedProbes += s.FailedProbes()
 		}
 		r.Servers = append(r.Servers, list.Distinct(s.Processes, func(p *facts.Process) string { return p.Instance })...)
+		r.Sources = append(r.Sources, sourcesOf(s)...)
 		covered = covered.Join(s.Covered)
 	}
 	slices.SortStableFunc(r.Diagnoses, causes.WorstFirst)
@@ -48,6 +49,6 @@ func Explain(set *facts.Set) *Result {
 	r.Time = timeSpent(scenes)
 	r.Status, r.Verdict = verdict(r, scenes, set)
 	r.Healthy = r.Status == StatusOK
-	r.Notes = notes(set, scenes)
+	r.Notes = notes(r, set, scenes)
 	return r
 }

@@ -151,9 +151,9 @@ func checkSound(t interface{ Fatalf(string, ...any) }, r *explain.Result) {
 	}
 }
 
-func TestRealLogsGiveOneSoundResultInAnyOrder(t *testing.T) {
+func TestPropertiesOfRealLogs(t *testing.T) {
 	forIncidents(t, "*", func(t *testing.T, in incident) {
-		logs := read(t, converter.Options{}, in.logs.write(t))
+		logs := read(t, converter.Options{Year: 2026}, in.logs.write(t))
 		set := logs.facts()
 		r := explain.Explain(set)
 		checkSound(t, r)
@@ -163,29 +163,29 @@ func TestRealLogsGiveOneSoundResultInAnyOrder(t *testing.T) {
 		if said := whole(r); said != whole(explain.Explain(logs.facts())) || said != whole(explain.Explain(set)) {
 			t.Errorf("a second call, or another order, gives another result")
 		}
+		checkHealthyLogsRemoveNothing(t, in, r)
 	})
 }
 
-// The healthy logs are those of another node: a clean start at any moment of the incident, and quick requests.
-func TestAddingAHealthyLogNeverRemovesAFinding(t *testing.T) {
-	forIncidents(t, "*", func(t *testing.T, in incident) {
-		before := in.explain(t)
-		for _, share := range []time.Duration{3, 2} {
-			begin := int(before.Start.Add(before.End.Sub(before.Start) / share).Sub(epoch).Milliseconds())
-			with := incident{logs: maps.Clone(in.logs)}
-			with.logs["spare/kube-apiserver"] = append(start(begin, begin+2000), ready(begin+3000))
-			with.logs["spare/audit"] = calm(begin+3000, begin+13000, 500, "GET", aPod, "monitor")
-			after := with.explain(t)
-			for _, f := range before.Findings {
-				if !slices.ContainsFunc(after.Findings, func(g *explain.Finding) bool { return g.Rule == f.Rule && g.Start.Equal(f.Start) }) {
-					t.Errorf("gone: %s", f.Summary)
-				}
-			}
-			if len(in.truths) > 0 && len(after.Problems()) == 0 {
-				t.Errorf("%s became %s", describe(before), describe(after))
-			}
+// The healthy logs are those of two more nodes: each has a clean start in the middle of the incident, and quick requests.
+func checkHealthyLogsRemoveNothing(t *testing.T, in incident, before *explain.Result) {
+	with := incident{logs: maps.Clone(in.logs)}
+	for _, share := range []time.Duration{3, 2} {
+		begin := int(before.Start.Add(before.End.Sub(before.Start) / share).Sub(epoch).Milliseconds())
+		node := fmt.Sprintf("spare-%d/", share)
+		lines := strings.Join(append(start(begin, begin+2000), ready(begin+3000)), "\n")
+		with.logs[node+"kube-apiserver"] = []string{strings.ReplaceAll(lines, "192.0.2.9", fmt.Sprintf("192.0.2.9%d", share))}
+		with.logs[node+"audit"] = calm(begin+3000, begin+13000, 500, "GET", aPod, "monitor")
+	}
+	after := with.explain(t)
+	for _, f := range before.Findings {
+		if !slices.ContainsFunc(after.Findings, func(g *explain.Finding) bool { return g.Rule == f.Rule && g.Start.Equal(f.Start) }) {
+			t.Errorf("a healthy log removed: %s", f.Summary)
 		}
-	})
+	}
+	if len(in.truths) > 0 && len(after.Problems()) == 0 {
+		t.Errorf("with a healthy log, %s became %s", describe(before), describe(after))
+	}
 }
 
 // Before 1.26, the blocks of one request share no ID, and only the engine's links join them.

@@ -42,6 +42,8 @@ type Result struct {
 	Start, End time.Time
 	// Servers names the processes that wrote them.
 	Servers []string
+	// Sources says whose logs they are: "cp-1 and cp-2: etcd and kube-apiserver".
+	Sources []string
 
 	scenes []*rules.Scene
 	ops    opIndex

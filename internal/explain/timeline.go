@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,7 +117,8 @@ func momentsOfDiagnosis(s *rules.Scene, d *Diagnosis) []Moment {
 }
 
 func momentOf(s *rules.Scene, d *Diagnosis, run []*Finding) Moment {
-	f := run[0]
+	// A run of warnings can have a stray one at its head, from before the diagnosis.
+	f := run[max(0, slices.IndexFunc(run, func(f *Finding) bool { return !f.Start.Before(d.Start) }))]
 	m := Moment{Time: f.Start, Kind: MomentFinding, What: s.SumRun(run), FindingID: f.ID, DiagnosisID: d.ID}
 	programs := list.Gather(run, func(f *Finding) []facts.Program { return f.Programs })
 	if places := list.Distinct(programs, func(p facts.Program) string { return p.Place }); len(places) == 1 {

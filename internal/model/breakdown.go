@@ -147,7 +147,7 @@ func timesOf(root *spans.Span, total classTimes) classTimes {
 		return total
 	}
 	annotated := make(classTimes, 0, usualClasses)
-	for _, l := range appendLatencies(make([]Latency, 0, usualClasses), root) {
+	for _, l := range AppendLatencies(make([]Latency, 0, usualClasses), root) {
 		if l.Class == spans.ClassResponse { // one of its two layers includes the other
 			l.Duration = max(0, l.Duration-annotated.of(l.Class))
 		}
@@ -177,6 +177,17 @@ func MainClass(root *spans.Span) spans.Class {
 		}
 	}
 	return main.class
+}
+
+// WordsFor returns a class as prose names it. Most go by their own names.
+func WordsFor(class spans.Class) string {
+	switch class {
+	case spans.ClassMixed:
+		return "admission or storage"
+	case spans.ClassCall:
+		return "conversion webhooks or aggregated APIs"
+	}
+	return string(class)
 }
 
 // ConversionTime returns how long a request probably waited for conversion

@@ -19,10 +19,12 @@ type Latency struct {
 	Duration time.Duration
 }
 
-// Layers that more than one log reports.
+// Layers that other packages ask for.
 const (
-	LayerTotal = "total"
-	LayerQueue = "apf-queue-wait"
+	LayerTotal     = "total"
+	LayerQueue     = "apf-queue-wait"
+	LayerSerialize = "serialize-response-object" // includes LayerWrite
+	LayerWrite     = "response-write"
 )
 
 var layerClasses = map[string]spans.Class{
@@ -31,8 +33,8 @@ var layerClasses = map[string]spans.Class{
 	"validating-webhook":        spans.ClassAdmission,
 	"decode-response-object":    spans.ClassSerialization,
 	"transform-response-object": spans.ClassSerialization,
-	"serialize-response-object": spans.ClassResponse, // includes response-write
-	"response-write":            spans.ClassResponse,
+	LayerSerialize:              spans.ClassResponse,
+	LayerWrite:                  spans.ClassResponse,
 	LayerQueue:                  spans.ClassQueue,
 	"authentication":            spans.ClassAuth,
 	"impersonation":             spans.ClassAuth,
@@ -67,9 +69,10 @@ var latencyKeys = func() map[string]attribute.Key {
 func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // Latencies returns the layers recorded on a request span, without the total.
-func Latencies(s *spans.Span) []Latency { return appendLatencies(nil, s) }
+func Latencies(s *spans.Span) []Latency { return AppendLatencies(nil, s) }
 
-func appendLatencies(list []Latency, s *spans.Span) []Latency {
+// AppendLatencies appends them to a list.
+func AppendLatencies(list []Latency, s *spans.Span) []Latency {
 	for i := range s.Attributes {
 		kv := &s.Attributes[i]
 		if kv.Value.Type() != attribute.FLOAT64 {

@@ -69,6 +69,15 @@ func IsProbe(s *spans.Span) bool {
 	return first == "healthz" || first == "livez" || first == "readyz"
 }
 
+// APIServiceOf returns VERSION.GROUP for a request under /apis/GROUP/VERSION, and else "".
+func APIServiceOf(s *spans.Span) string {
+	parts := strings.Split(s.Value(semconv.URLPathKey).AsString(), "/")
+	if len(parts) < 4 || parts[1] != "apis" {
+		return ""
+	}
+	return parts[3] + "." + parts[2]
+}
+
 // ResourceOf returns the plain name of the resource that a span is about, such as
 // deployments. A webhook's block prints "apps/v1, Resource=deployments", and a
 // storage call's "deployments.apps".

@@ -30,6 +30,7 @@ var steps = []func(*inquiry){
 	provenErrors,
 	defragmentations,
 	slowDisks,
+	otherFloods,
 
 	// Errors that every start brings. The steps below would take them for faults.
 	nodeRestarts,
@@ -48,6 +49,7 @@ var steps = []func(*inquiry){
 
 	// What is left of storage's trouble, from the most that can be said to the least.
 	slowMembers,
+	diskHitches,
 	storeErrors,
 	stalls,
 	callsInStalls,
@@ -70,6 +72,8 @@ type inquiry struct {
 	lives   period.Index[*rules.Life]
 	// nodes are those that the control plane is known to run on.
 	nodes []string
+	// hitches are the slow syncs that slowDisks leaves to diskHitches.
+	hitches []diskSpell
 }
 
 type finding = rules.Finding

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
@@ -15,39 +16,67 @@ import (
 )
 
 // floods blames a client whose load came first for all the slowness of its time.
-// Only a webhook that is slow by itself, or a disk that reads cannot have slowed, is another fault.
+// One that ran beside a fault of etcd's own is left for otherFloods.
 func floods(q *inquiry) {
 	for _, f := range q.find(ofRule(rules.Flood)) {
-		d := q.open(k8s.NoisyClient, f.Culprit, f)
-		d.says("a flood from "+cmp.Or(f.Culprit, "one client"), "%s", strings.TrimSuffix(f.Summary, "."))
-		d.quotes(f, f.Details...)
-		d.because(nowhere, "Its load rose before other requests became slow. In a stall, the rates fall.")
-		d.Next = "Stop that client or slow it down. To hold it back from this side, give it a FlowSchema and a small priority level of its own."
-		if f.Topic == rules.TopicReads {
-			d.Next += " It should page (`limit=500`), or watch through an informer."
+		if !q.storeHadOwnFault(f) {
+			q.flood(f)
 		}
-		if account, ok := strings.CutPrefix(f.Culprit, "system:serviceaccount:"); ok {
-			namespace, name, _ := strings.Cut(account, ":")
-			if selector := commandWith(" --field-selector spec.serviceAccountName=", name, ""); selector != "" {
-				d.Command = commandWith("kubectl get pods -o wide -n ", namespace, selector)
-			}
-		}
+	}
+}
 
-		at := f.Widen(0, limit.ClockSkew)
-		follows := troubledMember
-		syncs := q.storeOps(model.EtcdFdatasync, at)
-		switch {
-		case len(syncs) > 0 && f.Topic == rules.TopicReads:
-			follows = slowAPI
-		case len(syncs) > 0:
-			d.Alternatives = []k8s.RootCause{k8s.EtcdDisk}
-			d.because(evidenceOf(period.Longest(syncs)), "etcd's disk did not keep up: a sync took %s.", term.Duration(period.Longest(syncs).Length()))
-		case q.HasStoreLog && !q.SQL:
-			d.rulesOut(k8s.EtcdDisk, "no sync was slow")
-		}
-		d.Findings = append(d.Findings, q.take(func(other *finding) bool { return other.Touches(at) && isSideEffectOfLoad(other) })...)
-		q.spread(d, reach{Period: at, troubles: follows})
-		q.describeQueue(d)
+// otherFloods blames them only for what that fault does not explain.
+func otherFloods(q *inquiry) {
+	for _, f := range q.find(ofRule(rules.Flood)) {
+		q.flood(f)
+	}
+}
+
+// storeHadOwnFault looks for what a flood cannot have caused. Reads need no sync, and every member syncs the same writes.
+func (q *inquiry) storeHadOwnFault(flood *finding) bool {
+	syncs := q.storeOps(model.EtcdFdatasync, flood.Widen(0, limit.ClockSkew))
+	oneOfSeveral := len(q.members.logged) > 1 && len(list.Distinct(syncs, (*facts.StoreOp).Program)) == 1
+	slowDisk := flood.Topic == rules.TopicReads && len(syncs) >= limit.Crowd || oneOfSeveral && len(syncs) >= limit.Few
+	return slowDisk || slices.ContainsFunc(q.left, func(f *finding) bool { return isDefragmentation(f) && f.Touches(flood.Period) })
+}
+
+func (q *inquiry) flood(f *finding) {
+	d := q.open(k8s.NoisyClient, f.Culprit, f)
+	d.says("a flood from "+cmp.Or(f.Culprit, "one client"), "%s", strings.TrimSuffix(f.Summary, "."))
+	d.quotes(f, f.Details...)
+	if f.Basis == rules.Inferred {
+		d.Basis, d.Title, d.Alternatives = rules.Inferred, "probably "+d.Title, []k8s.RootCause{k8s.Storage}
+		d.cause += ", and probably overloaded the control plane"
+	}
+	adviseOnFlood(d, f)
+
+	at := f.Widen(0, limit.ClockSkew)
+	syncs := q.storeOps(model.EtcdFdatasync, at)
+	switch {
+	case len(syncs) > 0:
+		d.Alternatives = append(d.Alternatives, k8s.EtcdDisk)
+		d.because(evidenceOf(period.Longest(syncs)), "etcd's disk was slow then too: a sync took %s.", term.Duration(period.Longest(syncs).Length()))
+	case q.HasStoreLog && !q.SQL && q.hasLeadersLog(at):
+		d.rulesOut(k8s.EtcdDisk, "no sync took over 1s")
+	}
+	d.Findings = append(d.Findings, q.take(func(other *finding) bool { return other.Touches(at) && isSideEffectOfLoad(other) })...)
+	q.spread(d, reach{Period: at, troubles: troubledMember})
+	q.describeQueue(d)
+	if len(d.Findings) == 1 {
+		d.lower(k8s.Minor)
+	}
+}
+
+func adviseOnFlood(d *draft, f *finding) {
+	d.Next = "Stop that client or slow it down. To hold it back from this side, give it a FlowSchema and a small priority level of its own."
+	if f.Topic == rules.TopicReads {
+		d.Next += " It should page (`limit=500`), or watch through an informer."
+	}
+	account, isAccount := strings.CutPrefix(f.Culprit, "system:serviceaccount:")
+	namespace, name, _ := strings.Cut(account, ":")
+	selector := commandWith(" --field-selector spec.serviceAccountName=", name, "")
+	if isAccount && selector != "" {
+		d.Command = commandWith("kubectl get pods -o wide -n ", namespace, selector)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // confinedSlowness reasons from which requests were slow, where the log has no
 // timings inside them. Storage would have held every kind, and all writes.
 func confinedSlowness(q *inquiry) {
-	untimed := q.find(func(f *finding) bool { return f.Rule == rules.Unexplained || isStall(f) && len(f.Waits) > 0 })
+	untimed := q.find(func(f *finding) bool { return isGenerallySlow(f) && len(f.Waits) > 0 })
 	for _, spell := range period.Runs(untimed, limit.SameSpell) {
 		at := period.Hull(spell)
 		if at.Length() < limit.ClockSkew || slices.ContainsFunc(q.Store.During(at), rules.ShowsStall) {
@@ -41,8 +41,12 @@ func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
 	oneReader := first.User != "" && nearlyAll(func(op *rules.Op) bool {
 		return op.Verb == "LIST" && op.User == first.User && !op.HasBlock() && !k8s.IsCustomGroup(op.Group)
 	})
-	onlyWrites := !slices.ContainsFunc(victims, func(w rules.Wait) bool { return !w.Op.IsWrite() || w.Op.HasBlock() })
-	oneResource := k8s.IsCustomGroup(first.Group) && nearlyAll(func(op *rules.Op) bool { return op.Resource == first.Resource && op.Group == first.Group })
+	// An audit event that times its layers would have timed an admission webhook.
+	onlyWrites := !slices.ContainsFunc(victims, func(w rules.Wait) bool { return !w.Op.IsWrite() || w.Op.HasBlock() || w.Op.Annotated })
+	oneGroup := k8s.IsCustomGroup(first.Group) && nearlyAll(func(op *rules.Op) bool { return op.Group == first.Group })
+	oneResource := oneGroup && nearlyAll(func(op *rules.Op) bool { return op.Resource == first.Resource })
+	// The apiserver times what it serves itself, and nobody stores objects in a group that is only read.
+	mayBeRelayed := oneGroup && nearlyAll(func(op *rules.Op) bool { return !op.HasBlock() && !op.Annotated }) && !q.isWritten(first.Group)
 
 	var d *draft
 	switch {
@@ -52,6 +56,12 @@ func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
 		d.says("probably slow responses to "+first.User, "%s probably read its lists slowly, or asked for very large ones", first.User)
 		d.quotes(spell[0], "Only its lists were slow. "+meanwhile)
 		d.Next = "Check that client's CPU and network. Have it page (`limit=500`), use selectors, or watch through an informer."
+	case mayBeRelayed:
+		d = q.open(k8s.AggregatedAPI, first.Group, spell...)
+		d.Alternatives = []k8s.RootCause{k8s.ConversionWebhook}
+		d.says("probably a slow aggregated API ("+first.Group+")", "the API group %s was slow, probably in another server that answers it", first.Group)
+		d.quotes(spell[0], "Only that group was slow, and nothing writes to it as to a custom resource. "+meanwhile)
+		d.Next, d.Command = "See whether a Service answers that group, and check its pods. If it is Local, check the conversion webhook of its CRD.", showAPIServices
 	case len(victims) < limit.Few:
 		return
 	case onlyWrites:
@@ -63,7 +73,7 @@ func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
 	case oneResource:
 		crd := first.Resource + "." + first.Group
 		d = q.open(k8s.ConversionWebhook, crd, spell...)
-		d.Alternatives = []k8s.RootCause{k8s.AggregatedAPI, k8s.AdmissionWebhook}
+		d.Alternatives = []k8s.RootCause{k8s.AggregatedAPI}
 		d.says("probably a slow conversion webhook ("+crd+")", "the conversion webhook of %s was probably slow", crd)
 		d.quotes(spell[0], "Only that resource was slow. "+meanwhile)
 		adviseOnConversion(d, crd)
@@ -79,9 +89,19 @@ func (q *inquiry) quickWrites(at period.Period, spell []*finding) int64 {
 	servers := list.Distinct(rules.Victims(spell), func(w rules.Wait) facts.Program { return w.Op.Program() })
 	var n int64
 	for c := range q.Cells(at) {
-		if slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, c.Verb) && c.Max < limit.Quick && slices.Contains(servers, c.Log.Program) {
+		if c.IsWrite() && c.Max < limit.Quick && slices.Contains(servers, c.Log.Program) {
 			n += c.Timed
 		}
 	}
 	return n
+}
+
+// isWritten reports whether any request wrote to an API group.
+func (q *inquiry) isWritten(group string) bool {
+	for c := range q.Cells(rules.Always) {
+		if c.Group == group && c.IsWrite() {
+			return true
+		}
+	}
+	return false
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
 )
@@ -56,6 +57,9 @@ type Diagnosis struct {
 	weight  time.Duration
 	victims int
 }
+
+// Headline returns the Title as a heading.
+func (d *Diagnosis) Headline() string { return say.Capital(d.Title) }
 
 // A Reason is a sentence of evidence, and where to see it. File may be empty.
 type Reason struct {
@@ -147,7 +151,15 @@ func (d *draft) lower(most k8s.Harm) {
 	d.excuse(most, all)
 }
 
-func (d *draft) When() period.Period { return d.at.Join(period.Hull(d.Findings)) }
+// When leaves out a stray warning at the head of a run, where something else timed the cause.
+func (d *draft) When() period.Period {
+	all := d.at.Join(period.Hull(d.Findings))
+	timed := list.Where(d.Findings, func(f *finding) bool { return len(f.Events) == 0 || exits(f) || isProof(f) })
+	if !d.at.IsZero() || len(d.Findings[0].Events) == 0 {
+		all.From = d.at.Join(period.Hull(timed)).From
+	}
+	return all
+}
 
 // finish makes one diagnosis of all the episodes of one cause. The worst gives the words.
 func (q *inquiry) finish(episodes []*draft) *Diagnosis {
@@ -176,7 +188,7 @@ func (q *inquiry) finish(episodes []*draft) *Diagnosis {
 	}
 	effects := q.effectsOf(list.Where(d.Findings, func(f *finding) bool { return !told[f.ID] }), d.RootCause)
 	d.Chain = append([]string{worst.cause}, effects...)
-	d.Summary = q.sentence(d.Chain)
+	d.Summary = q.sentence(&d)
 	d.Reasons = slices.Concat(worst.Reasons, q.furtherReasons(&d))
 	if d.Next == "" {
 		d.Next, d.Command = firstAdvice(d.Findings)
@@ -201,11 +213,22 @@ func (q *inquiry) rank(d *Diagnosis) {
 	if d.Severity == k8s.Minor && delays > limit.Many && d.RootCause != k8s.Restart {
 		d.Severity = k8s.Degraded
 	}
-	// In a log that is still being written, a few slow requests come before the lines that explain them.
-	onlySlow := !slices.ContainsFunc(d.Findings, func(f *finding) bool { return f.Rule != rules.Unexplained })
-	if q.Live && onlySlow && d.Severity == k8s.Degraded && d.victims < limit.Many {
+	if d.Severity == k8s.Degraded && q.isTooEarly(d) {
 		d.Severity = k8s.Minor
 	}
+}
+
+// isTooEarly is true, in a log that is still being written, of what the next lines often overturn.
+// A few slow requests come before the lines that explain them. A flood takes
+// some seconds to show, and until then looks like a slow client or slow storage.
+func (q *inquiry) isTooEarly(d *Diagnosis) bool {
+	if !q.Live {
+		return false
+	}
+	onlySlow := !slices.ContainsFunc(d.Findings, func(f *finding) bool { return f.Rule != rules.Unexplained })
+	lately := period.At(q.Covered.To).Widen(2*limit.FloodLength, 0)
+	mayBeFlood := d.RootCause == k8s.SlowClient || slices.Contains(vague, d.RootCause) && q.HasBurst(lately)
+	return onlySlow && d.victims < limit.Many || mayBeFlood && period.Hull(d.Findings).From >= lately.From
 }
 
 // severityOf keeps a bystander from speaking for a control plane whose own logs are there.

@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,16 +32,40 @@ func slowDisks(q *inquiry) {
 		for _, run := range period.Runs(same, limit.SameSpell) {
 			spell := diskSpell{Period: period.Hull(run)}
 			spell.syncs, spell.heartbeats = list.Split(run, isSync)
-			if len(spell.syncs) > 0 || len(period.Runs(spell.heartbeats, limit.PrintSlack)) >= limit.LateHeartbeats {
+			if len(spell.syncs) > 0 || spell.keptBeingLate() {
 				spells = append(spells, spell)
 			}
 		}
 	}
 	// Where several members are slow at once, the one that lost most time takes the consequences.
-	slices.SortStableFunc(spells, func(a, b diskSpell) int { return int(b.syncing() - a.syncing()) })
+	slices.SortStableFunc(spells, func(a, b diskSpell) int { return cmp.Compare(b.syncing(), a.syncing()) })
+	slow := period.NewIndex(period.Merge(q.find(isGenerallySlow), limit.SameSpell/2))
 	for _, spell := range spells {
+		dwarfs := func(at period.Period) bool { return at.Length() > limit.ReleasedRatio*spell.syncing() }
+		if spell.isHitch() && slices.ContainsFunc(slow.During(spell.Period), dwarfs) {
+			q.hitches = append(q.hitches, spell)
+		} else {
+			q.slowDisk(spell)
+		}
+	}
+}
+
+// diskHitches blames a single slow sync for a far longer slowness only if nothing else explains it.
+func diskHitches(q *inquiry) {
+	for _, spell := range q.hitches {
 		q.slowDisk(spell)
 	}
+}
+
+func (s diskSpell) keptBeingLate() bool {
+	return slices.ContainsFunc(period.Runs(s.heartbeats, limit.RenewRetry), func(run []*facts.StoreOp) bool {
+		return len(period.Runs(run, limit.PrintSlack)) >= limit.LateHeartbeats
+	})
+}
+
+// isHitch is true of what any disk does now and then.
+func (s diskSpell) isHitch() bool {
+	return len(s.syncs) == 1 && s.syncing() < limit.RenewRetry && !s.keptBeingLate()
 }
 
 func (s diskSpell) syncing() time.Duration { return list.Total(s.syncs, (*facts.StoreOp).Length) }
@@ -82,9 +107,8 @@ func (q *inquiry) slowDisk(spell diskSpell) {
 		}
 	}
 	q.spread(d, reach{Period: at, troubles: troubledMember})
-	// Any disk has a hitch now and then.
-	hitch := len(spell.syncs) == 1 && spell.syncing() < limit.RenewRetry
-	if hitch && areFewAndBrief(rules.Victims(d.Findings)) && !slices.ContainsFunc(d.Findings, func(f *finding) bool { return f.Severity == k8s.Failing }) {
+	failed := slices.ContainsFunc(d.Findings, func(f *finding) bool { return f.Severity == k8s.Failing })
+	if spell.isHitch() && areFewAndBrief(rules.Victims(d.Findings)) && !failed {
 		d.lower(k8s.Minor)
 	}
 }
@@ -127,22 +151,26 @@ func (q *inquiry) otherDisks(member facts.Program, at period.Period) string {
 
 // ruleOutFlood says so if the traffic shows that no client brought a fault about.
 func (q *inquiry) ruleOutFlood(d *draft, at period.Period) {
-	flooded := slices.ContainsFunc(q.drafts, func(other *draft) bool { return other.RootCause == k8s.NoisyClient && other.When().Touches(at) })
-	if !flooded && q.Count(at.Widen(limit.SameSpell, 0)).Requests > 0 {
+	before := period.Of(at.From-limit.SameSpell, at.From-limit.SameBurst)
+	if q.Count(before).Requests > 0 && !q.HasBurst(at.Widen(limit.SameSpell, 0)) {
 		d.rulesOut(k8s.NoisyClient, "no client's load jumped before it")
 	}
 }
 
+func isDefragmentation(f *finding) bool {
+	return f.Topic == rules.TopicDefrag && f.Severity > k8s.Harmless
+}
+
 // defragmentations blames the stall that lies within one.
 func defragmentations(q *inquiry) {
-	for _, f := range q.find(func(f *finding) bool { return f.Topic == rules.TopicDefrag && f.Severity > k8s.Harmless }) {
+	for _, f := range q.find(isDefragmentation) {
 		log := q.LogsOf(programOf(f))[0]
 		name := q.memberName(log)
 		d := q.open(k8s.EtcdDefrag, name, f)
 		d.says("a defragmentation of etcd"+say.If(name != "", " on "+name), "%s was defragmented for %s", q.roleOf(log, f.Period), term.Duration(f.Length()))
 		d.quotes(f, "Its log marks the start and the end, and a member answers nothing in between.")
 		if len(q.storeOps(model.EtcdFdatasync, f.Period)) == 0 {
-			d.rulesOut(k8s.EtcdDisk, "no sync was slow")
+			d.rulesOut(k8s.EtcdDisk, "no sync took over 1s")
 		}
 		q.onOwnHosts(d, "Find what runs `etcdctl defrag`. Have it take one member at a time, in a quiet hour, and take that member's apiserver out of the load balancer first.", showMembers)
 		q.spread(d, reach{Period: f.Period, troubles: troubledMember})

@@ -18,9 +18,11 @@ import (
 )
 
 // sentence joins a cause and its effects.
-func (q *inquiry) sentence(chain []string) string {
-	text := q.Capital(chain[0])
-	effects := chain[1:]
+func (q *inquiry) sentence(d *Diagnosis) string {
+	text, effects := d.Chain[0], d.Chain[1:]
+	if !strings.HasPrefix(text, d.Culprit+" ") { // a name keeps its spelling
+		text = q.Capital(text)
+	}
 	switch n := len(effects); {
 	case n == 0:
 		return text + "."
@@ -86,6 +88,9 @@ func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) str
 		return term.Count(len(victims), noun) + where + fate
 	}
 	text := fmt.Sprintf("%s%s took %s%s", term.Count(slow, noun), where, say.Plural(slow, "", "up to "), term.Duration(longest))
+	if cause == k8s.AdmissionWebhook && longest > 2*victims[0].Lost {
+		text = term.Count(slow, noun) + where + " waited for it" // most of their time went to something else
+	}
 	switch {
 	case failed == 0:
 		return text
@@ -124,32 +129,41 @@ func effectOnLeader(findings []*finding) string {
 
 // effectsOnPrograms tells of each program's death once: as a loop, a lost lease or an exit.
 func (q *inquiry) effectsOnPrograms(findings []*finding) []string {
-	var effects []string
-	fates := list.Where(findings, func(f *finding) bool {
+	type fate struct{ who, what string }
+	var fates []fate
+	endings := list.Where(findings, func(f *finding) bool {
 		return exits(f) || ofRule(rules.CrashLoop, rules.FailedStart, rules.SlowStart, rules.LostElection)(f)
 	})
-	for _, same := range list.GroupBy(period.Sorted(fates), programOf) {
-		name := q.NameOf(programOf(same[0]))
+	for _, same := range list.GroupBy(period.Sorted(endings), programOf) {
+		who := q.NameOf(programOf(same[0]))
 		if len(same[0].Events) > 0 {
-			name = q.WhoLogged(same[0].Events[0])
+			who = q.WhoLogged(same[0].Events[0])
 		}
-		lives := list.Gather(list.Where(same, ofRule(rules.CrashLoop, rules.FailedStart)), func(f *finding) []*rules.Life { return f.Lives })
-		leases := list.Where(same, ofRule(rules.LostElection))
-		deaths := len(list.Gather(list.Where(same, exits), eventsOf))
-		switch {
-		case len(leases) > 0 && deaths > 0:
-			effects = append(effects, name+" lost its lease"+say.If(deaths > 1, " "+say.Times(deaths)))
-		case len(lives) > 0:
-			effects = append(effects, name+" "+rules.Endings(lives))
-		case len(leases) > 0:
-			effects = append(effects, name+" could not renew its lease")
-		case deaths > 0:
-			effects = append(effects, name+" exited"+say.If(deaths > 1, " "+say.Times(deaths)))
-		default:
-			effects = append(effects, name+" took "+term.Duration(period.Longest(same).Length())+" to start")
-		}
+		fates = append(fates, fate{who, fateOfProgram(same)})
 	}
-	return list.First(effects, limit.Few)
+	// Leaders tend to lose their leases together, and that is said once.
+	likeness := func(f fate) string { return f.what + say.If(!strings.Contains(f.what, "its lease"), f.who) }
+	return list.Map(list.First(list.GroupBy(fates, likeness), limit.Few), func(same []fate) string {
+		what := say.Plural(len(same), same[0].what, strings.Replace(same[0].what, "its lease", "their leases", 1))
+		return say.Some(list.Map(same, func(f fate) string { return f.who }), 3) + " " + what
+	})
+}
+
+func fateOfProgram(findings []*finding) string {
+	lives := list.Gather(list.Where(findings, ofRule(rules.CrashLoop, rules.FailedStart)), func(f *finding) []*rules.Life { return f.Lives })
+	lostLease := slices.ContainsFunc(findings, ofRule(rules.LostElection))
+	deaths := len(list.Gather(list.Where(findings, exits), eventsOf))
+	switch {
+	case lostLease && deaths > 0:
+		return "lost its lease" + say.If(deaths > 1, " "+say.Times(deaths))
+	case len(lives) > 0:
+		return rules.Endings(lives)
+	case lostLease:
+		return "could not renew its lease"
+	case deaths > 0:
+		return "exited" + say.If(deaths > 1, " "+say.Times(deaths))
+	}
+	return "took " + term.Duration(period.Longest(findings).Length()) + " to start"
 }
 
 func (q *inquiry) effectOnReadiness(findings []*finding) string {

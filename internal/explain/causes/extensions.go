@@ -58,7 +58,11 @@ func isGeneral(stalls []*finding) bool {
 func (q *inquiry) extension(cause k8s.RootCause, findings []*finding, isTarget func(*rules.Op) bool) *draft {
 	d := q.open(cause, findings[0].Culprit, findings...)
 	d.Basis = findings[0].Basis
-	d.quotes(findings[0], append([]string{findings[0].Summary}, findings[0].Details...)...)
+	summary := findings[0].Summary
+	if len(findings) > 1 {
+		summary = "At its worst, from " + q.clock(findings[0].Start) + ": " + say.Lower(summary)
+	}
+	d.quotes(findings[0], append([]string{summary}, findings[0].Details...)...)
 	times := period.NewIndex(findings)
 	// Its errors were too brief to prove a fault by themselves.
 	errors := q.take(func(f *finding) bool {
@@ -84,7 +88,10 @@ func (q *inquiry) slowWebhook(findings []*finding) {
 	q.spreadFromWaits(d, findings)
 }
 
-const showWebhooks = "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations"
+const (
+	showWebhooks    = "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations"
+	showAPIServices = "kubectl get apiservices"
+)
 
 // spreadFromWaits takes the timeouts that were logged while requests failed.
 func (q *inquiry) spreadFromWaits(d *draft, findings []*finding) {
@@ -118,6 +125,6 @@ func (q *inquiry) failingAggregated(findings []*finding) {
 	d := q.extension(k8s.AggregatedAPI, findings, func(op *rules.Op) bool { return q.IsAggregated(op.Group) })
 	d.Basis = rules.Measured // whatever it waited for, the request was that server's
 	d.says("an aggregated API that does not answer ("+name+")", "the aggregated API %s was slow or did not answer", name)
-	d.Next, d.Command = "Check the pods behind its Service, and the way to them from the apiserver.", "kubectl get apiservices"
+	d.Next, d.Command = "Check the pods behind its Service, and the way to them from the apiserver.", showAPIServices
 	q.spreadFromWaits(d, findings)
 }

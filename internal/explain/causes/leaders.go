@@ -134,7 +134,7 @@ func elections(q *inquiry) {
 		lost := q.lostLeaderOf(f)
 		name := q.members.name(lost)
 		fate, gone := q.fateOf(lost, f.Period)
-		if gone.IsZero() && q.wasSlowBefore(f) {
+		if gone.IsZero() && (q.wasSlowBefore(f) || q.stayedSlow(f, q.members.byID[lost])) {
 			continue // whatever made etcd slow cost it its leader
 		}
 		d := q.open(k8s.EtcdElection, name, f)
@@ -174,6 +174,16 @@ func (q *inquiry) wasSlowBefore(election *finding) bool {
 	return slices.ContainsFunc(period.Merge(q.find(isStall), limit.SameSpell/2), func(spell period.Period) bool {
 		return spell.Touches(election.Period) && spell.From < election.From-limit.StoreTimeout
 	})
+}
+
+// stayedSlow reports whether several of the members that were left stayed slow, long
+// after the writes that an election lost have timed out. A new leader would have cured them.
+func (q *inquiry) stayedSlow(election *finding, lost facts.Program) bool {
+	later := period.At(election.To+limit.StoreTimeout).Widen(0, limit.SameSpell)
+	slow := list.Where(q.Store.During(later), func(op *facts.StoreOp) bool {
+		return rules.ShowsStall(op) && op.From >= later.From && op.Program() != lost
+	})
+	return list.Count(list.GroupBy(slow, (*facts.StoreOp).Program), func(ops []*facts.StoreOp) bool { return len(ops) >= limit.Many }) > 1
 }
 
 // fateOf says what became of a lost leader, and for how long it was away if it was restarted.

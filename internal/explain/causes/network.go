@@ -25,22 +25,31 @@ type slowMember struct {
 	steady time.Duration
 }
 
-// slowMembers compares etcd's members in a spell with no slow sync and no
+// lags is true of a member that went on answering, but waited for the others.
+// One that is paused or being defragmented answers all at once, at the end.
+func (m slowMember) lags() bool {
+	ends := list.Map(m.ops, func(op *facts.StoreOp) period.Period { return period.At(op.To) })
+	return len(period.Runs(ends, limit.Release)) >= limit.Few && (m.waits >= limit.Few || m.steady > 0)
+}
+
+// slowMembers compares etcd's members in a spell with no slow disk and no
 // election. The leader's log must be there, or its disk cannot be ruled out.
 func slowMembers(q *inquiry) {
-	for _, spell := range period.Runs(q.find(isStall), limit.SameSpell) {
+	for _, spell := range period.Runs(q.find(isGenerallySlow), limit.SameSpell) {
 		at := period.Hull(spell)
-		if len(q.members.logged) < 2 || !q.hasLeadersLog(at) || at.Length() < limit.ClockSkew {
+		_, overloaded := mainSender(rules.Victims(spell))
+		if len(q.members.logged) < 2 || !q.hasLeadersLog(at) || at.Length() < limit.ClockSkew || overloaded {
 			continue
 		}
 		all := q.membersSlowIn(spell)
-		waiting := list.Where(all, func(m slowMember) bool { return len(m.ops) >= limit.Few && (m.waits >= limit.Few || m.steady > 0) })
+		lagging := list.Where(all, slowMember.lags)
+		allOps := list.Total(all, func(m slowMember) int { return len(m.ops) })
 		var d *draft
 		switch {
-		case len(waiting) > 1:
-			d = q.slowNetwork(spell, waiting)
-		case len(waiting) == 1 && len(all) == 1:
-			d = q.oneSlowMember(spell, waiting[0])
+		case len(lagging) > 1:
+			d = q.slowNetwork(spell, lagging)
+		case len(lagging) == 1 && areSpared(allOps-len(lagging[0].ops), len(lagging[0].ops)):
+			d = q.oneSlowMember(spell, lagging[0])
 		default:
 			continue
 		}
@@ -49,10 +58,14 @@ func slowMembers(q *inquiry) {
 	}
 }
 
+// areSpared reports whether the others had so few slow operations, beside one server's, that they were fine.
+func areSpared(others, own int) bool { return float64(others) <= limit.Spared*float64(own) }
+
 func (q *inquiry) membersSlowIn(spell []*finding) []slowMember {
 	at, victims := period.Hull(spell), rules.Victims(spell)
-	slow := list.GroupBy(list.Where(q.Store.During(at), rules.ShowsStall), (*facts.StoreOp).Program)
-	return list.Map(slow, func(ops []*facts.StoreOp) slowMember {
+	// A request can make several calls, so those that are not slow by themselves count too.
+	slow := list.Where(q.Store.During(at), func(op *facts.StoreOp) bool { return rules.IsDelay(op) && op.Length() >= 2*limit.Quick })
+	return list.Map(list.GroupBy(slow, (*facts.StoreOp).Program), func(ops []*facts.StoreOp) slowMember {
 		m := slowMember{log: ops[0].Process, ops: ops}
 		for _, e := range q.signed(at, k8s.SignSlowReadIndex) {
 			if e.Program() == m.log.Program {
@@ -60,19 +73,21 @@ func (q *inquiry) membersSlowIn(spell []*finding) []slowMember {
 			}
 		}
 		writes := list.Map(list.Where(ops, func(op *facts.StoreOp) bool { return op.Name == model.EtcdTxn }), (*facts.StoreOp).Length)
-		if len(writes) < limit.Many { // etcd 3.4 logs few, but its node's apiserver times them
-			writes = list.Map(list.Where(victims, func(w rules.Wait) bool { return w.Op.IsWrite() && w.Op.Program().Place == m.log.Program.Place }), rules.Lost)
+		if len(writes) < limit.Many && len(ops) >= limit.Many { // etcd 3.4 logs few, but its node's apiserver times them
+			writes = list.Map(list.Where(victims, func(w rules.Wait) bool {
+				return w.Op.IsWrite() && !w.Failed() && w.Op.Program().Place == m.log.Program.Place
+			}), rules.Lost)
 		}
 		m.steady = steadyLength(writes)
 		return m
 	})
 }
 
-// steadyLength returns the median if most lengths are near it, and else 0.
+// steadyLength returns the median if most lengths are near it and a round trip can be that long, and else 0.
 func steadyLength(lengths []time.Duration) time.Duration {
 	usual := rules.UsualLength(lengths)
 	near := list.Count(lengths, func(d time.Duration) bool { return float64((d - usual).Abs()) <= limit.SteadySpread*float64(usual) })
-	if len(lengths) < limit.Many || 2*near <= len(lengths) {
+	if len(lengths) < limit.Many || 2*near <= len(lengths) || usual > limit.LongestRoundTrip {
 		return 0
 	}
 	return usual
@@ -92,21 +107,29 @@ func (q *inquiry) slowNetwork(spell []*finding, members []slowMember) *draft {
 	for _, m := range members {
 		m.describe(d, q.memberName(m.log))
 	}
-	d.rulesOut(k8s.EtcdDisk, "no member logged a slow sync, and the leader's heartbeats left on time")
-	if !slices.ContainsFunc(q.Store.During(period.Hull(spell)), rules.IsReelection) {
+	at := period.Hull(spell)
+	diskSigns := len(q.storeOps(model.EtcdFdatasync, at)) + len(q.storeOps(model.EtcdHeartbeat, at))
+	if diskSigns == 0 && slices.ContainsFunc(members, func(m slowMember) bool { return m.steady > 0 }) {
+		d.rulesOut(k8s.EtcdDisk, "no member logged a slow sync, and the leader's heartbeats left on time")
+	} else {
+		d.Alternatives = []k8s.RootCause{k8s.EtcdDisk, k8s.HostResources}
+		d.because(nowhere, "etcd logs a sync only from 1s, so slow disks or busy hosts under the followers would look much the same.")
+	}
+	if !slices.ContainsFunc(q.Store.During(at), rules.IsReelection) {
 		d.rulesOut(k8s.EtcdElection, "the leader did not change")
 	}
 	q.onOwnHosts(d, "Measure the round trip and the loss between the members' nodes: `etcd_network_peer_round_trip_time_seconds` should be well under the heartbeat of 100ms.", "etcdctl endpoint health --cluster")
 	return d
 }
 
-// oneSlowMember gives both causes that make one member slow with no sync of a second.
+// oneSlowMember gives both causes that make one member slow while its syncs take under a second.
 func (q *inquiry) oneSlowMember(spell []*finding, m slowMember) *draft {
 	name := q.memberName(m.log)
 	d := q.open(k8s.EtcdDisk, name, spell...)
 	d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.EtcdNetwork}
 	likely, other := "its disk", "the network to it"
-	if m.steady > 0 {
+	synced := slices.ContainsFunc(m.ops, func(op *facts.StoreOp) bool { return op.Name == model.EtcdFdatasync })
+	if m.steady > 0 && !synced {
 		d.RootCause, d.Alternatives = k8s.EtcdNetwork, []k8s.RootCause{k8s.EtcdDisk}
 		likely, other = other, likely
 	}

@@ -114,7 +114,7 @@ func (q *inquiry) fromFindings(cause k8s.RootCause, culprit string, findings []*
 	d.Basis, d.kind, d.told = worst.Basis, string(worst.Rule), d.Findings
 	d.says(titleOf(worst), "%s", say.Lower(strings.TrimSuffix(worst.Summary, ".")))
 	if episodes := len(period.Runs(d.Findings, 0)); episodes > 1 {
-		d.quotes(worst, fmt.Sprintf("The worst of %s was at %s.", term.Count(episodes, "episode"), q.clock(worst.Start)))
+		d.quotes(worst, fmt.Sprintf("It happened %s, and was worst at %s.", say.Times(episodes), q.clock(worst.Start)))
 		d.quotes(&finding{}, worst.Details...)
 	} else {
 		d.quotes(worst, worst.Details...)

@@ -2,6 +2,7 @@ package causes
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -28,7 +29,7 @@ func pausedServers(q *inquiry) {
 		d.quotes(f, append([]string{f.Summary}, f.Details...)...)
 		d.rulesOut(k8s.Killed, "its log shows no new start")
 		follows := slowStore
-		if q.storeWasQuick(server, f.Period, limit.Slow) {
+		if q.hasStoreLogOf(server, f.Period) && !slices.ContainsFunc(q.Store.During(f.Period), rules.ShowsStall) {
 			d.rulesOut(k8s.Storage, "%s logged no delay, and a stall would not keep a server from taking requests", q.StoreName())
 		}
 		if leader, known := q.leaderAt(f.Period); known && leader.Place == server.Place {
@@ -48,14 +49,15 @@ func (q *inquiry) serverName(server facts.Program) string {
 	return say.If(len(q.APIServers) > 1 || slices.Contains(q.nodes, server.Place), server.Place)
 }
 
-// storeWasQuick reports whether the log of a server's store is there, and shows no wait of a given length.
-func (q *inquiry) storeWasQuick(server facts.Program, at period.Period, wait time.Duration) bool {
-	members := list.Where(q.members.logged, func(p facts.Program) bool { return q.covers(p, at) })
-	// In a stacked control plane, each apiserver uses the member on its own node.
-	hasOwn := slices.ContainsFunc(members, func(p facts.Program) bool { return p.Place == server.Place })
-	hasAll := len(members) >= max(1, len(q.APIServers), len(q.members.hosts))
-	slow := list.Count(q.Store.During(at), func(op *facts.StoreOp) bool { return op.Length() >= wait || rules.IsReelection(op) })
-	return (hasOwn || hasAll) && slow == 0
+// hasStoreLogOf reports whether the log of a server's store was being kept at a time.
+func (q *inquiry) hasStoreLogOf(server facts.Program, at period.Period) bool {
+	members := list.Count(q.members.logged, func(p facts.Program) bool { return q.covers(p, at) })
+	return q.isStacked(server, at) || members >= max(1, len(q.APIServers), len(q.members.hosts))
+}
+
+// isStacked reports whether there is a log of a member on a server's own node, which is the one that it uses.
+func (q *inquiry) isStacked(server facts.Program, at period.Period) bool {
+	return slices.ContainsFunc(q.members.logged, func(p facts.Program) bool { return p.Place == server.Place && q.covers(p, at) })
 }
 
 // starvedHosts blames a host on which work that needs no datastore was slow at the same time as storage.
@@ -94,14 +96,16 @@ type starvation struct {
 	period.Period
 	server facts.Program
 	slow   []*rules.Op
+	// broad: many requests for unrelated resources were slow. alone: the other servers were fine.
+	broad, alone bool
 	// inStep: its times bunch at multiples of the period of a CPU limit.
-	// slowCPU: those in which a step that only computes was slow.
-	inStep  bool
+	inStep bool
+	// slowCPU holds the requests in which a step that only computes was slow, if they are more than a few.
 	slowCPU []*rules.Op
-	// storeQuick: its store's log shows no such waits. alone: the other servers were fine.
-	storeQuick, alone bool
-	// elsewhere is the share of the slow time that the log puts down to other causes.
-	elsewhere float64
+	// storeSlow: etcd's log shows the same waits. storeQuick: it is there, and does not.
+	storeSlow, storeQuick bool
+	// nothingElse: no webhook, queue, paused store or way to the store accounts for the time.
+	nothingElse bool
 }
 
 // starvedServers blames a server on which unrelated work was slow while its store was not.
@@ -109,13 +113,10 @@ func starvedServers(q *inquiry) {
 	ops := period.NewIndex(list.Where(q.VictimsInOrder(q.left), func(op *rules.Op) bool { return op.IsRequest() && op.Length() >= limit.Slow }))
 	for _, same := range list.GroupBy(ops.Items, (*rules.Op).Program) {
 		for _, spell := range period.Runs(same, limit.SameSpell) {
-			unrelated := len(list.Distinct(spell, func(op *rules.Op) string { return op.Resource })) >= limit.Unrelated
-			// A server that one client overloads is short of CPU too, and that client is the cause.
-			_, overloaded := mainSender(list.Map(list.First(spell, limit.Sample), func(op *rules.Op) rules.Wait { return rules.Wait{Op: op} }))
-			if len(spell) < limit.Many || !unrelated || overloaded {
+			if len(spell) < limit.Few {
 				continue
 			}
-			if s := q.examine(spell, ops); s.isStarved() {
+			if s := q.examine(spell, ops); q.isStarved(s) {
 				q.starved(s)
 			}
 		}
@@ -124,55 +125,106 @@ func starvedServers(q *inquiry) {
 
 func (q *inquiry) examine(spell []*rules.Op, all period.Index[*rules.Op]) starvation {
 	s := starvation{Period: period.Hull(spell), server: spell[0].Program(), slow: spell}
-	s.inStep = inStepScore(spell) >= limit.InStepScore
-	s.slowCPU = list.Where(spell, func(op *rules.Op) bool { return op.CPU >= limit.SlowCPUStep })
-	s.storeQuick = q.storeWasQuick(s.server, s.Period, list.Quantile(list.First(spell, limit.Sample), 0.5, (*rules.Op).Length)*3/4)
+	sample := list.First(spell, limit.Sample)
+	// A server that one client overloads is short of CPU too, and that client is the cause.
+	_, overloaded := mainSender(rules.Wholly(sample))
+	s.broad = len(spell) >= limit.Many && len(resourcesOf(sample)) >= limit.Unrelated && !overloaded
+	s.inStep = keptAnswering(sample) && inStepScore(sample) >= limit.InStepScore
+	slowCPU := list.Where(spell, func(op *rules.Op) bool { return op.CPU >= limit.SlowCPUStep })
+	if float64(len(slowCPU)) >= max(limit.Crowd, limit.SlowCPUShare*float64(len(spell))) {
+		s.slowCPU = slowCPU
+	}
+	s.storeSlow = q.storeShows(sample)
+	s.storeQuick = !s.storeSlow && q.hasStoreLogOf(s.server, s.Period)
 
 	others := list.Where(q.APIServers, func(p facts.Program) bool { return p != s.server })
 	othersBusy := len(others) > 0 && q.Count(s.Period, others...).Requests >= limit.Many
-	s.alone = othersBusy && float64(len(all.During(s.Period))-len(spell)) <= limit.Spared*float64(len(spell))
+	s.alone = othersBusy && areSpared(len(all.During(s.Period))-len(spell), len(spell))
 
-	var measured time.Duration
-	for _, op := range spell {
-		for _, stretch := range op.Timeline {
-			if stretch.Cause != rules.CauseUnknown && !stretch.Inferred {
-				measured += stretch.Length()
-			}
-		}
-	}
-	s.elsewhere = float64(measured) / float64(list.Total(spell, (*rules.Op).Length))
+	readsToo := slices.ContainsFunc(sample, func(op *rules.Op) bool { return op.Verb == "GET" }) // which no admission webhook sees
+	queued := q.Count(s.Period, s.server).Throttled > limit.Few
+	s.nothingElse = readsToo && !queued && keptAnswering(sample) && timedShare(sample, q.isStacked(s.server, s.Period)) < limit.MostShare
 	return s
 }
 
-// isStarved needs two signs that do not depend on each other.
-func (s starvation) isStarved() bool {
-	computedSlowly := len(s.slowCPU) >= limit.Crowd
-	if !s.storeQuick {
-		return s.inStep && computedSlowly
-	}
-	readsToo := slices.ContainsFunc(s.slow, (*rules.Op).IsRead) // which no admission webhook sees
-	unaccounted := s.alone && readsToo && s.elsewhere < limit.MostShare
-	return s.inStep && (s.alone || computedSlowly) || s.alone && computedSlowly || unaccounted
+func resourcesOf(ops []*rules.Op) []string {
+	return list.Distinct(ops, func(op *rules.Op) string { return op.Resource })
 }
 
-// inStepScore is Rayleigh's test of whether lengths bunch at whole numbers of the
-// scheduler's period. A timeout or a fixed delay gives one length again and
-// again, so each number of periods counts only a few times.
-func inStepScore(ops []*rules.Op) float64 {
-	var lengths []time.Duration
-	for _, op := range list.First(ops, limit.Sample) {
+// isStarved needs two signs that do not depend on each other, and three if only a few requests were slow.
+func (q *inquiry) isStarved(s starvation) bool {
+	computedSlowly := len(s.slowCPU) > 0
+	switch {
+	case !s.broad:
+		// A mild limit makes only the requests with most steps slow, but it delays all.
+		return s.inStep && s.storeQuick && (s.alone || computedSlowly) && !q.HasBurst(s.Period) && q.delayedResources(s) >= limit.Unrelated
+	case s.storeSlow:
+		return computedSlowly && s.inStep
+	case !s.storeQuick:
+		return computedSlowly && (s.inStep || s.alone) || s.inStep && s.alone
+	case computedSlowly:
+		return s.inStep || s.alone || s.nothingElse
+	}
+	return s.alone && (s.inStep || s.nothingElse)
+}
+
+// storeShows reports whether the store's own log has a part in some requests' waits.
+// One request can make many calls, so it is the time that counts, not their lengths.
+func (q *inquiry) storeShows(ops []*rules.Op) bool {
+	logged := q.Store.During(period.Hull(ops))
+	busy := period.NewIndex(period.Merge(logged, 0))
+	covered := list.Total(ops, func(op *rules.Op) time.Duration { return list.Total(busy.Near(op.Period), op.Shared) })
+	return slices.ContainsFunc(logged, rules.IsReelection) || float64(covered) >= limit.StoreShare*float64(list.Total(ops, (*rules.Op).Length))
+}
+
+// keptAnswering is false if the requests were answered all at once, as after a pause of their store.
+func keptAnswering(ops []*rules.Op) bool {
+	answered := list.Where(ops, func(op *rules.Op) bool { return op.Answered })
+	ends := list.Map(answered, func(op *rules.Op) period.Period { return period.At(op.To) })
+	return len(period.Runs(ends, limit.Release)) >= limit.Few
+}
+
+// timedShare returns the share of the time that the log puts down to some cause. A call to a
+// member on the same node crosses no network, so what etcd did not see of it was the caller's own.
+func timedShare(ops []*rules.Op, stacked bool) float64 {
+	var timed time.Duration
+	for _, op := range ops {
 		for _, stretch := range op.Timeline {
-			if stretch.Length() > limit.SchedulerPeriod/2 && !stretch.Inferred {
-				lengths = append(lengths, stretch.Length())
+			own := stretch.Cause == rules.CauseUnknown || stretch.Inferred || stacked && stretch.Cause == rules.CauseStorage
+			if !own {
+				timed += stretch.Length()
 			}
 		}
 	}
+	return float64(timed) / float64(list.Total(ops, (*rules.Op).Length))
+}
+
+// delayedResources counts the resources whose single objects kept taking a period of the scheduler or more.
+func (q *inquiry) delayedResources(s starvation) int {
+	seconds := map[string]int{}
+	for c := range q.Cells(s.Period) {
+		if c.Log.Program == s.server && c.Verb != "LIST" && c.Max >= limit.SchedulerPeriod {
+			seconds[c.Resource]++
+		}
+	}
+	return list.Count(slices.Collect(maps.Values(seconds)), func(n int) bool { return n >= limit.Crowd })
+}
+
+// inStepScore is Rayleigh's test of whether lengths bunch at whole numbers of the
+// scheduler's period. A fixed delay gives one length again and again, so each
+// number of periods counts only a few times.
+func inStepScore(ops []*rules.Op) float64 {
 	var sum complex128
 	var n float64
-	for _, same := range list.GroupBy(lengths, func(d time.Duration) time.Duration { return d.Round(limit.SchedulerPeriod) }) {
-		for _, length := range list.First(same, limit.Few) {
-			sum += cmplx.Rect(1, 2*math.Pi*float64(length)/float64(limit.SchedulerPeriod))
-			n++
+	seen := map[time.Duration]int{}
+	for _, op := range ops {
+		for _, stretch := range op.Timeline {
+			periods := stretch.Length().Round(limit.SchedulerPeriod)
+			seen[periods]++
+			if periods%limit.RoundTime != 0 && seen[periods] <= limit.Few {
+				sum += cmplx.Rect(1, 2*math.Pi*float64(stretch.Length())/float64(limit.SchedulerPeriod))
+				n++
+			}
 		}
 	}
 	return max(0, real(sum)) * real(sum) / max(1, n)
@@ -183,8 +235,8 @@ func (q *inquiry) starved(s starvation) {
 	d.Basis, d.at = rules.Inferred, s.Period
 	d.says("probably too little CPU for "+q.NameOf(s.server), "%s was probably %s", q.NameOf(s.server), cmp.Or(say.If(s.inStep, "throttled by a CPU limit"), "short of CPU or memory"))
 	worst := period.Longest(s.slow)
-	d.because(rules.EvidenceOf(&worst.Source, rules.Described(worst.Describe(), worst.Period)), "Requests for %s were slow on it%s.",
-		term.Count(len(list.Distinct(s.slow, func(op *rules.Op) string { return op.Resource })), "unrelated resource"), say.If(s.alone, ", and not on the other servers"))
+	d.because(rules.EvidenceOf(&worst.Source, rules.Described(worst.Describe(), worst.Period)), "Requests for %s were delayed on it%s.",
+		term.Count(max(len(resourcesOf(s.slow)), q.delayedResources(s)), "unrelated resource"), say.If(s.alone, ", and not on the other servers"))
 	if s.inStep {
 		d.because(nowhere, "Their times bunch at multiples of 100ms, the period in which the kernel hands out a limited share of CPU.")
 	}
@@ -193,9 +245,9 @@ func (q *inquiry) starved(s starvation) {
 		d.because(rules.EvidenceOf(&op.Source, op.Describe()), "In %s of them, decoding or encoding one object, which only computes, took up to %s.", term.Number(len(s.slowCPU)), term.Duration(op.CPU))
 	}
 	if s.storeQuick {
-		d.rulesOut(k8s.Storage, "%s logged no wait as long as the apiserver's", q.StoreName())
+		d.rulesOut(k8s.Storage, "%s's own log does not show these waits", q.StoreName())
 	}
-	if !s.storeQuick || !s.inStep && len(s.slowCPU) < limit.Crowd {
+	if !s.storeQuick || !s.inStep && len(s.slowCPU) == 0 {
 		d.Alternatives = []k8s.RootCause{k8s.Storage}
 	}
 	q.ruleOutFlood(d, s.Period)

@@ -17,6 +17,9 @@ import (
 
 func isStall(f *finding) bool { return f.Rule == rules.Stall && f.Topic != rules.TopicLists }
 
+// isGenerallySlow is true of the findings that slow storage gives, with or without timings.
+func isGenerallySlow(f *finding) bool { return isStall(f) || f.Rule == rules.Unexplained }
+
 // storeErrors goes by the errors that name the datastore and no cause. That it
 // cannot be reached says more than that calls to it fail.
 func storeErrors(q *inquiry) {
@@ -89,21 +92,25 @@ func stalls(q *inquiry) {
 	d := q.open(k8s.Storage, "", episodes...)
 	d.Basis = worst.Basis
 	own := list.Where(worst.Store, rules.ShowsStall)
-	subject, probably := "calls to "+q.StoreName(), say.If(d.Basis == rules.Inferred, "probably ")
+	subject, were, probably := "calls to "+q.StoreName(), "were", say.If(d.Basis == rules.Inferred, "probably ")
 	if len(own) > 0 {
-		subject = q.StoreName()
+		subject, were = q.StoreName(), "was"
 	}
-	length := list.Total(episodes, (*finding).Length)
+	did := probably + "stalled"
+	if len(worst.Waits) > 0 && !worst.HeldThroughout() {
+		did = were + " " + probably + "slow"
+	}
+	length := term.Duration(list.Total(episodes, (*finding).Length))
 	if len(episodes) == 1 {
-		d.says(probably+"a storage stall", "%s %sstalled for %s", subject, probably, term.Duration(length))
+		d.says(probably+"a storage stall", "%s %s for %s", subject, did, length)
 	} else {
-		d.says(probably+"storage stalls", "%s %sstalled %s, for %s in all", subject, probably, say.Times(len(episodes)), term.Duration(length))
+		d.says(probably+"storage stalls", "%s %s %s, for %s in all", subject, did, say.Times(len(episodes)), length)
 		d.quotes(worst, "The worst was at "+q.clock(worst.Start)+", and lasted "+term.Duration(worst.Length())+".")
 	}
 	q.explainStall(d, worst, own)
 	d.quotes(&finding{}, worst.Details...)
 	q.suspectSender(d, rules.Victims([]*finding{worst}))
-	q.adviseOnStorage(d, len(own) > 0)
+	q.adviseOnStorage(d, slices.Contains(d.Alternatives, k8s.HostResources))
 	q.spread(d, list.Map(period.Merge(episodes, limit.SameStall), func(at period.Period) reach { return reach{Period: at, troubles: troubledMember} })...)
 }
 
@@ -148,6 +155,9 @@ func (q *inquiry) explainStall(d *draft, stall *finding, own []*facts.StoreOp) {
 			d.Alternatives = append(d.Alternatives, k8s.EtcdNetwork)
 		}
 		d.because(evidenceOf(worst), "The delay was inside etcd: its own log shows operations of up to %s, but not why.", term.Duration(worst.Length()))
+	case len(stall.Waits) > 0 && q.storeShows(list.Map(list.First(stall.Waits, limit.Sample), func(w rules.Wait) *rules.Op { return w.Op })):
+		d.Alternatives = []k8s.RootCause{k8s.EtcdDisk, k8s.HostResources, k8s.NoisyClient}
+		d.quotes(stall, "etcd's log shows shorter delays or large reads at that time, but not why.")
 	case q.HasStoreLog:
 		d.Alternatives = []k8s.RootCause{k8s.EtcdNetwork, k8s.APIServerStarved}
 		d.quotes(stall, "etcd's log shows no such delay, which fits a paused etcd, a slow network to it, or a log of another member or time.")
@@ -166,7 +176,9 @@ func (q *inquiry) suspectSender(d *draft, victims []rules.Wait) {
 	}
 	d.because(nowhere, "Suspect: %s sent %s of the %s. %s", top.Name, term.Number(top.Count), term.Count(min(len(victims), limit.Sample), "slowest request"),
 		cmp.Or(say.If(!q.HasAuditLog, "The audit log would show who it is, and whether its load came first."), "`klogspan top` shows its load over time."))
-	d.Alternatives = slices.Insert(d.Alternatives, 0, k8s.NoisyClient)
+	if !slices.Contains(d.Alternatives, k8s.NoisyClient) {
+		d.Alternatives = slices.Insert(d.Alternatives, 0, k8s.NoisyClient)
+	}
 }
 
 func mainSender(victims []rules.Wait) (top Count, dominates bool) {
@@ -175,5 +187,5 @@ func mainSender(victims []rules.Wait) (top Count, dominates bool) {
 		return top, false
 	}
 	top = clients[0]
-	return top, top.Count >= limit.FloodRate*limit.FloodOverlap && float64(top.Count) > limit.MainSender*float64(len(victims))
+	return top, top.Count >= limit.MainSenderLeast && float64(top.Count) > limit.MainSender*float64(len(victims))
 }

@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,8 @@ type Operation struct {
 	// Stepless and Incomplete describe the request's own block.
 	Stepless, Incomplete bool
 	HasAuditID           bool
+	// Annotated is true if its audit event times its layers, so that one which is missing took no time.
+	Annotated bool
 }
 
 func (op *Operation) worth() time.Duration { return op.Length() }
@@ -60,6 +63,8 @@ type Labels struct {
 	Lease string
 	// CRD is the custom resource whose conversion webhook a block called.
 	CRD string
+	// APIService is set if the audit event shows that another server answered.
+	APIService string
 	// Probe marks a health check, and OwnLease the apiserver's write of its own endpoint.
 	Probe, OwnLease, LongRunning bool
 }
@@ -92,11 +97,17 @@ type Call struct {
 
 func (s *Set) newOperation(from Source, root *spans.Span) *Operation {
 	op := &Operation{
-		Period: period.Between(root.Start, root.End), Source: from, Labels: s.labelsOf(root),
+		Period: period.Between(root.Start, root.End), Source: from,
 		Status:     int16(root.Value(semconv.HTTPResponseStatusCodeKey).AsInt64()),
 		HasAuditID: root.Value(spans.KeyAuditID).AsString() != "",
 	}
-	for _, l := range model.Latencies(root) {
+	layers := model.AppendLatencies(make([]model.Latency, 0, 12), root)
+	op.Labels = s.labelsOf(root, op.Status, layers)
+	for _, l := range layers {
+		op.Annotated = op.Annotated || l.Layer == model.LayerWrite
+		if l.Layer == model.LayerSerialize && op.handlesOneObject() {
+			op.CPU = l.Duration
+		}
 		if l.Duration >= limit.LeastLatency {
 			l.Layer = s.text(l.Layer)
 			op.Latencies = append(op.Latencies, l)
@@ -131,7 +142,7 @@ func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
 	if span.Kind == spans.KindStep && op.To-at.To < limit.PastDeadline {
 		op.Answered = span.Error == ""
 	}
-	if span.Kind == spans.KindStep && op.onlyComputes(span) {
+	if span.Kind == spans.KindStep && op.handlesOneObject() && k8s.OnlyComputes(model.Printed(span)) {
 		op.CPU = max(op.CPU, at.Length())
 	}
 	op.Items = max(op.Items, span.Value(model.KeyItems).AsInt64())
@@ -155,15 +166,25 @@ func (s *Set) readSpan(op *Operation, rare *Rare, span *spans.Span) {
 	}
 }
 
-// onlyComputes is false of lists, which are long by right, and of custom
+// handlesOneObject is false of lists, which are long by right, and of custom
 // resources, whose encoding and decoding include their conversion webhook.
-func (l *Labels) onlyComputes(step *spans.Span) bool {
-	return l.Verb != "LIST" && !k8s.IsCustomGroup(l.Group) && k8s.OnlyComputes(model.Printed(step))
+func (l *Labels) handlesOneObject() bool {
+	return l.Verb != "LIST" && l.Resource != "" && !k8s.IsCustomGroup(l.Group)
 }
 
-func (s *Set) labelsOf(root *spans.Span) *Labels {
+// wasRelayed reports whether a request went to another server. The apiserver's own
+// handlers time the encoding of each answer, and once it has started they give no 503.
+func wasRelayed(group string, status int16, layers []model.Latency) bool {
+	has := func(layer string) bool {
+		return slices.ContainsFunc(layers, func(l model.Latency) bool { return l.Layer == layer })
+	}
+	gaveUp := status == http.StatusServiceUnavailable && k8s.IsCustomGroup(group)
+	return gaveUp || status == http.StatusOK && has(model.LayerWrite) && !has(model.LayerSerialize)
+}
+
+func (s *Set) labelsOf(root *spans.Span, status int16, layers []model.Latency) *Labels {
 	client := model.ClientOf(root)
-	return s.shareLabels(Labels{
+	labels := Labels{
 		Name: s.text(model.Printed(root)), Role: model.RoleOf(root), Access: model.TraceOf(root).Access,
 		Verb: s.field(root, model.KeyVerb), Group: s.field(root, model.KeyAPIGroup), Namespace: s.field(root, model.KeyNamespace),
 		Resource: s.text(model.ResourceOf(root)), Subresource: s.field(root, model.KeySubresource),
@@ -172,7 +193,11 @@ func (s *Set) labelsOf(root *spans.Span) *Labels {
 		Probe:       model.IsProbe(root),
 		OwnLease:    root.Value(model.KeyType).AsString() == k8s.OwnLeaseType,
 		LongRunning: root.Value(model.KeyLongRunning).AsBool(),
-	})
+	}
+	if strings.Contains(labels.Group, ".") && !labels.LongRunning && wasRelayed(labels.Group, status, layers) {
+		labels.APIService = s.text(model.APIServiceOf(root))
+	}
+	return s.shareLabels(labels)
 }
 
 // requestOf follows the engine's link from a block to the request that it was part of.

@@ -2,6 +2,8 @@ package facts
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -80,6 +82,21 @@ type processKey struct {
 	resource attribute.Distinct
 }
 
+func keyOf(number int, resource attribute.Set) processKey {
+	if number == 0 {
+		return processKey{resource: resource.Equivalent()}
+	}
+	return processKey{number: number}
+}
+
+// Processes yields the writer of every log, in no order.
+func (s *Set) Processes() iter.Seq[*Process] { return maps.Values(s.processes) }
+
+// Process returns the writer of a trace or a tally, or nil if the Set has not met it.
+func (s *Set) Process(number int, resource attribute.Set) *Process {
+	return s.processes[keyOf(number, resource)]
+}
+
 func (s *Set) process(key processKey) (p *Process, isNew bool) {
 	p = s.processes[key]
 	if p != nil {
@@ -94,11 +111,7 @@ func (s *Set) process(key processKey) (p *Process, isNew bool) {
 }
 
 func (s *Set) processOf(t *spans.Trace) *Process {
-	key := processKey{number: t.Process}
-	if t.Process == 0 {
-		key.resource = t.Resource.Equivalent()
-	}
-	p, isNew := s.process(key)
+	p, isNew := s.process(keyOf(t.Process, t.Resource))
 	if isNew {
 		s.describe(p, t.Resource)
 	}

@@ -31,7 +31,7 @@ func findFailedRequests(s *Scene) []*Finding {
 	}
 	var out []*Finding
 	for _, same := range list.GroupBy(failed, (*Op).Program) {
-		out = append(out, perRun(wholly(same), topic, limit.SameSpell, s.failedRequests)...)
+		out = append(out, perRun(Wholly(same), topic, limit.SameSpell, s.failedRequests)...)
 	}
 	return out
 }
@@ -84,16 +84,16 @@ func findRefusals(s *Scene) []*Finding {
 	var out []*Finding
 	for _, same := range list.GroupBy(denied, func(c Cell) facts.Program { return c.Log.Program }) {
 		for _, run := range period.Runs(same, limit.SameOutage) {
-			if count := list.Total(run, func(c Cell) int64 { return c.Count }); count >= limit.Many {
-				out = append(out, s.refusals(run, count))
+			if requestsIn(run) >= limit.Many {
+				out = append(out, s.refusals(run))
 			}
 		}
 	}
 	return out
 }
 
-func (s *Scene) refusals(run []Cell, count int64) *Finding {
-	log := run[0].Log
+func (s *Scene) refusals(run []Cell) *Finding {
+	log, count := run[0].Log, requestsIn(run)
 	f := newFinding(Refused, CauseAuth, "Refused requests", period.Hull(run))
 	all := s.Count(f.Period, log.Program).Requests
 	share := float64(count) / float64(max(all, count))

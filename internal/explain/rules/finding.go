@@ -120,7 +120,7 @@ func ofWaits(rule Rule, cause Cause, title string, waits []Wait) *Finding {
 
 // harmless makes a finding that clears its operations.
 func harmless(rule Rule, title string, ops []*Op) *Finding {
-	f := ofWaits(rule, CauseBenign, title, wholly(ops))
+	f := ofWaits(rule, CauseBenign, title, Wholly(ops))
 	f.Severity = k8s.Harmless
 	return f
 }

@@ -14,10 +14,15 @@ import (
 	"github.com/klogspan/klogspan/spans"
 )
 
-// findAggregated learns from the apiserver's errors which API groups are
-// another server's. An APIService is named VERSION.GROUP.
+// findAggregated learns which API groups are another server's, from audit events
+// and from the apiserver's errors. An APIService is named VERSION.GROUP.
 func (s *Scene) findAggregated() map[string]string {
 	groups := map[string]string{}
+	for _, op := range s.Ops {
+		if op.APIService != "" && !op.HasBlock() {
+			groups[op.Group] = op.APIService
+		}
+	}
 	for _, e := range s.Events.Items {
 		_, group, _ := strings.Cut(e.Culprit, ".")
 		if e.Sign.Cause == k8s.AggregatedAPI && group != "" {
@@ -69,7 +74,7 @@ func (op *Op) inferSilentRead() {
 	mayBeRecent := minor >= limit.HiddenResponseFrom || minor == 0 && op.HasAuditID
 	mayHideResponse := mayBeRecent && silent < limit.HiddenResponse+limit.Slow
 	// The apiserver reads its own responses as fast as it can write them.
-	answeredList := op.Verb == "LIST" && !op.Failed && op.User != k8s.LoopbackUser && op.Agent != k8s.ServiceAPIServer
+	answeredList := op.Verb == "LIST" && !op.Failed && !op.isLoopback()
 	switch {
 	case mayHideResponse && answeredList && silent >= limit.Noticeable:
 		op.infer(op.Handler, spans.ClassResponse, CauseResponse)

@@ -88,11 +88,14 @@ func (op *Op) usesStorage() bool {
 	return op.Probe || op.Resource != "" && !strings.HasSuffix(op.Resource, "reviews")
 }
 
-// ShowsStall reports whether a span of etcd's shows that etcd as a whole was slow.
-func ShowsStall(op *facts.StoreOp) bool {
+// IsDelay reports whether a span of etcd's is of work that should have been quick.
+func IsDelay(op *facts.StoreOp) bool {
 	housekeeping := op.Name == model.EtcdCompact || op.Name == model.EtcdDefragment
-	return op.Length() >= limit.Slow && !IsLarge(op.Items, op.Size) && op.Election == nil && !housekeeping
+	return !IsLarge(op.Items, op.Size) && op.Election == nil && !housekeeping
 }
+
+// ShowsStall reports whether a span of etcd's shows that etcd as a whole was slow.
+func ShowsStall(op *facts.StoreOp) bool { return op.Length() >= limit.Slow && IsDelay(op) }
 
 // crowds finds stalls in requests that have no timings inside them.
 func (s *Scene) crowds(waits []Wait) []period.Period {

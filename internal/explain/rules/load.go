@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
+	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/traffic"
 )
@@ -82,6 +83,15 @@ func (s *Scene) FailedProbes() int64 {
 		}
 	}
 	return n
+}
+
+func requestsIn(cells []Cell) int64 { return list.Total(cells, func(c Cell) int64 { return c.Count }) }
+
+func (c Cell) kind() string { return facts.Plain(c.Verb + " " + c.Resource) }
+
+// IsWrite reports whether the requests change something.
+func (c Cell) IsWrite() bool {
+	return c.Verb != "GET" && c.Verb != "LIST" && !c.LongRunning && c.Verb != "WATCH"
 }
 
 func (c Cell) isProbe() bool {

@@ -6,6 +6,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/facts"
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -61,6 +62,11 @@ func (op *Op) infer(at period.Period, class spans.Class, cause Cause) {
 
 // servesRequest is true of a request and of its parts, and false of an informer's block.
 func (op *Op) servesRequest() bool { return op.IsRequest() || op.Role.IsPart() }
+
+// isLoopback is true of the apiserver's requests to itself.
+func (op *Op) isLoopback() bool {
+	return op.User == k8s.LoopbackUser || op.Agent == k8s.ServiceAPIServer
+}
 
 // HasBlock reports whether the apiserver's own log timed the operation.
 func (op *Op) HasBlock() bool { return !op.IsRequest() || !op.Handler.IsZero() }

@@ -37,7 +37,7 @@ func findOtherBlocks(s *Scene, ops []*Op) []*Finding {
 	var out []*Finding
 	for _, same := range list.GroupBy(others, (*Op).Program) {
 		topic := func(w Wait) string { return string(w.Op.Role) }
-		out = append(out, perRun(wholly(same), topic, limit.SameOutage, s.otherBlock)...)
+		out = append(out, perRun(Wholly(same), topic, limit.SameOutage, s.otherBlock)...)
 	}
 	return out
 }

@@ -32,8 +32,9 @@ type Scene struct {
 	Aggregated map[string]string
 	Setting
 
-	floods  []flood
-	looping map[*Life]bool
+	// floods are the bursts that did harm.
+	bursts, floods []burst
+	looping        map[*Life]bool
 	// unsettled holds the times when each program was starting or stopping.
 	unsettled map[facts.Program]period.Index[period.Period]
 	byNumber  map[int]*facts.Process
@@ -58,7 +59,6 @@ func NewScene(c *facts.Cluster) *Scene {
 	for _, l := range slices.Concat(s.loops()...) {
 		s.looping[l] = true
 	}
-	s.floods = s.findFloods()
 
 	// What the log measured comes first. Then the inferences, from the most
 	// particular to the most general, each of which takes only what is still unexplained.
@@ -74,6 +74,7 @@ func NewScene(c *facts.Cluster) *Scene {
 		op.inferSilentRead()
 	}
 	s.inferStalls()
+	s.findFloods()
 	return s
 }
 

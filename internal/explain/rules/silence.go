@@ -62,9 +62,10 @@ func (s *Scene) wasAwake(server facts.Program, gap period.Period, waiting []*Op)
 
 	took := starts.Length() > limit.SameStall || slices.ContainsFunc(waiting, func(op *Op) bool { return edgeInside(op.Period) })
 	logged := slices.ContainsFunc(s.Events.During(inside), func(e *facts.Event) bool { return e.Program() == server && edgeInside(e.Period) })
-	storeWorked := slices.ContainsFunc(s.Store.During(inside), func(op *facts.StoreOp) bool {
+	delays := list.Where(s.Store.During(inside), func(op *facts.StoreOp) bool {
 		return op.Program().Place == server.Place && ShowsStall(op) && edgeInside(op.Period)
 	})
+	storeWorked := len(delays) >= limit.Crowd || 2*period.Hull(delays).Length() >= gap.Length()
 	return took || logged || storeWorked
 }
 

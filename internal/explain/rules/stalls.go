@@ -57,8 +57,7 @@ func (s *Scene) stall(at period.Period, waits []Wait) *Finding {
 	case len(waits) == 1 && len(own) == 0:
 		f.Title = "Slow storage call"
 		f.Summary = fmt.Sprintf("A call to %s %skept %s waiting for %s.", store, f.probably(), CountVictims(waits), UpTo(waits))
-	case f.worst().Lost < at.Length()*2/3:
-		// No request waited from start to end, so storage answered throughout, but late.
+	case !f.HeldThroughout():
 		f.Summary = fmt.Sprintf("Calls to %s were %sslow for %s, and held %s for %s.", store, f.probably(), length, CountVictims(waits), UpTo(waits))
 	default:
 		f.Summary = fmt.Sprintf("Calls to %s %sstalled for %s and held %s.", store, f.probably(), length, CountVictims(waits))
@@ -76,6 +75,9 @@ func (s *Scene) stall(at period.Period, waits []Wait) *Finding {
 	}
 	return f
 }
+
+// HeldThroughout reports whether some request waited for most of a stall. If none did, storage kept answering, but late.
+func (f *Finding) HeldThroughout() bool { return f.worst().Lost >= f.Length()*2/3 }
 
 // slowLists reports lists that were slow in storage while nothing else was.
 func (s *Scene) slowLists(waits []Wait) *Finding {

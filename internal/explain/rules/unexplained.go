@@ -72,7 +72,7 @@ func findUnexplained(s *Scene, ops []*Op, others []*Finding) []*Finding {
 		return !listed[op.rank] || op.servesRequest() && op.MainCause() == CauseUnknown && !isRejected(op)
 	})
 	var out []*Finding
-	for _, same := range list.GroupBy(wholly(left), gapOf) {
+	for _, same := range list.GroupBy(Wholly(left), gapOf) {
 		for _, run := range period.Runs(same, limit.SameStall) {
 			out = append(out, s.unexplained(run))
 		}

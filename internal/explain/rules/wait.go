@@ -67,8 +67,8 @@ func (op *Op) unexplainedInHandler() Wait {
 // hurts reports whether the wait makes its operation a victim.
 func (w Wait) hurts() bool { return w.Lost > 0 && (w.Lost >= limit.Slow || w.Lost > w.Op.Length()/2) }
 
-// wholly returns waits that last as long as their operations.
-func wholly(ops []*Op) []Wait {
+// Wholly returns waits that last as long as their operations.
+func Wholly(ops []*Op) []Wait {
 	return list.Map(ops, func(op *Op) Wait { return Wait{Period: op.Period, Op: op, Lost: op.Length()} })
 }
 

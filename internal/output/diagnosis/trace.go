@@ -81,6 +81,9 @@ func Trace(d *explain.Diagnosis, resource []attribute.KeyValue, more ...attribut
 	room, severalPlaces := mostVictims, len(placesOf(d)) > 1
 	for _, f := range d.Findings[:min(len(d.Findings), mostFindings)] {
 		episode := findingSpan(f, min(room, mostVictimsOfFinding))
+		if episode.Start.Before(d.Start) && episode.End.After(d.Start) && len(episode.Children) == 0 {
+			episode.Start, episode.Inferred = d.Start, spans.InferredStart // a stray warning came first
+		}
 		if who := whose(f, severalPlaces); who != "" {
 			episode.Name = who + ": " + episode.Name
 		}

@@ -114,8 +114,8 @@ var (
 	jsonTime = regexp.MustCompile(`"(?:ts|stageTimestamp)":"([^"]+)"`)
 )
 
-// inOrderOfWriting merges the lines of logs whose clocks are in UTC.
-func inOrderOfWriting(t testing.TB, year int, paths ...string) (lines []timedLine) {
+// inOrderOfWriting merges the lines of logs. Only klog's times are local.
+func inOrderOfWriting(t testing.TB, year int, zone *time.Location, paths ...string) (lines []timedLine) {
 	for _, path := range paths {
 		var text string
 		if filepath.Ext(path) == ".gz" {
@@ -127,7 +127,7 @@ func inOrderOfWriting(t testing.TB, year int, paths ...string) (lines []timedLin
 		for line := range strings.Lines(text) {
 			var stamp time.Time
 			if m := klogTime.FindStringSubmatch(line); m != nil {
-				stamp, _ = time.Parse("2006 0102 15:04:05.000000", fmt.Sprint(year, " ", m[1]))
+				stamp, _ = time.ParseInLocation("2006 0102 15:04:05.000000", fmt.Sprint(year, " ", m[1]), zone)
 			} else if m := jsonTime.FindStringSubmatch(line); m != nil {
 				stamp, _ = time.Parse(time.RFC3339Nano, m[1])
 			}

@@ -185,7 +185,7 @@ func TestOnlyTheNodeWithTheSlowDiskBlamesADisk(t *testing.T) {
 	fault := truth.Incidents[0]
 	for _, node := range []string{"cp-1", "cp-2", "cp-3"} {
 		paths, _ := filepath.Glob(incident + node + "/*")
-		r := replay(t, inOrderOfWriting(t, fault.Start.Year(), paths...))
+		r := replay(t, inOrderOfWriting(t, fault.Start.Year(), time.UTC, paths...))
 		i := slices.IndexFunc(r.notices, func(n timedNotice) bool { return n.State == Began && n.RootCause == k8s.EtcdDisk })
 		switch {
 		case (i >= 0) != (node == fault.Culprit) || len(r.notices) == 0:
@@ -203,7 +203,7 @@ func TestARollingRestartIsUrgentOnNoNode(t *testing.T) {
 	}
 	for _, node := range nodes {
 		paths, _ := filepath.Glob(node + "/*")
-		r := replay(t, inOrderOfWriting(t, 2026, paths...))
+		r := replay(t, inOrderOfWriting(t, 2026, time.UTC, paths...))
 		r.pass(quietFor)
 		if slices.ContainsFunc(r.notices, func(n timedNotice) bool { return n.Urgent() }) {
 			t.Errorf("%s: %s", node, r.story())
@@ -227,5 +227,14 @@ func TestRequestsThatTimedOutAreDiagnosedBeforeTheirTracesGoOut(t *testing.T) {
 	r.pass(quietFor)
 	if len(r.notices) != 2 || len(r.traces) != 1 || r.traces[0].Root.Value(diagnosis.KeyVictims).AsInt64() != 20 {
 		t.Errorf("%s, with %d traces", r.story(), len(r.traces))
+	}
+}
+
+func TestAFloodIsTheFirstThingThatIsUrgent(t *testing.T) {
+	paths, _ := filepath.Glob("../../../testdata/incidents/ha-06/cp-1/*")
+	r := replay(t, inOrderOfWriting(t, 2026, time.FixedZone("Berlin", 3600), paths...))
+	urgent := slices.DeleteFunc(slices.Clone(r.notices), func(n timedNotice) bool { return !n.Urgent() })
+	if len(urgent) == 0 || slices.ContainsFunc(urgent, func(n timedNotice) bool { return n.RootCause != k8s.NoisyClient }) {
+		t.Errorf("urgent: %+v", urgent)
 	}
 }

@@ -79,7 +79,7 @@ const (
 	GrowthRounds = 3
 	// MainShare is the share of a wait that makes one stretch stand for all of it.
 	MainShare = 0.9
-	// SuspectLead is how long before a stall a large list may have begun to be a suspect.
+	// SuspectLead is how long before a stall a load may have begun to be a suspect.
 	SuspectLead = 30 * time.Second
 )
 
@@ -153,11 +153,17 @@ const (
 	FloodGrowth = 3
 	// FloodShare is the least share of the load on the servers that it uses: more than all others.
 	FloodShare = 0.5
-	// MainSender is the share of the slow requests that makes their sender a suspect. Choice: two in three.
-	MainSender = 0.66
+	// MainSender is the share of the slow requests that makes their sender a suspect, if it
+	// sent MainSenderLeast of them. Choice: two in three, and twice client-go's burst.
+	MainSender      = 0.66
+	MainSenderLeast = 20
 	// FloodLength is the least length. Physical: the burst with which a controller
 	// starts, or catches up after a stall, is over sooner.
 	FloodLength = 8 * time.Second
+	// SameBurst is the longest lull in a burst, and the least time that a rate is taken over. Choice: half of FloodLength.
+	SameBurst = FloodLength / 2
+	// SameLoad is the least share of a rate that counts as the same load. Choice: two in three.
+	SameLoad = 0.66
 	// Usual is how far back a client's or a server's usual load is read. Choice.
 	Usual = 5 * time.Minute
 )
@@ -178,6 +184,13 @@ const (
 	InStepScore = 8
 	// SlowCPUStep is a long time to decode or encode one object, which takes about 1 ms.
 	SlowCPUStep = 50 * time.Millisecond
+	// SlowCPUShare is the least share of the slow requests with such a step. Choice: above what garbage collection gives.
+	SlowCPUShare = 0.02
+	// RoundTime is the unit of timeouts and retries, whose lengths say nothing of a CPU limit.
+	RoundTime = 500 * time.Millisecond
+	// StoreShare is how much of some waits etcd's slow operations must cover to have a part in them. Physical:
+	// etcd logs each of 100 ms or more, and covers nearly all if it is the cause. The rest is margin.
+	StoreShare = 0.25
 	// Unrelated is the fewest resources that must be slow for no one of them to be to blame. Choice.
 	Unrelated = 3
 	// Spared is the greatest share of one server's slow requests that the others
@@ -187,12 +200,15 @@ const (
 
 // What tells etcd's faults apart.
 const (
-	// LateHeartbeats is how many moments of late heartbeats point to the leader.
-	// Fitted: floods on a sound disk gave one.
+	// LateHeartbeats is how many moments of late heartbeats in a row point to the leader. Choice: a
+	// busy host gives one or two. Leases are written every RenewRetry, so a slow disk gives them as often.
 	LateHeartbeats = 3
 	// SteadySpread is how far from their median most writes lie if their delay is
 	// steady, as a round trip is. Fitted: a link with jitter gave 8%.
 	SteadySpread = 0.15
+	// LongestRoundTrip is the longest steady delay that is a link's. Upstream: a write on a follower
+	// takes two round trips, and one of over the election timeout of 1 s costs the leader. Rounded up.
+	LongestRoundTrip = 3 * time.Second
 	// FewSyncs is the longest operation that a few syncs explain, if none was logged. Choice: three of 1 s.
 	FewSyncs = 3 * Noticeable
 )

@@ -42,6 +42,9 @@ func Between(start, end time.Time) Period { return Period{Offset(start), Offset(
 // When makes Timed of everything that embeds a Period.
 func (a Period) When() Period { return a }
 
+// Times returns the period's ends as times, in UTC.
+func (a Period) Times() (start, end time.Time) { return Clock(a.From), Clock(a.To) }
+
 // Length returns how long a lasts.
 func (a Period) Length() time.Duration { return a.To - a.From }
 

@@ -2,7 +2,6 @@
 package say
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -93,12 +92,4 @@ func Bulk(items, size int64) string {
 		parts = append(parts, term.Bytes(size))
 	}
 	return strings.Join(parts, ", ")
-}
-
-// Rate rounds a rate to two digits or to a whole number: 0.25, 3.1, 140.
-func Rate(perSecond float64) string {
-	if perSecond >= 10 {
-		return term.Number(int(perSecond + 0.5))
-	}
-	return strconv.FormatFloat(perSecond, 'g', 2, 64)
 }
