@@ -30,10 +30,16 @@ type document struct {
 // Markdown writes the draft of a post-mortem.
 func Markdown(w io.Writer, r *explain.Result, o Options) error {
 	doc := &document{Options: o, result: r}
+	title := "Control plane logs"
+	if problems := r.Problems(); len(problems) > 0 {
+		title = problems[0].Headline()
+	}
+	doc.line("# %s\n", prose(title))
 	doc.line("**%s**", prose(strings.Join(r.Verdict, " ")))
 	if !r.Start.IsZero() {
 		doc.line("\n%s", strings.TrimSpace(fmt.Sprintf("Status: %s. The logs run from %s. %s", r.Status, when(r.Start, r.End), trafficSentence(r))))
 	}
+	doc.sources()
 	inFull := r.Diagnoses
 	if !o.All {
 		inFull = inFull[:deserveFull(r, mostSections)]
@@ -60,6 +66,20 @@ func (doc *document) item(label, markdown string) {
 	}
 }
 
+// sources says which logs the document rests on.
+func (doc *document) sources() {
+	if len(doc.result.Sources) == 0 {
+		return
+	}
+	doc.line("\nLogs read:\n")
+	for _, source := range doc.result.Sources[:min(len(doc.result.Sources), 2*mostSections)] {
+		doc.line("- %s", prose(source))
+	}
+	if rest := len(doc.result.Sources) - 2*mostSections; rest > 0 {
+		doc.line("- and %s more", term.Number(rest))
+	}
+}
+
 func (doc *document) diagnosis(n int, d *explain.Diagnosis) {
 	label := "Root cause"
 	if d.RootCause == k8s.Unknown {
@@ -69,7 +89,7 @@ func (doc *document) diagnosis(n int, d *explain.Diagnosis) {
 	if !saidInVerdict(doc.result, d) {
 		doc.line("%s\n", prose(d.Summary))
 	}
-	doc.item("Diagnosis", code(blame(d))+" ("+prose(circumstances(d))+")")
+	doc.item("Diagnosis", term.Code(blame(d))+" ("+prose(circumstances(d))+")")
 	doc.item("Requests hit", prose(hit(d.Impact)))
 	doc.item("Users hit", names(d.Impact.Users))
 	doc.item("Namespaces hit", names(d.Impact.Namespaces))
@@ -105,7 +125,7 @@ func (doc *document) diagnosis(n int, d *explain.Diagnosis) {
 func names(counts []causes.Count) string {
 	var parts []string
 	for _, c := range counts[:min(len(counts), mostNames)] {
-		parts = append(parts, fmt.Sprintf("%s (%s)", code(c.Name), term.Number(c.Count)))
+		parts = append(parts, fmt.Sprintf("%s (%s)", term.Code(c.Name), term.Number(c.Count)))
 	}
 	if rest := len(counts) - len(parts); rest > 0 {
 		parts = append(parts, "and "+term.Number(rest)+" more")
@@ -119,9 +139,9 @@ func (doc *document) source(e explain.Evidence) string {
 		return ""
 	}
 	if link := doc.link(e.Trace); link != "" {
-		return fmt.Sprintf(" ([%s](<%s>))", code(place(e)), link)
+		return fmt.Sprintf(" ([%s](<%s>))", term.Code(place(e)), link)
 	}
-	return " (" + code(place(e)) + ")"
+	return " (" + term.Code(place(e)) + ")"
 }
 
 // timeline keeps to the diagnoses that have a section, and the starts and stops of their time.
@@ -136,8 +156,8 @@ func (doc *document) timeline(diagnoses []*explain.Diagnosis) {
 		return
 	}
 	layout := time.TimeOnly
-	if moments[0].Time.YearDay() != moments[len(moments)-1].Time.YearDay() {
-		layout = dateAndTime
+	if !sameDay(moments[0].Time, moments[len(moments)-1].Time) {
+		layout = time.DateTime
 	}
 	rows := [][]string{{"UTC", "Where", "What"}}
 	for _, m := range moments {
@@ -177,7 +197,7 @@ func (doc *document) figures() {
 	if r.Time.Requests > 0 {
 		doc.line("\n## Where the slow time went\n\n%s.\n", prose(timeHeading(r.Time)))
 		for _, row := range shareRows(r.Time, shares) {
-			doc.item("By "+row.label, prose(row.shares))
+			doc.item(strings.ToUpper(row.label[:1])+row.label[1:], prose(row.shares))
 		}
 	}
 	if doc.All && len(r.Startups.Rows) > 0 || slices.ContainsFunc(r.Startups.Rows, standsOut) {
@@ -193,7 +213,7 @@ func (doc *document) figures() {
 func (doc *document) table(rows [][]string) {
 	for i, row := range rows {
 		for _, cell := range row {
-			fmt.Fprintf(doc, "| %s ", prose(cell))
+			fmt.Fprintf(doc, "| %s ", inTable(cell))
 		}
 		doc.line("|")
 		if i == 0 {

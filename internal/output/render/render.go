@@ -27,8 +27,6 @@ type Options struct {
 	Screen term.Screen
 }
 
-const dateAndTime = time.DateTime
-
 // limits returns how many shares and startups to show.
 func (o Options) limits(r *explain.Result) (shares, startups int) {
 	if o.All {
@@ -72,9 +70,11 @@ func blame(d *explain.Diagnosis) string {
 	return string(d.RootCause) + ": " + d.Culprit
 }
 
+func sameDay(a, b time.Time) bool { return a.Format(time.DateOnly) == b.Format(time.DateOnly) }
+
 // when says when something began, and for how long it went on.
 func when(start, end time.Time) string {
-	text := start.Format(dateAndTime) + " UTC"
+	text := start.Format(time.DateTime) + " UTC"
 	if length := end.Sub(start); length >= time.Millisecond {
 		text += " for " + term.Duration(length)
 	}
@@ -88,7 +88,7 @@ func circumstances(d *explain.Diagnosis) string {
 		parts = append(parts, string(d.Basis))
 	}
 	if d.Episodes > 1 {
-		parts = append(parts, fmt.Sprintf("%s from %s UTC over %s", term.Count(d.Episodes, "episode"), d.Start.Format(dateAndTime), term.Duration(d.End.Sub(d.Start))))
+		parts = append(parts, fmt.Sprintf("on and off from %s UTC over %s", d.Start.Format(time.DateTime), term.Duration(d.End.Sub(d.Start))))
 	} else {
 		parts = append(parts, when(d.Start, d.End))
 	}
@@ -163,7 +163,7 @@ func trafficSentence(r *explain.Result) string {
 		text += " (" + term.Number(r.FailedProbes) + " of them health checks)"
 	}
 	if n.Throttled > 0 {
-		text += fmt.Sprintf(", %s were turned away with status 429", term.Number(n.Throttled))
+		text += fmt.Sprintf(", %s got status 429", term.Number(n.Throttled))
 	}
 	return text + "."
 }

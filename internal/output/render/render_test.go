@@ -85,3 +85,14 @@ func TestLogTextStaysText(t *testing.T) {
 		t.Errorf("markup reaches the ticket:\n%s", markdown)
 	}
 }
+
+func TestQuotedLogTextIsCodeThatCanBeCopied(t *testing.T) {
+	said := "It logged “Post https://a.example/x_y|z <b>”, as *often*."
+	r := &explain.Result{Verdict: []string{said}, Timeline: []explain.Moment{{What: said}}}
+	markdown := write(t, render.Markdown, r, render.Options{})
+	for _, want := range []string{"**It logged “`Post https://a.example/x_y|z <b>`”, as \\*often\\*.**", "| It logged “`Post https://a.example/x_y\\|z <b>`”"} {
+		if !strings.Contains(markdown, want) {
+			t.Errorf("no %s in:\n%s", want, markdown)
+		}
+	}
+}

@@ -1,12 +1,12 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/explain"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -19,8 +19,12 @@ func timeHeading(t explain.TimeSpent) string {
 	return text
 }
 
-// classWords spells released names of classes as the rest of the prose does.
-var classWords = map[string]string{string(spans.ClassMixed): "admission or storage", string(explain.Unattributed): "unexplained"}
+func classWords(class string) string {
+	if class == string(explain.Unattributed) {
+		return "unexplained"
+	}
+	return model.WordsFor(spans.Class(class))
+}
 
 // longestName is where a client's name is cut, in a line that holds several.
 const longestName = 60
@@ -29,13 +33,12 @@ type shareRow struct{ label, shares string }
 
 // shareRows lists the largest shares of each kind, and always the unattributed one.
 func shareRows(t explain.TimeSpent, limit int) []shareRow {
-	list := func(shares []explain.Share) string {
+	list := func(shares []explain.Share, words func(string) string) string {
 		var parts []string
 		var rest time.Duration
 		for i, share := range shares {
 			if i < limit && share.Duration >= t.Total/100 || share.Name == string(explain.Unattributed) {
-				name := cmp.Or(classWords[share.Name], term.Fit(share.Name, longestName))
-				parts = append(parts, name+" "+percent(share.Duration, t.Total))
+				parts = append(parts, words(share.Name)+" "+percent(share.Duration, t.Total))
 			} else {
 				rest += share.Duration
 			}
@@ -45,13 +48,8 @@ func shareRows(t explain.TimeSpent, limit int) []shareRow {
 		}
 		return strings.Join(parts, ", ")
 	}
-	return []shareRow{{"class", list(t.ByClass)}, {"resource", list(t.ByResource)}, {"client", list(t.ByUser)}}
+	fit := func(name string) string { return term.Fit(name, longestName) }
+	return []shareRow{{"spent in", list(t.ByClass, classWords)}, {"resources", list(t.ByResource, fit)}, {"clients", list(t.ByUser, fit)}}
 }
 
-func percent(part, whole time.Duration) string {
-	p := 100 * float64(part) / float64(whole)
-	if p < 0.5 {
-		return "<1%"
-	}
-	return fmt.Sprintf("%.0f%%", p)
-}
+func percent(part, whole time.Duration) string { return term.Percent(float64(part) / float64(whole)) }

@@ -13,7 +13,7 @@ import (
 // startupSentence describes a startup that has none to be compared with.
 func startupSentence(up explain.Startup) string {
 	ended := map[string]string{"ready": "ready after", "died": "died after", "unfinished": "not ready after"}[up.Outcome]
-	text := fmt.Sprintf("%s UTC, %s %s", up.Start.Format(dateAndTime), ended, term.Duration(up.Total.Duration))
+	text := fmt.Sprintf("%s UTC, %s %s", up.Start.Format(time.DateTime), ended, term.Duration(up.Total.Duration))
 	if up.Slowest != "" && up.Total.Duration >= time.Second {
 		text += "; slowest phase: " + up.Slowest
 	}
@@ -49,7 +49,7 @@ func startupRows(table explain.StartupTable, limit int) (rows [][]string, legend
 	rows = [][]string{slices.Concat([]string{"started (UTC)", "total"}, table.Phases, []string{"server"})}
 	for i, up := range table.Rows {
 		if keep[i] {
-			row := []string{up.Start.Format(dateAndTime), cell(up.Total)}
+			row := []string{up.Start.Format(time.DateTime), cell(up.Total)}
 			if up.Outcome == "died" {
 				row[1] = "died at " + term.Duration(up.Total.Duration)
 			}

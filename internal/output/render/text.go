@@ -64,6 +64,8 @@ type page struct {
 	result *explain.Result
 	width  int
 	lines  []string
+	// namedTrace is true once a trace has been given by its ID alone.
+	namedTrace bool
 }
 
 func layOut(r *explain.Result, o Options, plan plan) []string {
@@ -126,7 +128,7 @@ var severityStyles = map[k8s.Harm]term.Style{
 
 // clock leaves out the date where all the logs are of one day.
 func (p *page) clock(t time.Time) string {
-	if p.result.Start.Format(time.DateOnly) == p.result.End.Format(time.DateOnly) {
+	if sameDay(p.result.Start, p.result.End) {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateOnly) + glue + t.Format(time.TimeOnly)
@@ -185,6 +187,7 @@ func (p *page) traceOf(d *explain.Diagnosis) string {
 		return link
 	}
 	op := d.Impact.Worst[0].Op
+	p.namedTrace = true
 	return fmt.Sprintf("%s (%s, %s)", op.Trace, op.What(), term.Duration(op.Length()))
 }
 
@@ -224,19 +227,23 @@ func (p *page) harmless() {
 
 func (p *page) footer() {
 	r := p.result
-	folded := !p.All && len(r.Findings) > 1
-	if len(r.Notes) > 0 || folded {
+	var hints []string
+	if n := len(r.Problems()) - p.listed; n > 0 {
+		hints = append(hints, term.Number(n)+" more not shown.")
+	}
+	if !p.All && len(r.Findings) > 1 {
+		hints = append(hints, fmt.Sprintf("--all lists the %s and the timeline.", term.Count(len(r.Findings), "finding")))
+	}
+	if p.namedTrace {
+		hints = append(hints, "`klogspan show PATH --trace ID` draws a trace.")
+	}
+	if len(r.Notes)+len(hints) > 0 {
 		p.gap()
 	}
 	for _, note := range r.Notes {
 		p.wrap("Note: ", "      ", "", note)
 	}
-	if !folded {
-		return
+	if len(hints) > 0 {
+		p.wrap("", "", term.Dim, strings.Join(hints, " "))
 	}
-	more := ""
-	if n := len(r.Problems()) - p.listed; n > 0 {
-		more = term.Number(n) + " more not shown. "
-	}
-	p.wrap("", "", term.Dim, fmt.Sprintf("%s--all lists the %s and the timeline.", more, term.Count(len(r.Findings), "finding")))
 }

@@ -41,7 +41,7 @@ func (p *page) requests() {
 	p.heading("Where the slow time went", timeHeading(t))
 	limit, _ := p.limits(p.result)
 	for _, row := range shareRows(t, limit) {
-		p.wrap("   "+term.Pad(row.label, 10), strings.Repeat(" ", 13), "", row.shares)
+		p.wrap("   "+term.Pad(row.label, 11), strings.Repeat(" ", 14), "", row.shares)
 	}
 }
 
