@@ -102,6 +102,7 @@ func TestOtherProgramsDoNotSpeakForTheControlPlane(t *testing.T) {
 func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
 	const (
 		notStarted = `"Error syncing pod, skipping" err="failed to \"StartContainer\" for \"etcd\" with ErrImagePull: \"no such tag\"" pod="%s/etcd-cp-1" podUID="5d1e"`
+		hangs      = `v1.kites.example.com failed with: failing or missing response from https://10.96.7.7:443/apis: context deadline exceeded`
 		noLease    = `error retrieving resource lock kube-system/kube-scheduler: Get "https://192.0.2.9:6443/apis/x": Forbidden`
 		learners   = `"msg":"Validation on configuration change failed","error":"membership: too many learner members in cluster"`
 		webhook    = `Failed calling webhook, failing closed p.example.com: failed calling webhook "p.example.com": Post "https://p.guard.svc:443/": no endpoints available`
@@ -118,6 +119,10 @@ func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
 		},
 		"a few errors that are all there is": {
 			logs: logs{"cp1": every(0, 3000, 1000, repeat("W", refused))}, status: explain.StatusMinor, cause: k8s.EtcdUnreachable,
+		},
+		"a fault that begins as the logs end": {
+			logs:   logs{"kube-apiserver": append(healthyServer(), klog("E", 3_601_000, hangs))},
+			status: explain.StatusMinor, cause: k8s.AggregatedAPI,
 		},
 		"a scheduler that never gets its lease": {
 			logs: logs{"kube-scheduler": every(0, 90_000, 3000, repeat("E", noLease))}, status: explain.StatusDegraded,
@@ -152,4 +157,20 @@ func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
 			status: explain.StatusFailing, cause: k8s.AdmissionWebhook, says: "--server",
 		},
 	})
+}
+
+func TestAdviceSuitsThePlatform(t *testing.T) {
+	const expired = `"Unable to authenticate the request" err="x509: certificate has expired or is not yet valid: current time 2025-03-14T09:00:00Z is after 2025-03-01T08:00:00Z"`
+	for _, tc := range []struct{ version, message, command, next string }{
+		{"v1.29.4", expired, "kubeadm certs check-expiration", "renew"},
+		{"v1.29.4+k3s1", expired, "k3s certificate check", "renew"},
+		{"v1.29.4-eks-0a1b2c3", expired, "", "renew"},
+		{"v1.29.4-eks-0a1b2c3", "cannot write: etcdserver: mvcc: database space exceeded", "", "provider"},
+	} {
+		server := strings.Replace(strings.Join(healthyServer(), "\n"), "v1.29.4", tc.version, 1)
+		r := explainLogs(t, logs{"cp1": append([]string{server}, every(3_700_000, 3_900_000, 5000, repeat("E", tc.message))...)})
+		if d := r.Diagnoses[0]; d.Command != tc.command || !strings.Contains(d.Next, tc.next) {
+			t.Errorf("%s: want %q and %q, got %s", tc.version, tc.command, tc.next, describe(r))
+		}
+	}
 }

@@ -68,35 +68,6 @@ var Components = []Component{
 	{Name: "openshift-apiserver", Platform: OpenShift}, // an aggregated API
 }
 
-// A Platform is a distribution or a cloud, as spans.Log spells it.
-type Platform string
-
-// The platforms that keep their logs in a way of their own.
-const (
-	EKS       Platform = "eks"
-	GKE       Platform = "gke"
-	AKS       Platform = "aks"
-	K3s       Platform = "k3s"
-	RKE2      Platform = "rke2"
-	MicroK8s  Platform = "microk8s"
-	OpenShift Platform = "openshift"
-)
-
-// Managed reports whether a provider runs the control plane. Its users can set
-// no flag of the apiserver, and cannot get etcd's log.
-func (p Platform) Managed() bool { return p == EKS || p == GKE || p == AKS }
-
-// PlatformOfVersion returns the platform that a version such as
-// v1.30.4-eks-a737599 shows, or "".
-func PlatformOfVersion(version string) Platform {
-	for _, p := range []Platform{EKS, GKE, K3s, RKE2} {
-		if strings.Contains(version, "-"+string(p)) || strings.Contains(version, "+"+string(p)) {
-			return p
-		}
-	}
-	return ""
-}
-
 // ComponentNamed returns the row of a service, or a zero Component.
 func ComponentNamed(service string) Component {
 	for i := range Components {

@@ -93,6 +93,7 @@ func TestWhichPartOfALineCounts(t *testing.T) {
 		// But a webhook's or a pod's reason is its own.
 		{'E', `sync failed: failed calling webhook "a.b": Post "https://a.b.svc": x509: certificate has expired or is not yet valid`, "webhook-certificate"},
 		{'E', `"PullImage from image service failed" err="write /x: no space left on device" image="web"`, "pod-error"},
+		{'E', `could not check a volume: stat /var/lib/kubelet/pods/5d1e/volumes/data: input/output error`, SignOther},
 		// OpenShift warns of each gate that is not Kubernetes's own.
 		{'W', `unrecognized feature gate: Kites`, ""},
 		{'E', `"command failed" err="unrecognized feature gate: Kites"`, "unknown-feature-gate"},

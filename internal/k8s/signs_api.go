@@ -98,7 +98,7 @@ var apiSigns = []Sign{
 		Fields: slices.Concat(dialFields, apiURL), Needs: "_api",
 		Title:   "a client cannot reach the apiserver at {address|its address}",
 		Next:    "Check that the apiserver runs, and read its log. If it does, check the load balancer or the network on the way.",
-		Command: "crictl ps -a --name kube-apiserver",
+		Command: findAPIServer,
 		Example: failedList("dial tcp 192.0.2.11:6443: connect: connection refused"),
 	},
 	{

@@ -4,8 +4,6 @@ var notAuthenticated = texts{"Unable to authenticate the request", "Failed to au
 
 var authWebhook = texts{"Failed to make webhook authenticator request", "Failed to make webhook authorizer request"}
 
-const checkCertificates = "kubeadm certs check-expiration"
-
 func refusedClient(err string) string {
 	return klogLine('E', "authentication.go", `"Unable to authenticate the request" err="`+err+`"`)
 }

@@ -2,6 +2,9 @@ package k8s
 
 const raiseFileLimit = "Find which client holds the connections, and raise LimitNOFILE of the unit or the container runtime."
 
+// podVolumes are where the kubelet mounts pods' volumes. Their disks are not the machine's.
+var podVolumes = texts{"/kubelet/pods/", "/kubelet/plugins/"}
+
 // resourceSigns are about a machine that has run out of something.
 var resourceSigns = []Sign{
 	{
@@ -15,20 +18,20 @@ var resourceSigns = []Sign{
 	},
 	{
 		ID: "disk-full", Program: anyServer, Role: Proof, Cause: HostResources, Harm: Failing,
-		Contains: texts{"no space left on device", "database or disk is full", "disk quota exceeded"},
-		Fields:   patterns(`(?P<path>/[\w./-]+): (?:no space left|disk quota)`),
-		Title:    "the disk is full, and {path|a file} cannot be written",
-		Next:     "Free space or inodes on that disk: old logs and unused images first. Delete nothing in the datastore's own folder.",
-		Command:  "df -h; df -i",
-		Example:  etcdLine("fatal", "failed to save Raft hard state and entries", "error", "write /var/lib/etcd/member/wal/1.tmp: no space left on device"),
+		Contains: texts{"no space left on device", "database or disk is full", "disk quota exceeded"}, Unless: podVolumes,
+		Fields:  patterns(`(?P<path>/[\w./-]+): (?:no space left|disk quota)`),
+		Title:   "the disk is full, and {path|a file} cannot be written",
+		Next:    "Free space or inodes on that disk: old logs and unused images first. Delete nothing in the datastore's own folder.",
+		Command: "df -h; df -i",
+		Example: etcdLine("fatal", "failed to save Raft hard state and entries", "error", "write /var/lib/etcd/member/wal/1.tmp: no space left on device"),
 	},
 	{
 		ID: "disk-failed", Program: anyServer, Role: Proof, Cause: HostResources, Harm: Failing,
-		Contains: texts{"input/output error", "disk I/O error", "structure needs cleaning"},
-		Title:    "the disk returns errors",
-		Next:     "Read the kernel's log, and copy the datastore's folder elsewhere before any repair.",
-		Command:  "journalctl -k -p err",
-		Example:  etcdLine("fatal", "failed to commit tx", "error", "input/output error"),
+		Contains: texts{"input/output error", "disk I/O error", "structure needs cleaning"}, Unless: podVolumes,
+		Title:   "the disk returns errors",
+		Next:    "Read the kernel's log, and copy the datastore's folder elsewhere before any repair.",
+		Command: "journalctl -k -p err",
+		Example: etcdLine("fatal", "failed to commit tx", "error", "input/output error"),
 	},
 	{
 		// Go's HTTP server says so through klog, as information.

@@ -17,7 +17,7 @@ var sqlSigns = []Sign{
 		Contains: texts{"database is locked", "database table is locked"},
 		Title:    "the SQLite database is locked, so writes wait and fail",
 		Next:     "Find what else has the database open, such as a backup. Then check how fast its disk is, and how large it has grown.",
-		Command:  "fuser -v /var/lib/rancher/k3s/server/db/state.db",
+		Command:  findSQLiteUsers,
 		Example:  klogLine('E', "status.go", requestError+`sqlite3.Error{Code:5, ExtendedCode:5, err:"database is locked"}`),
 	},
 	{

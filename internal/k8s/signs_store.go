@@ -41,8 +41,6 @@ func failedCache(err string) string {
 	return klogLine('E', "cacher.go", "cacher (kites.toys.example.com): unexpected ListAndWatch error: failed to list: "+err+"; reinitializing...")
 }
 
-const readEtcdLog = "crictl ps -a --name etcd"
-
 // storeSigns are what the store's clients say when a call fails.
 var storeSigns = []Sign{
 	{
@@ -75,7 +73,7 @@ var storeSigns = []Sign{
 		Fields:  patterns(`dial tcp (?P<culprit>[^\s"]+:\d+)`, `Addr"?: "(?P<culprit>[^\s"]+)"`),
 		Title:   "etcd cannot be reached at {culprit|its address}",
 		Next:    "Check that etcd runs, and read its log. If it does, check the address in --etcd-servers and the way to it.",
-		Command: readEtcdLog,
+		Command: findEtcd,
 		Example: failedDial("192.0.2.11:2379", "transport: Error while dialing: dial tcp 192.0.2.11:2379: connect: connection refused"),
 	},
 	{
@@ -83,7 +81,7 @@ var storeSigns = []Sign{
 		Contains: texts{"authentication handshake failed: context deadline exceeded"},
 		Title:    "etcd took the connection and never answered",
 		Next:     "A member does that until it has joined a majority, or when it is frozen. Read etcd's log.",
-		Command:  readEtcdLog,
+		Command:  findEtcd,
 		Example:  failedDial("192.0.2.11:2379", "transport: authentication handshake failed: context deadline exceeded"),
 	},
 	{
@@ -167,7 +165,7 @@ var storeSigns = []Sign{
 		},
 		Title:   "the process gave up waiting, as an apiserver does after 20 s without its datastore",
 		Next:    "Read the errors before it, and etcd's log.",
-		Command: readEtcdLog,
+		Command: findEtcd,
 		Example: klogLine('F', "instance.go", "Error creating leases: error creating storage factory: context deadline exceeded"),
 	},
 }

@@ -28,12 +28,38 @@ func commandWith(before, name, after string) string {
 
 // onOwnHosts gives advice that needs access to the control plane's hosts.
 func (q *inquiry) onOwnHosts(d *draft, next, command string) {
-	d.Next, d.Command = next, command
-	if command != "" && slices.Contains(q.nodes, d.Culprit) {
-		d.Command += commandWith("  # on ", d.Culprit, "")
-	}
+	d.Next, d.Command = next, q.Platform.Command(command)
 	if q.Platform.Managed() {
 		d.Next, d.Command = askProvider, ""
+	}
+	if d.Command != "" {
+		d.Command += "  # on " + q.hostFor(d)
+	}
+}
+
+// hostFor says where a diagnosis's command is to be run.
+func (q *inquiry) hostFor(d *draft) string {
+	switch {
+	case slices.Contains(q.nodes, d.Culprit) && k8s.IsShellWord(d.Culprit):
+		return d.Culprit
+	case len(q.nodes) == 1 && k8s.IsShellWord(q.nodes[0]):
+		return q.nodes[0]
+	case strings.HasPrefix(d.Command, "etcdctl "):
+		return "a node of etcd"
+	}
+	return "the control plane's host"
+}
+
+// adviseFromSign gives a row's advice, as far as it can be followed on this platform.
+func (q *inquiry) adviseFromSign(d *draft, lead *finding, next, command string) {
+	d.Next, d.Command = next, q.Platform.Command(command)
+	needsHost := command != "" && !strings.HasPrefix(command, "kubectl ")
+	if !q.Platform.Managed() || !needsHost || isBystander(lead) {
+		return
+	}
+	d.Command = ""
+	if lead.Sign.Shows != k8s.APIRefused { // a client's credentials are its owner's to mend
+		d.Next = askProvider
 	}
 }
 

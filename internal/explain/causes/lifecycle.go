@@ -339,7 +339,7 @@ func (q *inquiry) died(d *draft, fatal []*finding) {
 	}
 	d.says("the death of "+who, "%s %s: %s", who, ending, say.Quote(last.Events[0].Error))
 	d.quotes(last, "That line does not say what was behind it, and no other line that klogspan knows does.")
-	d.Next, d.Command = cmp.Or(last.Next, "Read the lines before that one: they usually say what it was waiting for."), last.Command
+	q.adviseFromSign(d, last, cmp.Or(last.Next, "Read the lines before that one: they usually say what it was waiting for."), last.Command)
 	if last.Rule == rules.LostElection && q.HasServerLog {
 		d.Next = "The apiserver's log shows no fault then. Check that node's CPU, and the way from it to the apiserver."
 	}

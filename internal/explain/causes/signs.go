@@ -122,7 +122,7 @@ func (q *inquiry) fromSigns(cause k8s.RootCause, findings []*finding) *draft {
 		title = "in " + q.NameOf(programOf(lead)) + ", " + title
 	}
 	d.says(title, "%s", title)
-	d.Next, d.Command = next, command
+	q.adviseFromSign(d, lead, next, command)
 	q.quoteErrors(d, d.Findings)
 	// Where the row could not pick out what is wrong, only the line itself can say.
 	if cause == k8s.Configuration && lead.Culprit == "" && len(lead.Events) > 0 {

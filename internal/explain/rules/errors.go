@@ -190,12 +190,13 @@ func (s *Scene) withinGrace(f *Finding) k8s.Harm {
 	// Somebody who keeps only these lines has seen them do harm.
 	isAllThereIs := reachesEnd && len(s.Ops) == 0 && f.Around(limit.Noticeable).Contains(s.Covered)
 	endsAStall := f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow)
-	lingers := f.Sign.Role == k8s.Proof && f.Length() > limit.SameSpell
+	mayBeBeginning := reachesEnd && f.To >= s.Covered.To-limit.Noticeable
+	provesFault := f.Sign.Role == k8s.Proof && (f.Length() > limit.SameSpell || mayBeBeginning)
 
 	switch afterStart := s.followsAStart(f); {
 	case goesOn && !afterStart:
 		return min(f.Sign.Harm, k8s.Degraded)
-	case goesOn, endsAStall, (isAllThereIs || lingers) && !afterStart:
+	case goesOn, endsAStall, (isAllThereIs || provesFault) && !afterStart:
 		return min(f.Sign.Harm, k8s.Minor)
 	}
 	return k8s.Harmless
