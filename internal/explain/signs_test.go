@@ -118,7 +118,7 @@ func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
 			status: explain.StatusOK,
 		},
 		"a few errors that are all there is": {
-			logs: logs{"cp1": every(0, 3000, 1000, repeat("W", refused))}, status: explain.StatusMinor, cause: k8s.EtcdUnreachable,
+			logs: logs{"cp1": every(0, 3000, 1000, repeat("W", refused))}, status: explain.StatusDegraded, cause: k8s.EtcdUnreachable,
 		},
 		"a fault that begins as the logs end": {
 			logs:   logs{"kube-apiserver": append(healthyServer(), klog("E", 3_601_000, hangs))},
@@ -133,6 +133,13 @@ func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
 		},
 		"a fatal signal": {
 			logs: logs{"kube-apiserver": {hello, "SIGSEGV: segmentation violation"}}, status: explain.StatusFailing, cause: k8s.Unknown, says: "SIGSEGV",
+		},
+		"k0s gives up": {
+			logs: logs{"journal": {inJournal("k0s", 0, "Error: out of ink")}}, status: explain.StatusFailing, cause: k8s.Unknown, says: "out of ink",
+		},
+		"a snap's apiserver is no bystander": {
+			logs:   logs{"journal": {inJournal("k8s.kube-apiserver", 0, klog("F", 0, "out of ink")), inJournal("etcd", 0, etcdLine(0, `"msg":"hello"`))}},
+			status: explain.StatusFailing, cause: k8s.Unknown, says: "kube-apiserver died",
 		},
 		"a unit that aborts": {
 			logs: logs{"journal": {

@@ -19,6 +19,7 @@ const (
 	ServiceKubelet                = "kubelet"
 	ServiceK3s                    = "k3s"
 	ServiceRKE2                   = "rke2"
+	ServiceK0s                    = "k0s"
 	// ServiceMinikube is the installer, whose own lines are in the output of minikube logs.
 	ServiceMinikube = "minikube"
 	// ServiceUnknown is OpenTelemetry's name for a service that has none.
@@ -49,6 +50,7 @@ var Components = []Component{
 	{Name: ServiceCloudControllerManager, ControlPlane: true, Lease: true},
 	{Name: ServiceKine, ControlPlane: true},
 	{Name: ServiceDqlite, ControlPlane: true, Platform: MicroK8s},
+	{Name: ServiceK0s, ControlPlane: true}, // it says which component each line is from
 
 	{Name: ServiceK3s, ControlPlane: true, Shared: true, Platform: K3s},
 	{Name: ServiceRKE2, ControlPlane: true, Shared: true, Platform: RKE2},
@@ -138,7 +140,12 @@ func ServiceOfProgram(name string) string {
 	if _, daemon, ok := strings.Cut(name, "microk8s.daemon-"); ok {
 		return WithKubePrefix(daemon)
 	}
+	daemon := strings.TrimPrefix(strings.TrimPrefix(name, "snap."), "k8s.") // Canonical Kubernetes
 	switch {
+	case ComponentNamed(daemon).Name != "":
+		return daemon
+	case name == "k0scontroller":
+		return ServiceK0s
 	case slices.Contains([]string{"kube-audit", "kube-audit-admin", "kube-apiserver-audit"}, name):
 		return ServiceAPIServer
 	case strings.HasPrefix(name, ServiceK3s):
@@ -162,7 +169,7 @@ var unitAliases = map[string]string{
 
 // ServiceOfUnit returns the service that systemd, the kernel or the kubelet calls by a name.
 func ServiceOfUnit(name string) string {
-	name = strings.TrimPrefix(strings.ToLower(name), "k8s.") // Canonical's snap
+	name = strings.ToLower(name)
 	return cmp.Or(unitAliases[name], ServiceOfProgram(name))
 }
 

@@ -187,16 +187,16 @@ func (s *Scene) withinGrace(f *Finding) k8s.Harm {
 	log := f.Events[0].Process.Covered
 	reachesEnd := !s.Live && f.To >= log.To-limit.Noticeable
 	goesOn := reachesEnd && f.Lines > limit.Few && f.Length() >= limit.Silence
-	// Somebody who keeps only these lines has seen them do harm.
-	isAllThereIs := reachesEnd && len(s.Ops) == 0 && f.Around(limit.Noticeable).Contains(s.Covered)
+	// A few pasted lines are too short to show that it ended. Refusals come with every start.
+	isExcerpt := !s.Live && s.Covered.Length() < limit.Silence && len(s.Ops)+len(s.Lives) == 0 && f.Sign.Shows != k8s.APIRefused
 	endsAStall := f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow)
 	mayBeBeginning := reachesEnd && f.To >= s.Covered.To-limit.Noticeable
 	provesFault := f.Sign.Role == k8s.Proof && (f.Length() > limit.SameSpell || mayBeBeginning)
 
 	switch afterStart := s.followsAStart(f); {
-	case goesOn && !afterStart:
+	case goesOn && !afterStart, isExcerpt:
 		return min(f.Sign.Harm, k8s.Degraded)
-	case goesOn, endsAStall, (isAllThereIs || provesFault) && !afterStart:
+	case goesOn, endsAStall, provesFault && !afterStart:
 		return min(f.Sign.Harm, k8s.Minor)
 	}
 	return k8s.Harmless
