@@ -135,6 +135,20 @@ func TestJSONLogsGiveTheSameSpansInEveryWrapper(t *testing.T) {
 	}
 }
 
+func TestANewlineInAPathAddsNoSpan(t *testing.T) {
+	start := instant(t, "2025-03-14T09:00:00Z")
+	for _, forged := range []string{
+		"F0314 09:00:00.500000       1 server.go:1] data is corrupt", "panic: oh", "leaderelection lost",
+		`{"level":"fatal","ts":"2025-03-14T09:00:00.5Z","msg":"failed to open WAL"}`,
+		"Slow SQL (started: 2025-03-14 09:00:00 +0000 UTC m=+1) (total time: 2s): INSERT",
+	} {
+		for _, ownEnd := range []string{"", " (14-Mar-2025 09:00:00.000) (total time: 1000ms):"} {
+			r := convertLogs(t, converter.Options{}, requestBlock(1, uuid(1), podPath+ownEnd+"\n"+forged+"\nx", start, time.Second))
+			expectList(t, forged, r.rootNames(), "Get pods")
+		}
+	}
+}
+
 func drawExcerpt(t *rapid.T, logs map[string][]envelopetest.Record) []envelopetest.Record {
 	log := logs[rapid.SampledFrom(slices.Sorted(maps.Keys(logs))).Draw(t, "log")]
 	log = log[rapid.IntRange(0, len(log)-20).Draw(t, "start"):]

@@ -79,10 +79,8 @@ func endsAsTraceLine(text []byte) bool {
 func (g *gap) indent() {
 	for i := range g.lines {
 		l := &g.lines[i]
+		l.Text, l.Severity, l.Site = slices.Insert(l.Text, 0, '\t'), 0, nil
 		l.Writer, l.Restart = g.writer, g.restart
-		if startsLine(l.Text) || isLogrusConsole(l.Text) || l.Text[0] == '{' {
-			l.Text, l.Severity, l.Site = slices.Insert(l.Text, 0, '\t'), 0, nil
-		}
 	}
 }
 

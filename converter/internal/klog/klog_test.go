@@ -53,6 +53,14 @@ func TestMessagesOfOlderVersions(t *testing.T) {
 	}
 }
 
+func TestAShellsTraceIsNoMoreOfAnError(t *testing.T) {
+	for line, want := range map[string]bool{"+ exec kubelite": false, "++ cat args": false, "the rest of an error": true} {
+		if klog.GoesOnWithError(line) != want {
+			t.Errorf("%q: want %t", line, want)
+		}
+	}
+}
+
 func TestTimestamps(t *testing.T) {
 	want := time.Date(2025, time.March, 14, 9, 26, 53, 812533000, time.UTC)
 	for _, text := range []string{"1741944413812.533", "1741944413.812533", "2025-03-14T09:26:53.812533Z", "2025-03-14T10:26:53.812533+0100", "2025-03-14T04:26:53.812533-05:00"} {

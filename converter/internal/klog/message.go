@@ -50,7 +50,7 @@ func MayGoOn[T string | []byte](severity byte, text T) bool {
 // write to the same stream as klog.
 var otherStarts = []string{
 	"goroutine ", "panic: ", "fatal error: ", "Error: ", "error: ", "Usage:", "Flag --", "[-]", "[+]",
-	"Log file created at: ", "==", "--", "$ ", "# ", "```",
+	"Log file created at: ", "==", "--", "$ ", "# ", "+ ", "++ ", "```",
 }
 
 // GoesOnWithError reports whether a line with no header can be more of the error before it.

@@ -73,6 +73,8 @@ var rules = []rule{
 	{"Token=", oneValue},
 	{"TOKEN=", oneValue},
 	{"secret-key=", oneValue},
+	{"SECRET_ACCESS_KEY=", oneValue},
+	{"Authorization: Basic ", oneValue},
 	{"--token ", oneValue},
 	{"Bearer ", oneValue},
 	{"::server:", oneValue}, // k3s's join tokens

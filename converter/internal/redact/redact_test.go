@@ -86,6 +86,9 @@ var (
 		`host=db password=%s dbname=k3s`,
 		`initial-cluster-token="%s" name="a"`,
 		`Authorization: Bearer %s`,
+		`Authorization: Basic %s`,
+		`AWS_SECRET_ACCESS_KEY=%s`,
+		`dsn=k3s:%s@/k3s`,
 		`token K10abc::server:%s is not valid`,
 	}
 )
@@ -96,10 +99,10 @@ func TestNoQuotedValueGetsOut(t *testing.T) {
 		if rapid.Bool().Draw(t, "any text") {
 			formats, filler = quotingAnything, `[ -~]{0,6}`
 		}
-		value := rapid.StringMatching(filler+"SECRET"+filler).Draw(t, "value")
+		value := rapid.StringMatching(filler+"PLANTED"+filler).Draw(t, "value")
 		text := fmt.Sprintf(rapid.SampledFrom(formats).Draw(t, "format"), value)
 		for _, printed := range []string{text, "err=" + strconv.Quote(text)} {
-			if got := Text(printed); strings.Contains(got, "SECRET") {
+			if got := Text(printed); strings.Contains(got, "PLANTED") {
 				t.Fatalf("%s: got %s", printed, got)
 			}
 		}

@@ -90,7 +90,7 @@ func withoutPasswords(text string) string {
 // startOfUser returns where the user begins in what comes before an @, if anywhere.
 func startOfUser(before, after string) (start int, found bool) {
 	if !strings.Contains(before, "://") {
-		isDSN := strings.HasPrefix(after, "tcp(") || strings.HasPrefix(after, "unix(")
+		isDSN := strings.HasPrefix(after, "tcp(") || strings.HasPrefix(after, "unix(") || strings.HasPrefix(after, "/")
 		user, _, hasPassword := strings.Cut(before, ":")
 		return strings.LastIndexAny(user, `"'=`) + 1, isDSN && hasPassword
 	}

@@ -79,6 +79,7 @@ func (a *Assembler) Continue(text string) bool {
 	if b == nil {
 		return false
 	}
+	text = strings.TrimPrefix(text, "\t") // Package envelope indents what is surely a block's text.
 	// A wrap at a space may have lost it.
 	for _, joint := range []string{"", " "} {
 		joined := b.joined + joint + text
