@@ -73,6 +73,10 @@ func readCheckpoint(src Source) (stored, error) {
 			return s, fmt.Errorf("the checkpoint of %s has version %d, and this release reads version %d", src.Name, s.Version, stateVersion)
 		}
 	}
+	// The first release also counted offsets in UTF-8 that has a byte order mark.
+	s.Envelope.KeepOffsets = slices.ContainsFunc(s.Streams, func(stream storedStream) bool {
+		return stream.Through != nil && stream.Through.Offset > 0
+	})
 	s.position = envelope.Position{Offset: src.Resume.Offset, Lines: s.Lines}
 	return s, nil
 }

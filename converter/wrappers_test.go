@@ -193,3 +193,18 @@ func (u *unpackedLog) Skip(name, _ string)                     { u.t.Errorf("%s 
 func (u *unpackedLog) Fail(err *source.Failure)                { u.t.Error(err) }
 func (u *unpackedLog) Progress(int64)                          {}
 func (u *unpackedLog) Waiting(string)                          {}
+
+func TestGoesOnFromTheFirstReleaseInALogWithAByteOrderMark(t *testing.T) {
+	// The first release gave this state after the first two lines.
+	const state = `{"version":1,"streams":[{"family":"klog","learnt":{"clock":{"latest":"2026-03-14T09:00:01Z"},` +
+		`"service":"kube-apiserver"},"through":{"offset":119,"lines":1},"open":[{"offset":0,"lines":0}]}]}`
+	const log = "\ufeff" + `I0314 09:00:01.000000       1 trace.go:236] Trace[1]: "Get" url:/a (14-Mar-2025 09:00:00.000) (total time: 1000ms):
+Trace[1]: ---"About to write a response" 999ms (09:00:00.999)
+Trace[1]: [1s] [1s] END
+F0314 09:00:02.000000       1 server.go:1] stop
+`
+	src := converter.Source{Name: "log", Resume: &converter.Checkpoint{State: []byte(state)}}
+	r := convertSources(t, converter.Options{Year: 2026, Zone: time.UTC}, []converter.Source{src}, []string{log})
+	expect(t, "the block is incomplete", r.block(t, 1).Incomplete, false)
+	expect(t, "traces", len(r.traces), 2)
+}

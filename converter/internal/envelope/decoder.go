@@ -20,9 +20,9 @@ type Decoder struct {
 	// restart is the last place at which the Decoder remembered nothing but its State.
 	restart Position
 
-	// input is nil if the Decoder began in the middle, where there is no byte order mark.
+	// input is nil if bytes are taken as they are, as in the middle of an input.
 	input io.WriteCloser
-	// decoded is true if there was one, so that offsets in the text are not the input's.
+	// decoded is true if there was a byte order mark, so that offsets in the text are not the input's.
 	decoded bool
 
 	top      []byte // the start of the input, until it has been surveyed
@@ -59,6 +59,8 @@ type State struct {
 	Unordered bool `json:"unordered,omitempty"`
 	// OneLine is true if the whole log stands on one line.
 	OneLine bool `json:"one_line,omitempty"`
+	// KeepOffsets has the input read as it is, even if it has a byte order mark.
+	KeepOffsets bool `json:"-"`
 }
 
 // Stats counts what a Decoder has read.
@@ -79,7 +81,7 @@ func NewDecoder(from Position, state State, emit func(*Line)) *Decoder {
 	d := &Decoder{emit: emit, at: from, restart: from, atStart: from.Offset == 0}
 	if from.Offset > 0 {
 		d.settle(state)
-	} else {
+	} else if !state.KeepOffsets {
 		d.input = newBytesWriter(d)
 	}
 	return d

@@ -98,3 +98,21 @@ func TestAnAuditLogIsOnItsServersMachine(t *testing.T) {
 		t.Errorf("the audit logs are at %+v and %+v", *logs[2], *logs[3])
 	}
 }
+
+// FuzzFind checks that any paths give every log a machine, and that a given name stays.
+func FuzzFind(f *testing.F) {
+	f.Add("a/cp-1/apiserver.log a/cp-1/etcd.log b/cp-1/apiserver.log etcd-cp-2.log /audit.log", uint8(1))
+	f.Fuzz(func(t *testing.T, paths string, roleShift uint8) {
+		roles := []string{"kube-apiserver", "etcd", "", "audit"}
+		logs := []*Log{{Path: "given.log", Role: "etcd", Node: "given"}}
+		for i, path := range strings.Fields(paths) {
+			logs = append(logs, &Log{Path: path, Role: roles[(i+int(roleShift))%len(roles)]})
+		}
+		Find(logs)
+		for _, l := range logs {
+			if l.Machine == "" || logs[0].Node != "given" {
+				t.Fatalf("got %+v, and %+v", l, logs[0])
+			}
+		}
+	})
+}

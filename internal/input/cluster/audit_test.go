@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -134,4 +136,18 @@ func TestAuditLogsThatAreNotAskedFor(t *testing.T) {
 			t.Errorf("%s: %d failed; missing %s; requests %q", path, failed, missing, api.requests)
 		}
 	}
+}
+
+// FuzzSkipOlder checks that, whatever a node serves, only whole lines are skipped.
+func FuzzSkipOlder(f *testing.F) {
+	f.Add(`{"stageTimestamp":"2025-03-14T08:00:00Z"}`+"\n"+`{"stageTimestamp":"2025-03-14T10:00:00Z"}`, false)
+	f.Fuzz(func(t *testing.T, text string, midLine bool) {
+		lines := bufio.NewReaderSize(strings.NewReader(text), 64)
+		_, err := skipOlder(lines, since, midLine)
+		rest, _ := io.ReadAll(lines)
+		startsAtLine := len(rest) == 0 || strings.HasSuffix("\n"+text, "\n"+string(rest))
+		if err != nil || !startsAtLine {
+			t.Fatalf("%q is left, with the error %v", rest, err)
+		}
+	})
 }

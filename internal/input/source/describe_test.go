@@ -96,3 +96,15 @@ func TestResourceFromPath(t *testing.T) {
 		}
 	}
 }
+
+func FuzzDescribe(f *testing.F) {
+	f.Add(podDir + "0.log.20250314-092654.gz")
+	f.Add(gatherDir + "rotated/1.log.20250315-092654")
+	f.Add("nodes/cp1/pods" + podDir[len("/var/log/pods"):] + "audit/audit-2025-03-14T09-26-54.000.log")
+	f.Add("config/pod/shop/logs/cart-0/cart_previous.log")
+	f.Fuzz(func(t *testing.T, name string) {
+		if src := NewNamer([]string{name}).Describe(name); src.Name != name || src.Log == "" {
+			t.Fatalf("got %+v", src)
+		}
+	})
+}

@@ -316,6 +316,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 		f.Add(seed[:len(seed)*2/3])
 	}
+	f.Add(st.Tar(st.File{Name: ManifestName, Data: []byte(`{"klogspan_bundle":1,"versions":{"a":"v1.33.4"}}`)}, file))
 	defer func(old int64) { freeBytes = old }(freeBytes)
 	freeBytes = 1 << 20
 	f.Fuzz(func(t *testing.T, data []byte) {
