@@ -74,8 +74,8 @@ func readCheckpoint(src Source) (stored, error) {
 		}
 	}
 	// The first release also counted offsets in UTF-8 that has a byte order mark.
-	s.Envelope.KeepOffsets = slices.ContainsFunc(s.Streams, func(stream storedStream) bool {
-		return stream.Through != nil && stream.Through.Offset > 0
+	s.Envelope.KeepOffsets = slices.ContainsFunc(s.Lanes, func(lane storedLane) bool {
+		return lane.Through != nil && lane.Through.Offset > 0
 	})
 	s.position = envelope.Position{Offset: src.Resume.Offset, Lines: s.Lines}
 	return s, nil

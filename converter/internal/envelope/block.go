@@ -19,6 +19,7 @@ type openBlock struct {
 func (d *Decoder) traceLine(line, token, body []byte, c *context) {
 	if d.gap.isInsideBlock(token, body) {
 		d.gap.indent()
+		d.restart = d.gap.restart // A new Decoder needs the line before the gap to read it so.
 	}
 	d.closeGap()
 	d.followBlock(token, body, c)

@@ -127,8 +127,8 @@ func FuzzPassword(f *testing.F) {
 	f.Add("12/", "@3")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		password := before + "PLANTED" + after
-		if strings.Contains(password, " ") || strings.Contains(password, "/api") {
-			t.Skip("a space ends a URL, and /api makes a host of the user")
+		if strings.Contains(password, " ") || strings.Contains(password, "/api") || strings.Contains(":"+password, "://") {
+			t.Skip("a space ends a URL, /api makes a host of the user, and :// begins another")
 		}
 		for _, format := range []string{"https://bob:%s@proxy:3128/a", "postgres://k3s:%s@db/k3s", "k3s:%s@tcp(db)/k3s"} {
 			if got := Text(fmt.Sprintf(format, password)); strings.Contains(got, "PLANTED") {
