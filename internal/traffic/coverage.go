@@ -60,14 +60,14 @@ func (s *Store) Coverage() []string {
 // UncountedServers returns how many apiservers have a log among logs, and no
 // requests in the Store.
 func UncountedServers(s *Store, logs []spans.Log) int {
-	isCounted, unplaced := map[int]bool{}, 0
+	isCounted := map[int]bool{}
 	for _, log := range logs {
 		if _, has := s.logs[log.Process]; !has {
 			continue
 		}
 		isCounted[log.Process], isCounted[log.Server] = true, true
 		if log.Kind == spans.LogAudit && log.Server == 0 {
-			unplaced++ // it may be any server's
+			return 0 // it may be any server's
 		}
 	}
 	n := 0
@@ -76,9 +76,6 @@ func UncountedServers(s *Store, logs []spans.Log) int {
 		if log.Kind == spans.LogKlog && service.AsString() == k8s.ServiceAPIServer && !isCounted[log.Process] {
 			n++
 		}
-	}
-	if unplaced > 0 {
-		return 0
 	}
 	return n
 }

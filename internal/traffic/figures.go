@@ -31,9 +31,6 @@ func (f *Figures) Merge(other Figures) {
 	f.Max = max(f.Max, other.Max)
 }
 
-// Mean returns the mean latency, or 0 if there is none.
-func (f Figures) Mean() time.Duration { return f.Sum / time.Duration(max(1, f.Timed)) }
-
 func (f *Figures) addLatency(took time.Duration) {
 	f.Timed++
 	f.Sum += took

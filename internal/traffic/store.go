@@ -36,7 +36,8 @@ type Store struct {
 	logs           map[int]Log
 	// first and last are the earliest and latest seconds with a request, in Unix time.
 	first, last int64
-	folded      bool
+	// folded is true once any name has been replaced by Others.
+	folded bool
 
 	// These are room for Add. A cell of byStatus has a status as its key.
 	row      cell
@@ -136,9 +137,6 @@ func (s *Store) Logs() []Log {
 	}
 	return slices.SortedFunc(maps.Values(s.logs), func(a, b Log) int { return a.Process - b.Process })
 }
-
-// Folded reports whether any name has been replaced by Others.
-func (s *Store) Folded() bool { return s != nil && s.folded }
 
 // Cells yields the cells whose buckets overlap the time from start up to end,
 // oldest first. A zero time sets no limit. The Store must not change meanwhile.

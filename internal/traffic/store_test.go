@@ -135,7 +135,7 @@ func TestOnlyTheRarestNamesOfTheMostVariedFieldAreFolded(t *testing.T) {
 		if users["steady"] != n/100 || varied == Namespace && users["scanner"] != n {
 			t.Errorf("by %s: steady has %d, and scanner %d", varied, users["steady"], users["scanner"])
 		}
-		if len(rows) > MostKinds || rows[Others] < n-MostKinds || !s.Folded() || NewTable(&s, Query{}).Total.Count != n+n/100 {
+		if len(rows) > MostKinds || rows[Others] < n-MostKinds || !s.folded || NewTable(&s, Query{}).Total.Count != n+n/100 {
 			t.Errorf("by %s: there are %d rows, and %d requests were folded", varied, len(rows), rows[Others])
 		}
 	}

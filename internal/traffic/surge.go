@@ -11,9 +11,9 @@ type Surge struct {
 	Start, End time.Time
 	// PerSecond is its mean rate, and Usual the lower quartile of all the time.
 	PerSecond, Usual float64
-	// Client sent the largest Share of its requests, and Request is what it sent most of.
-	Client, Request string
-	Share           float64
+	// Client sent the largest Share of its requests.
+	Client string
+	Share  float64
 }
 
 const (
@@ -55,10 +55,9 @@ func FindSurge(s *Store, q Query) *Surge {
 		return nil
 	}
 	sender := clients.Rows[0]
-	request, _ := Commonest(s, q.Within(sender), Request)
 	return &Surge{
 		Start: clients.Start, End: clients.End, PerSecond: clients.Total.PerSecond, Usual: usual,
-		Client: sender.Values[0], Request: request, Share: float64(sender.Count) / float64(clients.Total.Count),
+		Client: sender.Values[0], Share: float64(sender.Count) / float64(clients.Total.Count),
 	}
 }
 

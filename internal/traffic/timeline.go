@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/klogspan/klogspan/spans"
 )
@@ -11,6 +12,15 @@ import (
 // widths are the lengths that a bucket can have, in seconds. Each divides the
 // next, so buckets merge without being cut. The last is about three years.
 var widths = [...]int64{1, 5, 15, 60, 300, 900, 3600, 6 * 3600, 86400, 8 * 86400, 64 * 86400, 1024 * 86400}
+
+// Widths returns the lengths that a bucket can have, shortest first.
+func Widths() []time.Duration {
+	list := make([]time.Duration, len(widths))
+	for i, seconds := range widths {
+		list[i] = time.Duration(seconds) * time.Second
+	}
+	return list
+}
 
 // A timeline is a series of buckets that get wider with age.
 type timeline struct {
@@ -167,12 +177,11 @@ func (t *timeline) widen() bool {
 	for _, b := range t.buckets {
 		level := t.levelAt(b.start)
 		start := roundDown(b.start, level)
-		switch n := len(merged); {
-		case n > 0 && merged[n-1].start == start:
+		if n := len(merged); n > 0 && merged[n-1].start == start {
 			merged[n-1].cells = append(merged[n-1].cells, b.cells...)
 			b.cells = nil
 			changed = append(changed, merged[n-1])
-		default:
+		} else {
 			b.start, b.level = start, level
 			merged = append(merged, b)
 		}

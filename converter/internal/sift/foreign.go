@@ -89,15 +89,21 @@ func (s *Sifter) keepLease(lease []byte, at time.Time) bool {
 	return true
 }
 
-// addHostLine takes a line of systemd's or the kernel's. They do not make an input a log.
+// addHostLine takes a line of systemd's or the kernel's. Only one that shows
+// a fault of the control plane makes an input a log.
 func (s *Sifter) addHostLine(text []byte) {
 	severity, matches := severityBySign(k8s.Systemd, string(text))
 	if !matches {
 		return
 	}
-	if r, isDated := s.recordOfJournal(record.Foreign, Klog); isDated {
-		r.Severity, r.Program = severity, k8s.Systemd
-		s.keep(&r, text)
+	r, isDated := s.recordOfJournal(record.Foreign, Klog)
+	if !isDated {
+		return
+	}
+	r.Severity, r.Program = severity, k8s.Systemd
+	s.keep(&r, text)
+	if severity == 'W' {
+		s.Counts.Klog++
 	}
 }
 

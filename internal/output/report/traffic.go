@@ -23,10 +23,7 @@ const (
 
 // steps are the widths that a tally's buckets can have. They are those of
 // traffic.Store, so that none of its buckets is cut.
-var steps = []time.Duration{
-	time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute,
-	time.Hour, 6 * time.Hour, 24 * time.Hour, 8 * 24 * time.Hour, 64 * 24 * time.Hour, 1024 * 24 * time.Hour,
-}
+var steps = traffic.Widths()
 
 // A grouping names the series of a cell, or reports false to leave the cell out.
 type grouping func(traffic.Cell) (seriesName, bool)

@@ -136,9 +136,13 @@ func (e *Event) readMessage(status []byte) {
 }
 
 func (e *Event) readAnnotations(object []byte) {
+	const usualLayers = 8
 	for key, value := range rawjson.Members(object) {
 		key = rawjson.Unescape(key)
 		if isWanted(key) && !isCutString(value) {
+			if e.Annotations == nil {
+				e.Annotations = make([]annotation, 0, usualLayers)
+			}
 			e.Annotations = append(e.Annotations, annotation{string(key), text(value)})
 		}
 	}

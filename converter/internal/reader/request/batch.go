@@ -109,15 +109,18 @@ func (b *Batch) kindOf(encoded string) *spans.RequestKind {
 // Hash gives the same number for the same text in every run, so that a sample
 // chosen by it is the same too.
 func Hash(text []byte) uint64 {
-	mix := func(hash, word uint64) uint64 {
-		high, low := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
-		return high ^ low
-	}
 	hash := mix(0xbf58476d1ce4e5b9, uint64(len(text)))
 	for ; len(text) >= 8; text = text[8:] {
 		hash = mix(hash, binary.LittleEndian.Uint64(text))
 	}
-	var last [8]byte
-	copy(last[:], text)
-	return mix(mix(hash, binary.LittleEndian.Uint64(last[:])), 0)
+	var last uint64
+	for i, c := range text {
+		last |= uint64(c) << (8 * i)
+	}
+	return mix(mix(hash, last), 0)
+}
+
+func mix(hash, word uint64) uint64 {
+	high, low := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
+	return high ^ low
 }

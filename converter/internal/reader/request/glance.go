@@ -1,6 +1,7 @@
 package request
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
@@ -148,32 +149,46 @@ func (g *Glance) AtEvent(e *Event) {
 // AtHTTPLog takes an httplog message, and reports whether it could be read. From
 // 1.22 its keys come in this order, and other forms take a full parse.
 func (g *Glance) AtHTTPLog(text []byte) bool {
-	const latency, ending = `" latency="`, " resp=200"
-	// The URI is escaped, so it holds no space that could start a false key.
-	c := cursor(klog.After(text, latency))
-	*g = Glance{asked: text[:len(text)-len(c)]}
-	g.Took = duration(c.upToQuote())
-	isUsual := hasPrefix(text, structuredLead+`verb="`) && c.skip(` userAgent="`)
-	if isUsual {
-		g.Agent = c.restOfString()
-		isUsual = c.skip(` audit-ID="`)
-	}
-	if isUsual {
-		g.AuditID = c.restOfString()
-		isUsual = c.skip(` srcIP="`)
-		g.Address = c.upToQuote()
-	}
-	if c.skip(` apf_pl="`) {
-		g.PriorityLevel = c.upToQuote()
-	}
-	if tail := c[max(0, len(c)-len(ending)):]; hasPrefix(tail, " resp=") {
-		g.Status = status(tail[len(" resp="):])
-	}
-	if isUsual && g.Status != 0 {
+	if g.atUsualHTTPLog(text) {
 		return g.Took != Untimed
 	}
 	g.atPairs(parseHTTPLog(string(text)))
 	return g.isReadable()
+}
+
+// atUsualHTTPLog reads:
+//
+//	"HTTP" verb="GET" URI="/api" latency="1.5ms" userAgent="k" audit-ID="…" srcIP="…" apf_pl="…" … resp=200
+func (g *Glance) atUsualHTTPLog(text []byte) bool {
+	const ending = " resp=200"
+	// The URI is escaped, so it holds no space that could start a false key.
+	rest := klog.After(text, `" latency="`)
+	*g = Glance{asked: text[:len(text)-len(rest)]}
+	latency, rest, hasAgent := cutValue(rest, `" userAgent="`)
+	agent, rest, hasID := cutValue(rest, `" audit-ID="`)
+	id, rest, hasAddress := cutValue(rest, `" srcIP="`)
+	address, rest, hasLevel := cutValue(rest, `" apf_pl="`)
+	if hasLevel {
+		g.PriorityLevel = klog.UpTo(rest, '"')
+	}
+	if tail := rest[max(0, len(rest)-len(ending)):]; hasPrefix(tail, " resp=") {
+		g.Status = status(tail[len(" resp="):])
+	}
+	g.Took, g.Agent, g.AuditID, g.Address = duration(latency), agent, id, address
+	return hasPrefix(text, structuredLead+`verb="`) && hasAgent && hasID && hasAddress && g.Status != 0
+}
+
+// cutValue returns the rest of a quoted value, and what follows next, which
+// begins with its closing quote mark. A value that ends in an escape takes a full parse.
+func cutValue(text []byte, next string) (value, rest []byte, found bool) {
+	end := bytes.IndexByte(text, '"')
+	if end < 0 || end > 0 && text[end-1] == '\\' {
+		return nil, nil, false
+	}
+	if !hasPrefix(text[end:], next) {
+		return text[:end], text[end:], false
+	}
+	return text[:end], text[end+len(next):], true
 }
 
 // atHTTPLogNames takes the rest of a line that AtHTTPLog found usual.
@@ -252,25 +267,6 @@ func (c *cursor) quoted(lead string) []byte {
 	}
 	*c = rest[n:]
 	return rawjson.Unescape(rest[1 : n-1])
-}
-
-// upToQuote returns the rest of a string that can hold no quote mark, and passes its end.
-func (c *cursor) upToQuote() []byte {
-	text := klog.UpTo(*c, '"')
-	*c = (*c)[min(len(*c), len(text)+1):]
-	return text
-}
-
-// restOfString is upToQuote for a string that may hold escaped ones, which it leaves so.
-func (c *cursor) restOfString() []byte {
-	start := *c
-	text := c.upToQuote()
-	if len(text) == 0 || text[len(text)-1] != '\\' {
-		return text
-	}
-	n := rawjson.StringLen(append([]byte(`"`), start...)) - 1
-	*c = start[n:]
-	return start[:n-1]
 }
 
 // find returns the text of the first string that opens at the end of lead, or nil.

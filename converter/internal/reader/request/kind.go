@@ -43,7 +43,7 @@ var kindSeed = maphash.MakeSeed()
 
 // Of returns the kind of a request, or nil if it is an audit event that takes ReadAudit.
 func (k *Kinds) Of(g *Glance) *Kind {
-	hash := k.hashOf(g)
+	hash := g.hashOfKind()
 	if kind := k.byLine[hash]; kind != nil {
 		return kind
 	}
@@ -70,23 +70,26 @@ func (k *Kinds) Of(g *Glance) *Kind {
 	return kind
 }
 
-func (k *Kinds) hashOf(g *Glance) uint64 {
+// hashOfKind covers all that appendKind would copy.
+func (g *Glance) hashOfKind() uint64 {
 	hash := uint64(g.Status)
-	if g.head != nil {
-		return hash ^ maphash.Bytes(kindSeed, g.head)
+	add := func(text []byte) { hash = mix(hash, maphash.Bytes(kindSeed, text)) }
+	switch {
+	case g.head != nil:
+		add(g.head)
+		return hash
+	case g.asked != nil:
+		add(g.asked)
+	default:
+		add(g.Verb)
+		add(g.URI)
+		add(g.User)
+		hash ^= uint64(g.flags())
 	}
-	if g.Upgraded {
-		hash |= 1 << 62
-	}
-	if g.NoQuery {
-		hash |= 1 << 63
-	}
-	b := appendText(k.text[:0], g.asked)
-	if g.asked == nil {
-		b = appendText(appendText(appendText(b, g.Verb), g.URI), g.User)
-	}
-	k.text = appendText(appendText(appendText(b, g.Agent), g.PriorityLevel), withoutPort(g.Address))
-	return hash ^ maphash.Bytes(kindSeed, k.text)
+	add(g.Agent)
+	add(g.PriorityLevel)
+	add(withoutPort(g.Address))
+	return hash
 }
 
 // longestName bounds each text of a kind, since clients choose most of them.
@@ -106,18 +109,12 @@ func (g *Glance) appendKind(b []byte) []byte {
 	path := klog.UpTo(g.URI, '?')
 	var p pathParts[[]byte]
 	p.split(path)
-	flags := flagsOfQuery(g.URI[min(len(g.URI), len(path)+1):])
+	flags := g.flags() | flagsOfQuery(g.URI[min(len(g.URI), len(path)+1):])
 	if len(p.name) > 0 {
 		flags |= hasName
 	}
 	if p.watch {
 		flags |= hasWatch
-	}
-	if g.NoQuery {
-		flags |= hasLimit // it may have one
-	}
-	if g.Upgraded {
-		flags |= isUpgraded
 	}
 	if hasPrefix(path, "/debug/pprof/") {
 		flags |= isProfile
@@ -131,6 +128,16 @@ func (g *Glance) appendKind(b []byte) []byte {
 		b = appendText(b, name[:min(len(name), longestName)])
 	}
 	return b
+}
+
+func (g *Glance) flags() (flags byte) {
+	if g.NoQuery {
+		flags |= hasLimit // it may have one
+	}
+	if g.Upgraded {
+		flags |= isUpgraded
+	}
+	return flags
 }
 
 func flagsOfQuery(query []byte) (flags byte) {
@@ -156,11 +163,12 @@ func flagsOfQuery(query []byte) (flags byte) {
 
 // withoutPort takes the port off 192.0.2.1:50122 and [2001:db8::1]:50122.
 func withoutPort(address []byte) []byte {
-	switch {
-	case hasPrefix(address, "["):
+	if hasPrefix(address, "[") {
 		return klog.UpTo(address[1:], ']')
-	case bytes.IndexByte(address, '.') >= 0 && address[0] != ':':
-		return klog.UpTo(address, ':')
+	}
+	// An IPv6 address with no port has its first colon by the fifth byte.
+	if colon := bytes.IndexByte(address, ':'); colon >= len("0.0.0.0") {
+		return address[:colon]
 	}
 	return address
 }

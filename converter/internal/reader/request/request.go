@@ -89,15 +89,3 @@ func status(text []byte) int {
 	}
 	return 0
 }
-
-// digits returns the number that text spells, or -1 if it holds anything but digits.
-func digits(text []byte) int {
-	n := 0
-	for _, c := range text {
-		if c-'0' > 9 {
-			return -1
-		}
-		n = n*10 + int(c-'0')
-	}
-	return n
-}

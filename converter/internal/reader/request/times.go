@@ -1,7 +1,6 @@
 package request
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/klog"
@@ -51,21 +50,16 @@ func (c *Clock) read(text []byte) (nanos int64, ok bool) {
 
 // duration reads what time.Duration prints, and returns Untimed for anything else.
 func duration(text []byte) time.Duration {
-	// time.ParseDuration would take a copy, and nearly all lengths are in these two units.
-	number, unit := bytes.TrimSuffix(text, []byte("ms")), time.Millisecond
-	if len(number) == len(text) {
-		number, unit = bytes.TrimSuffix(text, []byte("µs")), time.Microsecond
-	}
-	if len(number) < len(text) && len(number) <= len("999.999999") {
-		wholeText := klog.UpTo(number, '.')
-		fractionText := number[min(len(number), len(wholeText)+1):]
-		whole, fraction := digits(wholeText), digits(fractionText)
-		if whole > 0 && fraction >= 0 {
-			scale := unit
-			for range fractionText {
-				scale /= 10
-			}
-			return time.Duration(whole)*unit + time.Duration(fraction)*scale
+	// time.ParseDuration would take a copy, and nearly all lengths are like 12.5ms or 431.238µs.
+	whole, rest := cutDigits(text)
+	if hasPrefix(rest, ".") && len(text) <= len("999.999999ms") {
+		fraction, unit := cutDigits(rest[1:])
+		places := len(rest) - len(".") - len(unit)
+		switch {
+		case string(unit) == "ms" && 0 < places && places <= 6:
+			return time.Duration(whole)*time.Millisecond + time.Duration(fraction*powersOfTen[6-places])
+		case string(unit) == "µs" && 0 < places && places <= 3:
+			return time.Duration(whole)*time.Microsecond + time.Duration(fraction*powersOfTen[3-places])
 		}
 	}
 	took, err := time.ParseDuration(string(text))
@@ -73,4 +67,26 @@ func duration(text []byte) time.Duration {
 		return Untimed
 	}
 	return took
+}
+
+var powersOfTen = [...]int{1, 10, 100, 1000, 10_000, 100_000}
+
+// cutDigits returns the number that starts text, and what follows it.
+func cutDigits(text []byte) (n int, rest []byte) {
+	for i, c := range text {
+		if c-'0' > 9 {
+			return n, text[i:]
+		}
+		n = n*10 + int(c-'0')
+	}
+	return n, nil
+}
+
+// digits returns the number that text spells, or -1 if it holds anything but digits.
+func digits(text []byte) int {
+	n, rest := cutDigits(text)
+	if len(rest) > 0 {
+		return -1
+	}
+	return n
 }
