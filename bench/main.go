@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 type bench struct {
@@ -77,9 +78,11 @@ func (b *bench) measure(rows []row) (err error) {
 	defer b.receiver.stop()
 	b.heading()
 	for _, r := range rows {
+		start := time.Now()
 		if rowErr := r.run(b); rowErr != nil {
 			err = errors.Join(err, fmt.Errorf("row %s: %w", r.name, rowErr))
 		}
+		log.Printf("row %s took %s", r.name, time.Since(start).Round(time.Second))
 	}
 	return err
 }

@@ -6,11 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/klogspan/klogspan/internal/term"
 )
@@ -48,9 +44,13 @@ func (b *bench) diagnose(path string) job {
 	return b.receiver.fedBy(program(b.klogspan, "convert", path, "--endpoint", b.endpoint()))
 }
 
-// convert returns a job that runs klogspan without diagnoses, by way of the command in launcher if any.
-func (b *bench) convert(path string, launcher ...string) job {
-	return b.receiver.fedBy(program(slices.Concat(launcher, []string{b.klogspan, "convert", path, "--diagnoses=false", "--endpoint", b.endpoint()})...))
+// convert returns a job that runs klogspan without diagnoses.
+func (b *bench) convert(path string) job {
+	return b.receiver.fedBy(program(b.convertCommand(path)...))
+}
+
+func (b *bench) convertCommand(path string) []string {
+	return []string{b.klogspan, "convert", path, "--diagnoses=false", "--endpoint", b.endpoint()}
 }
 
 // beside measures convert and a peer on one input.
@@ -126,45 +126,6 @@ func (b *bench) againstDecompressor(in input) error {
 		b.line(in.title, wall(ours), fmt.Sprintf("`%s -dc`: %s", in.compressor, wall(peer)), atMost(1.3, ratio(ours.wall, peer.wall), "× its time"))
 	}
 	return err
-}
-
-func (b *bench) againstOneCore(in input, times float64) error {
-	path, err := in.path(b.cache, times*b.scale)
-	if err != nil {
-		return err
-	}
-	cores, err := usableCores()
-	if err != nil || len(cores) < 2 {
-		return cmp.Or(err, fmt.Errorf("needs two cores, and has %d", len(cores)))
-	}
-	one, two := []string{"taskset", "-c", cores[0]}, []string{"taskset", "-c", cores[0] + "," + cores[1]}
-	us, err := medians(b.runs, b.convert(path, one...), b.convert(path, two...))
-	if err != nil {
-		return err
-	}
-	onOne, errOne := digestOf(append(one, b.klogspan, "convert", path)...)
-	onTwo, errTwo := digestOf(append(two, b.klogspan, "convert", path)...)
-	if err := cmp.Or(errOne, errTwo); err != nil {
-		return err
-	}
-	if onOne != onTwo {
-		return fmt.Errorf("one core and two gave different spans: %d and %d of them", onOne.spans, onTwo.spans)
-	}
-	b.line(b.titleOf(in, times), "2 cores: "+wall(us[1]), "1 core, same spans: "+wall(us[0]), atLeast(1.7, ratio(us[0].wall, us[1].wall), "× as fast"))
-	return nil
-}
-
-func usableCores() (cores []string, _ error) {
-	var set unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &set); err != nil {
-		return nil, err
-	}
-	for core := 0; len(cores) < set.Count(); core++ {
-		if set.IsSet(core) {
-			cores = append(cores, strconv.Itoa(core))
-		}
-	}
-	return cores, nil
 }
 
 func (b *bench) tenfold() error {

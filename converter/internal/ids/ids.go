@@ -18,12 +18,13 @@ import (
 func FromText(parts ...string) (trace.TraceID, trace.SpanID) {
 	text := make([]byte, 0, 256)
 	for _, part := range parts {
+		from := 0
 		for i := range len(part) {
-			if part[i] > ' ' {
-				text = append(text, part[i])
+			if part[i] <= ' ' {
+				text, from = append(text, part[from:i]...), i+1
 			}
 		}
-		text = append(text, 0)
+		text = append(append(text, part[from:]...), 0)
 	}
 	sum := sha256.Sum256(text)
 	return trace.TraceID(sum[:16]), trace.SpanID(sum[16:24])

@@ -123,17 +123,23 @@ func Later(a, b time.Time) time.Time {
 
 // Add gives s an attribute, unless the value is empty or s has that key.
 func Add(s *spans.Span, key attribute.Key, value string) {
-	if value != "" {
-		AddValue(s, key.String(value))
+	if value != "" && !has(s, key) {
+		s.Attributes = append(s.Attributes, key.String(value))
 	}
 }
 
 // AddValue gives s an attribute, unless it has that key.
 func AddValue(s *spans.Span, kv attribute.KeyValue) {
+	if !has(s, kv.Key) {
+		s.Attributes = append(s.Attributes, kv)
+	}
+}
+
+func has(s *spans.Span, key attribute.Key) bool {
 	for i := range s.Attributes {
-		if s.Attributes[i].Key == kv.Key {
-			return
+		if s.Attributes[i].Key == key {
+			return true
 		}
 	}
-	s.Attributes = append(s.Attributes, kv)
+	return false
 }

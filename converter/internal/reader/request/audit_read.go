@@ -99,26 +99,26 @@ func isCutString(value []byte) bool {
 func (e *Event) readMember(key, value []byte) {
 	switch string(key) {
 	case "auditID":
-		e.AuditID = text(value)
+		e.AuditID = e.text(value)
 	case "stage":
-		e.Stage = text(value)
+		e.Stage = e.text(value)
 	case "requestURI":
-		e.RequestURI = text(value)
+		e.RequestURI = e.text(value)
 	case "verb":
-		e.Verb = text(value)
+		e.Verb = e.text(value)
 	case "user":
-		e.User = text(member(value, "username"))
+		e.User = e.text(member(value, "username"))
 	case "impersonatedUser":
-		e.Impersonated = text(member(value, "username"))
+		e.Impersonated = e.text(member(value, "username"))
 	case "sourceIPs":
 		for address := range rawjson.Elements(value) {
-			e.SourceIP = text(address)
+			e.SourceIP = e.text(address)
 			break
 		}
 	case "userAgent":
-		e.UserAgent = text(value)
+		e.UserAgent = e.text(value)
 	case "objectRef":
-		e.ObjectName = text(member(value, "name"))
+		e.ObjectName = e.text(member(value, "name"))
 	case "responseStatus":
 		e.Code = looseNumber(member(value, "code"))
 		e.readMessage(value)
@@ -131,7 +131,7 @@ func (e *Event) readMember(key, value []byte) {
 // object that was sent.
 func (e *Event) readMessage(status []byte) {
 	if e.Code >= 500 {
-		e.Message = text(member(status, "message"))
+		e.Message = e.text(member(status, "message"))
 	}
 }
 
@@ -143,7 +143,7 @@ func (e *Event) readAnnotations(object []byte) {
 			if e.Annotations == nil {
 				e.Annotations = make([]annotation, 0, usualLayers)
 			}
-			e.Annotations = append(e.Annotations, annotation{string(key), text(value)})
+			e.Annotations = append(e.Annotations, annotation{e.keep(key), e.text(value)})
 		}
 	}
 	slices.SortFunc(e.Annotations, func(a, b annotation) int { return strings.Compare(a.key, b.key) })
@@ -168,6 +168,20 @@ func member(object []byte, wanted string) []byte {
 		}
 	}
 	return nil
+}
+
+// text is the function of that name, for what the event keeps.
+func (e *Event) text(value []byte) string { return e.keep(rawjson.Plain(value)) }
+
+// keep copies text. An event's texts share one allocation, as there are some twenty.
+func (e *Event) keep(text []byte) string {
+	const usualSize = 640
+	if e.room.Cap() == 0 {
+		e.room.Grow(usualSize)
+	}
+	start := e.room.Len()
+	e.room.Write(text)
+	return e.room.String()[start:]
 }
 
 func text(value []byte) string { return string(rawjson.Plain(value)) }

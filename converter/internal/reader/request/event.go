@@ -3,6 +3,7 @@ package request
 import (
 	"encoding/binary"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/rawjson"
@@ -28,6 +29,8 @@ type Event struct {
 	Cut bool
 	// noQuery is true if the log leaves out every URL's query.
 	noQuery bool
+	// room holds the texts above while the event is read.
+	room strings.Builder
 }
 
 type annotation struct{ key, value string }

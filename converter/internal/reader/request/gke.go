@@ -38,7 +38,7 @@ func readCloudAuditEntry(line []byte) (*Event, error) {
 		case "labels":
 			e.readAnnotations(value)
 		case "operation":
-			e.AuditID = text(member(value, "id"))
+			e.AuditID = e.text(member(value, "id"))
 			// A watch or an exec has one entry as it begins, and one as it ends.
 			if text(member(value, "first")) == "true" && text(member(value, "last")) != "true" {
 				return nil, nil
@@ -68,9 +68,9 @@ func (e *Event) readPayload(payload []byte) {
 		case "resourceName":
 			resource = text(value)
 		case "authenticationInfo":
-			e.User = text(member(value, "principalEmail"))
+			e.User = e.text(member(value, "principalEmail"))
 		case "requestMetadata":
-			e.SourceIP, e.UserAgent = text(member(value, "callerIp")), text(member(value, "callerSuppliedUserAgent"))
+			e.SourceIP, e.UserAgent = e.text(member(value, "callerIp")), e.text(member(value, "callerSuppliedUserAgent"))
 		case "status":
 			e.Code = 0
 			if code := looseNumber(member(value, "code")); code < len(httpStatus) {

@@ -204,6 +204,10 @@ func TestKinds(t *testing.T) {
 
 func FuzzRequestLines(f *testing.F) {
 	f.Add([]byte(`"HTTP" verb="GET" URI="/api/v1/pods?limit=1" latency="1.5s" userAgent="k" srcIP="[::1]:5" resp=200`))
+	f.Add([]byte(`"HTTP" verb="GET" URI="/api" latency="1.5ms" userAgent="a \"b\"" audit-ID="1" srcIP="192.0.2.1:5" apf_pl="exempt" resp=200`))
+	for _, length := range []string{"431.238µs", "999.999999ms", "12.5ms", "7ms", "1.2345µs"} {
+		f.Add([]byte(length))
+	}
 	f.Add([]byte(`GET /api/v1/pods: (741.3ms) hijacked [k 192.0.2.17:50122]`))
 	f.Add([]byte(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1","stage":"ResponseComplete","requestURI":"/?a=b","verb":"get","user":{},` +
 		`"responseStatus":{"code":500},"requestReceivedTimestamp":"2025-01-01T00:00:00.000000Z","stageTimestamp":"2025-01-01T00:00:01.000000Z"}`))
@@ -220,6 +224,9 @@ func FuzzRequestLines(f *testing.F) {
 				w.Add(&g, kind, Hash(g.AuditID), 0)
 				added++
 			}
+		}
+		if want, err := time.ParseDuration(string(line)); err == nil && want >= 0 && duration(line) != want {
+			t.Fatalf("read %v, want %v", duration(line), want)
 		}
 		filter := Filter{Slow: time.Second}
 		if IsHTTPLog(line) {
