@@ -21,7 +21,7 @@ type Slice struct {
 // each instant goes to the most specific span that covers it.
 func Breakdown(root *spans.Span) []Slice {
 	var out []Slice
-	sweep(root, func(from, to time.Duration, s *spans.Span) {
+	Sweep(root, func(from, to time.Duration, s *spans.Span) {
 		if last := len(out) - 1; last >= 0 && out[last].Span == s {
 			out[last].End = root.Start.Add(to)
 			return
@@ -41,8 +41,9 @@ type claim struct {
 	span     *spans.Span
 }
 
-// sweep visits the intervals between the edges of spans, each with its best claim.
-func sweep(root *spans.Span, visit func(from, to time.Duration, s *spans.Span)) {
+// Sweep visits the intervals between the edges of spans, counted from the start of
+// the root, each with the span that best accounts for it, or nil.
+func Sweep(root *spans.Span, visit func(from, to time.Duration, s *spans.Span)) {
 	claims := appendClaims(make([]claim, 0, 16), root.Start, nil, root)
 	edges := append(make([]time.Duration, 0, 34), 0, root.Duration())
 	for _, c := range claims {
@@ -138,7 +139,7 @@ const usualClasses = 8
 
 // timesOf appends the time of each class to total.
 func timesOf(root *spans.Span, total classTimes) classTimes {
-	sweep(root, func(from, to time.Duration, s *spans.Span) {
+	Sweep(root, func(from, to time.Duration, s *spans.Span) {
 		if s != nil {
 			total = total.add(s.Class, to-from)
 		}

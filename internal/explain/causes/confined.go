@@ -86,7 +86,7 @@ func (q *inquiry) blameWhatTheyShare(spell []*finding, meanwhile string) {
 // quickWrites counts the writes that took a small part of what is called slow,
 // on the servers that were slow: another server has a way of its own to storage.
 func (q *inquiry) quickWrites(at period.Period, spell []*finding) int64 {
-	servers := list.Distinct(rules.Victims(spell), func(w rules.Wait) facts.Program { return w.Op.Program() })
+	servers := list.Distinct(list.Gather(spell, func(f *finding) []facts.Program { return f.Programs }), func(p facts.Program) facts.Program { return p })
 	var n int64
 	for c := range q.Cells(at) {
 		if c.IsWrite() && c.Max < limit.Quick && slices.Contains(servers, c.Log.Program) {

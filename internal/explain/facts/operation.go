@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 	"go.opentelemetry.io/otel/trace"
 
@@ -48,6 +49,7 @@ type Operation struct {
 func (op *Operation) worth() time.Duration { return op.Length() }
 
 // Labels say what an operation was, and whose. Many operations share them.
+// A new field of log text must be listed in shareLabels.
 type Labels struct {
 	// Name is a block's printed name, and Role what such blocks stand for.
 	Name string
@@ -184,18 +186,24 @@ func wasRelayed(group string, status int16, layers []model.Latency) bool {
 
 func (s *Set) labelsOf(root *spans.Span, status int16, layers []model.Latency) *Labels {
 	client := model.ClientOf(root)
+	field := func(key attribute.Key) string { return root.Value(key).AsString() }
 	labels := Labels{
-		Name: s.text(model.Printed(root)), Role: model.RoleOf(root), Access: model.TraceOf(root).Access,
-		Verb: s.field(root, model.KeyVerb), Group: s.field(root, model.KeyAPIGroup), Namespace: s.field(root, model.KeyNamespace),
-		Resource: s.text(model.ResourceOf(root)), Subresource: s.field(root, model.KeySubresource),
-		Client: s.text(client.Name()), User: s.field(root, semconv.UserNameKey), Agent: s.text(client.Program()),
-		PriorityLevel: s.field(root, model.KeyPriorityLevel), Lease: s.text(leaseOf(root)), CRD: s.field(root, model.KeyCRD),
+		Name: model.Printed(root), Role: model.RoleOf(root), Access: model.TraceOf(root).Access,
+		Verb: field(model.KeyVerb), Group: field(model.KeyAPIGroup), Namespace: field(model.KeyNamespace),
+		Resource: model.ResourceOf(root), Subresource: field(model.KeySubresource),
+		Client: client.Name(), User: client.User, Agent: client.Program(),
+		PriorityLevel: field(model.KeyPriorityLevel), CRD: field(model.KeyCRD),
 		Probe:       model.IsProbe(root),
-		OwnLease:    root.Value(model.KeyType).AsString() == k8s.OwnLeaseType,
+		OwnLease:    field(model.KeyType) == k8s.OwnLeaseType,
 		LongRunning: root.Value(model.KeyLongRunning).AsBool(),
 	}
+	// Before leases, a lock was an Endpoints or a ConfigMap.
+	isLock := labels.Resource == "leases" || strings.HasSuffix(client.Agent, "/leader-election")
+	if isLock && field(model.KeyObjectName) != "" {
+		labels.Lease = labels.Namespace + "/" + field(model.KeyObjectName)
+	}
 	if strings.Contains(labels.Group, ".") && !labels.LongRunning && wasRelayed(labels.Group, status, layers) {
-		labels.APIService = s.text(model.APIServiceOf(root))
+		labels.APIService = model.APIServiceOf(root)
 	}
 	return s.shareLabels(labels)
 }
@@ -208,16 +216,6 @@ func requestOf(root *spans.Span) Key {
 		}
 	}
 	return Key{}
-}
-
-func leaseOf(s *spans.Span) string {
-	resource, name := s.Value(model.KeyResource).AsString(), s.Value(model.KeyObjectName).AsString()
-	// Before leases, a lock was an Endpoints or a ConfigMap.
-	isLock := resource == "leases" || strings.HasSuffix(s.Value(semconv.UserAgentOriginalKey).AsString(), "/leader-election")
-	if !isLock || name == "" {
-		return ""
-	}
-	return s.Value(model.KeyNamespace).AsString() + "/" + name
 }
 
 // IsRequest reports whether the operation is a whole API request.

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/k8s"
@@ -56,22 +57,24 @@ func (t Timeline) Paint(with Stretch, over func(Stretch) bool) Timeline {
 
 // CutAt parts the time before a request's block from the time in it.
 func (t Timeline) CutAt(handler period.Period) Timeline {
-	return t.Paint(Stretch{Period: handler}, func(s Stretch) bool { return s.Class.Name() == "" })
+	return t.Paint(Stretch{Period: handler}, func(s Stretch) bool { return s.Class == 0 })
 }
 
 // measure makes the timeline of what the spans themselves time.
 func (op *Operation) measure(root *spans.Span) Timeline {
 	t := make(Timeline, 0, 16)
-	for _, part := range model.Breakdown(root) {
-		at := period.Between(part.Start, part.End)
-		last := len(t) - 1
-		if last >= 0 && t[last].Class.Name() == part.Class {
-			t[last].To = at.To
-			continue
+	model.Sweep(root, func(from, to time.Duration, span *spans.Span) {
+		next := Stretch{Period: period.Of(op.From+from, op.From+to), Cause: op.CauseOf("")}
+		if span != nil {
+			next.Class, next.Cause = ClassOf(span.Class), op.CauseOf(span.Class)
+			next.Loose = span.Inferred&spans.InferredEnd != 0 && len(span.Children) == 0
 		}
-		loose := part.Span != nil && part.Span.Inferred&spans.InferredEnd != 0 && len(part.Span.Children) == 0
-		t = append(t, Stretch{Period: at, Class: ClassOf(part.Class), Cause: op.CauseOf(part.Class), Loose: loose})
-	}
+		if last := len(t) - 1; last >= 0 && t[last].Class == next.Class {
+			t[last].To = next.To
+		} else {
+			t = append(t, next)
+		}
+	})
 	measured := append(make(Timeline, 0, len(t)), t...)
 	for _, call := range op.Calls {
 		measured = measured.Paint(Stretch{Period: call.Period, Class: ClassOf(spans.ClassAdmission), Cause: CauseWebhook}, AnyStretch)

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -72,14 +73,21 @@ func (s *Set) resource(from attribute.Set, key attribute.Key) string {
 	return s.text(value.AsString())
 }
 
+// shareLabels takes labels that hold raw log text. Nearly all of that is plain already, and so is found at once.
 func (s *Set) shareLabels(l Labels) *Labels {
 	labels := s.shared().labels
-	known := labels[l]
-	if known == nil {
-		known = new(l)
-		labels[l] = known
+	if known := labels[l]; known != nil {
+		return known
 	}
-	return known
+	plain := new(l)
+	for _, text := range []*string{
+		&plain.Name, &plain.Verb, &plain.Group, &plain.Resource, &plain.Subresource, &plain.Namespace,
+		&plain.Client, &plain.User, &plain.Agent, &plain.PriorityLevel, &plain.Lease, &plain.CRD, &plain.APIService,
+	} {
+		*text = s.text(*text)
+	}
+	labels[*plain] = cmp.Or(labels[*plain], plain)
+	return labels[*plain]
 }
 
 func (s *Set) shareRare(rare Rare) *Rare {

@@ -70,6 +70,9 @@ func (op *Op) inferSilentRead() {
 		return
 	}
 	silent := op.unexplainedInHandler().Lost
+	if silent < limit.Noticeable && !op.Stepless {
+		return
+	}
 	minor := k8s.MinorVersion(op.Process.Version)
 	mayBeRecent := minor >= limit.HiddenResponseFrom || minor == 0 && op.HasAuditID
 	mayHideResponse := mayBeRecent && silent < limit.HiddenResponse+limit.Slow

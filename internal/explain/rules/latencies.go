@@ -23,16 +23,25 @@ func (op *Op) placeLatencies() {
 		return
 	}
 	for _, class := range layerOrder {
-		layers := list.Where(op.Latencies, func(l model.Latency) bool { return l.Class == class })
-		if len(layers) > 0 {
-			op.placeLayers(class, layers)
+		var length time.Duration
+		var longest model.Latency
+		for _, l := range op.Latencies {
+			if l.Class != class {
+				continue
+			}
+			length += l.Duration
+			if l.Duration > longest.Duration {
+				longest = l
+			}
+		}
+		if length > 0 {
+			op.placeLayers(class, length, longest)
 		}
 	}
 }
 
-func (op *Op) placeLayers(class spans.Class, layers []model.Latency) {
-	cause, length, over := op.CauseOf(class), list.Total(layers, latencyLength), unexplained
-	longest := list.Greatest(layers, latencyLength)
+func (op *Op) placeLayers(class spans.Class, length time.Duration, longest model.Latency) {
+	cause, over := op.CauseOf(class), unexplained
 	switch class {
 	case spans.ClassAdmission:
 		cause = CauseWebhook
@@ -41,14 +50,16 @@ func (op *Op) placeLayers(class spans.Class, layers []model.Latency) {
 		over = func(s Stretch) bool { return unexplained(s) || s.Loose }
 	}
 	backwards := class == spans.ClassResponse || class == spans.ClassStorage && !op.IsRead()
-	at := op.room(length-op.Wait(cause).Lost, backwards, over)
+	missing := length - op.Wait(cause).Lost
+	if missing <= 0 {
+		return
+	}
+	at := op.room(missing, backwards, over)
 	op.paint(Stretch{Period: at, Class: facts.ClassOf(class), Cause: cause}, over)
 	if cause == CauseWebhook && len(op.Calls) == 0 && at.Length() > 0 {
 		op.setCall(facts.Call{Period: at, Webhook: op.onlyWebhook(longest)})
 	}
 }
-
-func latencyLength(l model.Latency) time.Duration { return l.Duration }
 
 // onlyWebhook names the webhook behind an annotation, if there is only one that
 // it can be. An audit event lists mutating webhooks, never validating ones.

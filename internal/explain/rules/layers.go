@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
@@ -84,7 +85,7 @@ func authLayer(w Wait) string {
 	if len(layers) == 0 {
 		return "auth"
 	}
-	return list.Greatest(layers, latencyLength).Layer
+	return list.Greatest(layers, func(l model.Latency) time.Duration { return l.Duration }).Layer
 }
 
 // findSlowResponses reports large lists and slow readers, by client.

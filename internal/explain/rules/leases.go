@@ -37,10 +37,12 @@ func noteLeases(f *Finding) {
 		}
 	}
 	if len(leaders) > 0 {
+		upTo := say.Plural(len(leaders), "", "up to ")
+		leaders = list.Map(list.GroupBy(leaders, renewal.holder), period.Longest[renewal])
 		slices.SortStableFunc(leaders, func(a, b renewal) int { return cmp.Compare(b.Length(), a.Length()) })
-		holders := list.Map(list.GroupBy(leaders, renewal.holder), func(same []renewal) string { return same[0].holder() })
+		holders := list.Map(leaders, renewal.holder)
 		f.say("Lease renewals by %s waited %s%s; a leader steps down after %ds by default.", say.Some(holders, 2),
-			say.Plural(len(leaders), "", "up to "), term.Duration(leaders[0].Length()), limit.RenewDeadline/time.Second)
+			upTo, term.Duration(leaders[0].Length()), limit.RenewDeadline/time.Second)
 		if leaders[0].Length() >= limit.RenewDeadline-limit.PrintSlack {
 			f.atLeast(k8s.Failing)
 		}
@@ -56,7 +58,7 @@ func renewals(waits []Wait) []renewal {
 	var out []renewal
 	waits = list.Where(waits, func(w Wait) bool { return w.Op.Lease != "" })
 	for _, same := range list.GroupBy(waits, func(w Wait) [2]string { return [2]string{w.Op.Lease, w.Op.Client} }) {
-		same = period.Sorted(same)
+		slices.SortFunc(same, func(a, b Wait) int { return cmp.Compare(a.Op.From, b.Op.From) })
 		for i, w := range same {
 			if i > 0 && continues(same[i-1], w) {
 				out[len(out)-1].To = w.Op.To
