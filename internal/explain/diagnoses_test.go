@@ -105,6 +105,10 @@ func TestDiagnoses(t *testing.T) {
 			logs: logs{"cp1": stall, "etcd": every(1000, 3000, 600, lateHeartbeat)},
 			want: []blame{{k8s.EtcdDisk, "", k8s.Degraded, says("probably slow", "4 heartbeats")}},
 		},
+		"a disk that was slow at another time is a suspect, and no more": {
+			logs: logs{"cp1": stall, "etcd": every(900000, 906000, 1500, slowSync)},
+			want: []blame{{k8s.EtcdDisk, "", k8s.Degraded, nil}, {k8s.Storage, "", k8s.Degraded, says("Suspect: a slow disk", "iostat")}},
+		},
 		"one late heartbeat does not": {
 			logs: logs{"cp1": stall, "etcd": {lateHeartbeat(2000)}},
 			want: []blame{{k8s.Storage, "", k8s.Degraded, nil}}, never: says("Add etcd's log"),

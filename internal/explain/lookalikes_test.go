@@ -106,6 +106,7 @@ func TestOneSlowServerAndItsLookalikes(t *testing.T) {
 	lagging := func(from int) []string {
 		return every(from, 39000, 600, func(ms int) string { return slowOperation(520)(ms) + "\n" + slowReadIndex(ms) })
 	}
+	election := []string{etcdLine(21000, `"msg":"raft.node: 8f15 lost leader 77aa at term 7"`), etcdLine(22000, `"msg":"raft.node: 8f15 elected leader 8f15 at term 8"`)}
 
 	checkDiagnoses(t, map[string]diagnosisCase{
 		"one server is slow, and the member on its node is quiet": {
@@ -131,6 +132,10 @@ func TestOneSlowServerAndItsLookalikes(t *testing.T) {
 		"a member that answers all at once has no slow link": {
 			logs: threeNodes(heldTogether, slices.Concat(every(21000, 28000, 500, slowReadIndex), every(0, 20, 1, func(i int) string { return slowOperation(8000 - 300*i)(28000) }))),
 			want: []blame{{k8s.Storage, "", k8s.Degraded, nil}},
+		},
+		"an election that cures nothing is a symptom": {
+			logs: threeNodes(slow, append(election, lagging(22500)...), lagging(20510), lagging(20520)),
+			want: []blame{{k8s.EtcdNetwork, "", k8s.Degraded, says("held an election")}},
 		},
 		"one slow sync does not explain twenty seconds in which all members lag": {
 			logs: threeNodes(slow, lagging(20500), lagging(20510), append(lagging(20520), slowSync(39000))),

@@ -21,7 +21,8 @@ func notes(r *Result, set *facts.Set, scenes []*rules.Scene) []string {
 	if set.WhyEmpty != "" && !slices.ContainsFunc(scenes, hasSomethingToJudge) {
 		out = append(out, set.WhyEmpty)
 	}
-	if n := len(set.Unseen); n > 0 {
+	n := len(set.Unseen)
+	if n > 0 {
 		names := list.Map(set.Unseen, func(u model.Unseen) string { return facts.Plain(u.Name) })
 		out = append(out, fmt.Sprintf("%s could not be read in full (%s); this covers only the rest.", term.Count(n, "input"), say.Some(names, 3)))
 	}
@@ -34,11 +35,13 @@ func notes(r *Result, set *facts.Set, scenes []*rules.Scene) []string {
 		if hidesBlocks(s) && !s.Platform.Managed() && !broken {
 			out = append(out, "From 1.31 the apiserver's log times slow requests only at `-v=2`, and this one times none.")
 		}
-		if n := s.SeparateClusters(); n > 1 {
+		n := s.SeparateClusters()
+		if n > 1 {
 			out = append(out, fmt.Sprintf("These logs may be of %d separate clusters: their apiservers never ran at the same time. Explain each by itself.", n))
 		}
 	}
-	if dropped := set.Dropped(); dropped > 0 {
+	dropped := set.Dropped()
+	if dropped > 0 {
 		out = append(out, fmt.Sprintf("The %s were left out to bound memory, so counts are too low. Narrow the time with `--since` and `--until`.", term.Count(dropped, "shortest trace")))
 	}
 	return slices.Compact(out)

@@ -121,7 +121,8 @@ func momentOf(s *rules.Scene, d *Diagnosis, run []*Finding) Moment {
 	f := run[max(0, slices.IndexFunc(run, func(f *Finding) bool { return !f.Start.Before(d.Start) }))]
 	m := Moment{Time: f.Start, Kind: MomentFinding, What: s.SumRun(run), FindingID: f.ID, DiagnosisID: d.ID}
 	programs := list.Gather(run, func(f *Finding) []facts.Program { return f.Programs })
-	if places := list.Distinct(programs, func(p facts.Program) string { return p.Place }); len(places) == 1 {
+	places := list.Distinct(programs, func(p facts.Program) string { return p.Place })
+	if len(places) == 1 {
 		m.Server = places[0]
 		for _, log := range list.First(s.LogsOf(programs[0]), 1) {
 			m.Process = log.Number

@@ -35,7 +35,8 @@ func verdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []string
 		sentences = append(sentences, "Nothing serious.")
 	}
 	sentences = append(sentences, headline)
-	if also := others(problems); len(also) > 0 {
+	also := others(problems)
+	if len(also) > 0 {
 		sentences = append(sentences, "Also: "+say.Some(also, 3)+".")
 	}
 	return Status(worst.Severity.String()), sentences

@@ -22,7 +22,8 @@ type Slice struct {
 func Breakdown(root *spans.Span) []Slice {
 	var out []Slice
 	Sweep(root, func(from, to time.Duration, s *spans.Span) {
-		if last := len(out) - 1; last >= 0 && out[last].Span == s {
+		last := len(out) - 1
+		if last >= 0 && out[last].Span == s {
 			out[last].End = root.Start.Add(to)
 			return
 		}

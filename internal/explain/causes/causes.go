@@ -52,6 +52,7 @@ var steps = []func(*inquiry){
 	diskHitches,
 	storeErrors,
 	stalls,
+	suspectDisks,
 	callsInStalls,
 
 	// Deaths and errors that nothing above accounts for, and all the rest.

@@ -21,7 +21,8 @@ func confinedSlowness(q *inquiry) {
 		if at.Length() < limit.ClockSkew || slices.ContainsFunc(q.Store.During(at), rules.ShowsStall) {
 			continue
 		}
-		if quick := q.quickWrites(at, spell); quick >= limit.Many {
+		quick := q.quickWrites(at, spell)
+		if quick >= limit.Many {
 			q.blameWhatTheyShare(spell, "Meanwhile "+term.Count(quick, "other write")+" were quick.")
 		}
 	}

@@ -23,18 +23,16 @@ func (q *inquiry) sentence(d *Diagnosis) string {
 	if !strings.HasPrefix(text, d.Culprit+" ") { // a name keeps its spelling
 		text = q.Capital(text)
 	}
-	switch n := len(effects); {
-	case n == 0:
+	last := len(effects) - 1
+	switch {
+	case last < 0:
 		return text + "."
 	case strings.HasSuffix(text, "”") || strings.Contains(text, ", and ") || strings.Contains(text, ", so "):
 		text += ". As a result, "
 	default:
 		text += ", so "
 	}
-	if n := len(effects); n > 1 {
-		return text + strings.Join(effects[:n-1], ", ") + ", and " + effects[n-1] + "."
-	}
-	return text + effects[0] + "."
+	return text + strings.Join(effects[:last], ", ") + say.If(last > 0, ", and ") + effects[last] + "."
 }
 
 // effectsOf says in a few clauses what some findings came to, in the order in which one leads to the next.
@@ -47,8 +45,10 @@ func (q *inquiry) effectsOf(findings []*finding, cause k8s.RootCause) []string {
 		q.effectsOnPrograms(findings),
 		[]string{q.effectOnReadiness(findings)},
 	)
-	if slices.ContainsFunc(findings, func(f *finding) bool { return f.Sign.ID == k8s.SignLeaseTimeout }) && !slices.ContainsFunc(findings, ofRule(rules.LostElection)) {
-		effects = append(effects, say.If(cause == k8s.APIServerStarved, "calls for leases timed out"))
+	// A pause leaves no slow request, so this may be all that there is to say.
+	leasesTimedOut := slices.ContainsFunc(findings, func(f *finding) bool { return f.Sign.ID == k8s.SignLeaseTimeout })
+	if cause == k8s.APIServerStarved && leasesTimedOut && !slices.ContainsFunc(findings, ofRule(rules.LostElection)) {
+		effects = append(effects, "calls for leases timed out")
 	}
 	return list.Where(effects, func(clause string) bool { return clause != "" })
 }
@@ -152,7 +152,7 @@ func (q *inquiry) effectsOnPrograms(findings []*finding) []string {
 func fateOfProgram(findings []*finding) string {
 	lives := list.Gather(list.Where(findings, ofRule(rules.CrashLoop, rules.FailedStart)), func(f *finding) []*rules.Life { return f.Lives })
 	lostLease := slices.ContainsFunc(findings, ofRule(rules.LostElection))
-	deaths := len(list.Gather(list.Where(findings, exits), eventsOf))
+	deaths := rules.CountExits(list.Gather(list.Where(findings, exits), eventsOf))
 	switch {
 	case lostLease && deaths > 0:
 		return "lost its lease" + say.If(deaths > 1, " "+say.Times(deaths))

@@ -108,7 +108,7 @@ func (q *inquiry) slowConversion(findings []*finding) {
 	d := q.extension(k8s.ConversionWebhook, findings, func(op *rules.Op) bool { return op.Resource == resource })
 	d.Basis = rules.Measured // its calls are timed, even where their requests are inferred
 	d.says("a slow conversion webhook ("+crd+")", "the conversion webhook of %s was slow", crd)
-	if !slices.ContainsFunc(q.find(isStall), func(f *finding) bool { return f.Touches(period.Hull(findings)) }) {
+	if !q.Stalls.Any(period.Hull(findings)) {
 		d.rulesOut(k8s.Storage, "requests for other resources stayed quick")
 	}
 	adviseOnConversion(d, crd)

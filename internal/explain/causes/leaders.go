@@ -89,7 +89,8 @@ func (q *inquiry) noQuorum(run []*finding, at period.Period) {
 	d.says("the loss of etcd's quorum", "etcd had no quorum%s", say.If(at.Length() > limit.StoreTimeout, " for "+term.Duration(at.Length())))
 	d.quotes(run[0], run[0].Summary)
 	down := q.signed(at.Around(limit.Aftermath), k8s.SignPeerDown)
-	if peers := list.Distinct(down, q.peerOf); len(peers) > 0 {
+	peers := list.Distinct(down, q.peerOf)
+	if len(peers) > 0 {
 		slices.Sort(peers)
 		d.because(rules.EvidenceOf(&down[0].Source, down[0].Name), "It could not reach its %s %s: %s.", say.Plural(len(peers), "peer", "peers"), say.Some(peers, 3), say.Quote(down[0].Error))
 	}
@@ -122,7 +123,8 @@ func (q *inquiry) lostLeaderOf(f *finding) string {
 	}
 	lost := list.Distinct(f.Store, func(op *facts.StoreOp) string { return op.Election.LostLeader })
 	lost = append(lost, q.leaderID(f.From))
-	if won := winnerOf(f); won != nil && won.Election.Leader == lost[0] {
+	won := winnerOf(f)
+	if won != nil && won.Election.Leader == lost[0] {
 		return "" // one member lost sight of it, and found it again
 	}
 	return lost[0]
@@ -154,7 +156,8 @@ func elections(q *inquiry) {
 		default:
 			d.says("the loss of etcd's leader "+name, "etcd's leader %s %s", name, fate)
 		}
-		if won := winnerOf(f); won != nil {
+		won := winnerOf(f)
+		if won != nil {
 			d.because(evidenceOf(won), "The new leader was %s. Writes that are lost in an election wait up to %ds to time out.",
 				q.members.name(won.Election.Leader), limit.StoreTimeout/time.Second)
 		} else {

@@ -42,7 +42,8 @@ func findMembers(s *rules.Scene) members {
 	}
 	for _, e := range s.Events.Items {
 		own(e.Fields.Get("member"), e.Process)
-		if peer := e.Fields.Get("peer"); peer != "" {
+		peer := e.Fields.Get("peer")
+		if peer != "" {
 			m.names[peer] = cmp.Or(m.names[peer], e.Fields.Get("name"))
 			m.hosts[peer] = cmp.Or(m.hosts[peer], hostOf(e.Fields.Get("address")))
 		}

@@ -28,8 +28,7 @@ type slowMember struct {
 // lags is true of a member that went on answering, but waited for the others.
 // One that is paused or being defragmented answers all at once, at the end.
 func (m slowMember) lags() bool {
-	ends := list.Map(m.ops, func(op *facts.StoreOp) period.Period { return period.At(op.To) })
-	return len(period.Runs(ends, limit.Release)) >= limit.Few && (m.waits >= limit.Few || m.steady > 0)
+	return period.Endings(m.ops, limit.Release) >= limit.Few && (m.waits >= limit.Few || m.steady > 0)
 }
 
 // slowMembers compares etcd's members in a spell with no slow disk and no
@@ -37,8 +36,7 @@ func (m slowMember) lags() bool {
 func slowMembers(q *inquiry) {
 	for _, spell := range period.Runs(q.find(isGenerallySlow), limit.SameSpell) {
 		at := period.Hull(spell)
-		_, overloaded := mainSender(rules.Victims(spell))
-		if len(q.members.logged) < 2 || !q.hasLeadersLog(at) || at.Length() < limit.ClockSkew || overloaded {
+		if len(q.members.logged) < 2 || !q.hasLeadersLog(at) || at.Length() < limit.ClockSkew || q.mayBeOverloaded(rules.Victims(spell), at) {
 			continue
 		}
 		all := q.membersSlowIn(spell)

@@ -60,27 +60,37 @@ func otherSlowness(q *inquiry) {
 				d.cause = say.Lower(plain.sum(list.Gather(d.told, waitsOf), say.If(d.Basis == rules.Inferred, "probably ")))
 				d.cause += say.If(d.told[0].Failed > 0 && plain.rule != rules.Queueing, "; "+term.Number(list.Total(d.told, failedOf))+" failed")
 			}
-			if plain.rule == rules.Unexplained && areFewAndBrief(rules.Victims(d.told)) {
-				d.lower(k8s.Minor)
-			}
-			if plain.rule == rules.SlowEncryption {
-				// The step is timed, but does not say which provider ran.
-				d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.APIServerStarved}
-			}
-			if plain.rule == rules.NotReady {
-				q.quoteErrors(d, list.Where(d.Findings[1:], func(f *finding) bool { return len(f.Events) > 0 }))
-			}
-			if plain.rule == rules.Unexplained || plain.rule == rules.Queueing {
-				q.suspectSender(d, rules.Victims(d.told))
-			}
+			q.qualify(d, plain.rule)
 			q.spreadFromWaits(d, d.told)
 		}
 	}
-	for _, f := range q.find(func(f *finding) bool {
+	isStoreDelay := func(f *finding) bool {
 		return f.Rule == rules.EtcdWarnings && f.Topic == "" && f.Severity > k8s.Harmless
-	}) {
+	}
+	for _, f := range q.find(isStoreDelay) {
 		d := q.fromFindings(k8s.Storage, "", []*finding{f})
+		if q.Stalls.Any(f.Around(limit.Usual)) {
+			d.kind = "" // it is one diagnosis with the stalls around it
+		}
 		q.adviseOnStorage(d, true)
+	}
+}
+
+// qualify adds what some kinds of delay need beside their findings' own words.
+func (q *inquiry) qualify(d *draft, rule rules.Rule) {
+	switch rule {
+	case rules.Unexplained:
+		q.suspectSender(d, rules.Victims(d.told))
+		if areFewAndBrief(rules.Victims(d.told)) {
+			d.lower(k8s.Minor)
+		}
+	case rules.Queueing:
+		q.suspectSender(d, rules.Victims(d.told))
+	case rules.SlowEncryption:
+		// The step is timed, but does not say which provider ran.
+		d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.APIServerStarved}
+	case rules.NotReady:
+		q.quoteErrors(d, list.Where(d.Findings[1:], func(f *finding) bool { return len(f.Events) > 0 }))
 	}
 }
 
@@ -113,7 +123,8 @@ func (q *inquiry) fromFindings(cause k8s.RootCause, culprit string, findings []*
 	worst := d.Findings[0]
 	d.Basis, d.kind, d.told = worst.Basis, string(worst.Rule), d.Findings
 	d.says(titleOf(worst), "%s", say.Lower(strings.TrimSuffix(worst.Summary, ".")))
-	if episodes := len(period.Runs(d.Findings, 0)); episodes > 1 {
+	episodes := len(period.Runs(d.Findings, 0))
+	if episodes > 1 {
 		d.quotes(worst, fmt.Sprintf("It happened %s, and was worst at %s.", say.Times(episodes), q.clock(worst.Start)))
 		d.quotes(&finding{}, worst.Details...)
 	} else {

@@ -32,13 +32,15 @@ func pausedServers(q *inquiry) {
 		if q.hasStoreLogOf(server, f.Period) && !slices.ContainsFunc(q.Store.During(f.Period), rules.ShowsStall) {
 			d.rulesOut(k8s.Storage, "%s logged no delay, and a stall would not keep a server from taking requests", q.StoreName())
 		}
-		if leader, known := q.leaderAt(f.Period); known && leader.Place == server.Place {
+		leader, known := q.leaderAt(f.Period)
+		if known && leader.Place == server.Place {
 			follows = lostMember // the whole machine may have stood still
 		}
 		q.onOwnHosts(d, "Check that host at that time for a VM pause or migration, swapping, or a frozen container. Steal time and pressure (`/proc/pressure`) show them.", showLoad)
 		d.Findings = append(d.Findings, q.take(func(other *finding) bool {
-			onWaking := programOf(other) == server && period.At(f.To).Around(limit.RenewRetry).Contains(other.Period)
-			return onWaking && other.Cause != rules.CauseBenign || other.Touches(f.Period) && isSideEffectOfLoad(other) && programOf(other) == server
+			onWaking := period.At(f.To).Around(limit.RenewRetry).Contains(other.Period) && other.Cause != rules.CauseBenign
+			stretched := other.Touches(f.Period) && isSideEffectOfLoad(other)
+			return programOf(other) == server && (onWaking || stretched)
 		})...)
 		q.spread(d, reach{Period: f.Period, troubles: follows})
 	}
@@ -116,7 +118,8 @@ func starvedServers(q *inquiry) {
 			if len(spell) < limit.Few {
 				continue
 			}
-			if s := q.examine(spell, ops); q.isStarved(s) {
+			s := q.examine(spell, ops)
+			if q.isStarved(s) {
 				q.starved(s)
 			}
 		}
@@ -127,7 +130,7 @@ func (q *inquiry) examine(spell []*rules.Op, all period.Index[*rules.Op]) starva
 	s := starvation{Period: period.Hull(spell), server: spell[0].Program(), slow: spell}
 	sample := list.First(spell, limit.Sample)
 	// A server that one client overloads is short of CPU too, and that client is the cause.
-	_, overloaded := mainSender(rules.Wholly(sample))
+	overloaded := q.mayBeOverloaded(rules.Wholly(sample), s.Period)
 	s.broad = len(spell) >= limit.Many && len(resourcesOf(sample)) >= limit.Unrelated && !overloaded
 	s.inStep = keptAnswering(sample) && inStepScore(sample) >= limit.InStepScore
 	slowCPU := list.Where(spell, func(op *rules.Op) bool { return op.CPU >= limit.SlowCPUStep })
@@ -157,7 +160,8 @@ func (q *inquiry) isStarved(s starvation) bool {
 	switch {
 	case !s.broad:
 		// A mild limit makes only the requests with most steps slow, but it delays all.
-		return s.inStep && s.storeQuick && (s.alone || computedSlowly) && !q.HasBurst(s.Period) && q.delayedResources(s) >= limit.Unrelated
+		throttled := s.inStep && s.storeQuick && (s.alone || computedSlowly)
+		return throttled && !q.HasBurst(s.Period) && q.delayedResources(s) >= limit.Unrelated
 	case s.storeSlow:
 		return computedSlowly && s.inStep
 	case !s.storeQuick:
@@ -180,8 +184,7 @@ func (q *inquiry) storeShows(ops []*rules.Op) bool {
 // keptAnswering is false if the requests were answered all at once, as after a pause of their store.
 func keptAnswering(ops []*rules.Op) bool {
 	answered := list.Where(ops, func(op *rules.Op) bool { return op.Answered })
-	ends := list.Map(answered, func(op *rules.Op) period.Period { return period.At(op.To) })
-	return len(period.Runs(ends, limit.Release)) >= limit.Few
+	return period.Endings(answered, limit.Release) >= limit.Few
 }
 
 // timedShare returns the share of the time that the log puts down to some cause. A call to a
@@ -256,7 +259,8 @@ func (q *inquiry) starved(s starvation) {
 	d.Findings = q.take(func(f *finding) bool {
 		here := list.Count(f.Waits, func(w rules.Wait) bool { return w.Op.Program() == s.server })
 		ownFault := len(f.Waits) > here && !isStall(f) || f.Rule == rules.SlowWebhook && q.webhookFailed(f)
-		return f.Touches(s.Period) && 2*here > len(f.Waits) && f.Cause != rules.CauseBenign && !isProof(f) && !ownFault
+		mostlyHere := f.Touches(s.Period) && 2*here > len(f.Waits)
+		return mostlyHere && f.Cause != rules.CauseBenign && !isProof(f) && !ownFault
 	})
 	q.spread(d, reach{Period: s.Period, troubles: slowAPI})
 }

@@ -117,9 +117,7 @@ func stalls(q *inquiry) {
 // blameSameDisk gives a lone member's short stalls to its disk, if that was
 // proven slow at other times. A few syncs of just under a second add up to as much.
 func (q *inquiry) blameSameDisk() {
-	disks := list.Where(q.drafts, func(d *draft) bool {
-		return d.RootCause == k8s.EtcdDisk && d.Basis == rules.Measured && len(d.Findings) > 0
-	})
+	disks := q.provenDisks()
 	if len(disks) == 0 || len(q.members.logged) > 1 {
 		return
 	}
@@ -137,6 +135,23 @@ func (q *inquiry) blameSameDisk() {
 			d.because(short[0].Evidence[0], "%s inside etcd came with no sync of over 1s. Shorter syncs of the same disk are the likely cause.", term.Count(len(short), "more stall"))
 		}
 	}
+}
+
+// suspectDisks points the diagnoses that say only "storage" at a disk that was proven slow at other times.
+func suspectDisks(q *inquiry) {
+	disks := q.provenDisks()
+	for _, d := range q.drafts {
+		if len(disks) > 0 && d.RootCause == k8s.Storage {
+			d.because(nowhere, "Suspect: %s, which these logs show at another time.", disks[0].Title)
+			d.Next, d.Command = disks[0].Next, disks[0].Command
+		}
+	}
+}
+
+func (q *inquiry) provenDisks() []*draft {
+	return list.Where(q.drafts, func(d *draft) bool {
+		return d.RootCause == k8s.EtcdDisk && d.Basis == rules.Measured && d.Title != "" && len(d.Findings) > 0
+	})
 }
 
 // explainStall says what the datastore's own log adds, and what that leaves open.
@@ -179,6 +194,12 @@ func (q *inquiry) suspectSender(d *draft, victims []rules.Wait) {
 	if !slices.Contains(d.Alternatives, k8s.NoisyClient) {
 		d.Alternatives = slices.Insert(d.Alternatives, 0, k8s.NoisyClient)
 	}
+}
+
+// mayBeOverloaded reports whether one client sent most of some slow requests, and the traffic does not clear it.
+func (q *inquiry) mayBeOverloaded(victims []rules.Wait, at period.Period) bool {
+	_, dominates := mainSender(list.First(victims, limit.Sample))
+	return dominates && (q.HasBurst(at) || q.Count(at).Requests == 0)
 }
 
 func mainSender(victims []rules.Wait) (top Count, dominates bool) {

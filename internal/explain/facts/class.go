@@ -17,7 +17,8 @@ var classes = []spans.Class{
 
 // ClassOf returns the Class of a name. A name that it does not know is spans.ClassOther.
 func ClassOf(name spans.Class) Class {
-	if i := slices.Index(classes, name); i >= 0 {
+	i := slices.Index(classes, name)
+	if i >= 0 {
 		return Class(i)
 	}
 	return ClassOf(spans.ClassOther)

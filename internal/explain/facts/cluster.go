@@ -57,7 +57,8 @@ func (s *Set) Clusters() []*Cluster {
 func (b *bounded[T]) in(cluster string) []T {
 	facts := list.Where(b.items, func(f T) bool { return f.source().Process.Program.Cluster == cluster })
 	slices.SortFunc(facts, func(a, b T) int {
-		if byTime := period.Compare(a, b); byTime != 0 {
+		byTime := period.Compare(a, b)
+		if byTime != 0 {
 			return byTime
 		}
 		x, y := a.source(), b.source()

@@ -73,7 +73,8 @@ func (s *Set) newStartup(from Source, t *spans.Trace) *Startup {
 		up.Outcome = Unfinished
 	}
 	for span := range root.All() {
-		if i := slices.Index(Phases[:], span.Name); i >= 0 {
+		i := slices.Index(Phases[:], span.Name)
+		if i >= 0 {
 			up.Phases[i] = Phase{span.Duration(), span.Incomplete}
 		}
 		cache := s.field(span, model.KeyCache)

@@ -69,7 +69,8 @@ func (op *Operation) measure(root *spans.Span) Timeline {
 			next.Class, next.Cause = ClassOf(span.Class), op.CauseOf(span.Class)
 			next.Loose = span.Inferred&spans.InferredEnd != 0 && len(span.Children) == 0
 		}
-		if last := len(t) - 1; last >= 0 && t[last].Class == next.Class {
+		last := len(t) - 1
+		if last >= 0 && t[last].Class == next.Class {
 			t[last].To = next.To
 		} else {
 			t = append(t, next)

@@ -76,7 +76,8 @@ func (s *Set) resource(from attribute.Set, key attribute.Key) string {
 // shareLabels takes labels that hold raw log text. Nearly all of that is plain already, and so is found at once.
 func (s *Set) shareLabels(l Labels) *Labels {
 	labels := s.shared().labels
-	if known := labels[l]; known != nil {
+	known := labels[l]
+	if known != nil {
 		return known
 	}
 	plain := new(l)

@@ -100,7 +100,8 @@ func (s *Scene) inferWebhookTimeout(op *Op) {
 	if !w.hurts() {
 		return
 	}
-	if name := s.timedOutWebhook(w); name != "" {
+	name := s.timedOutWebhook(w)
+	if name != "" {
 		op.setCall(facts.Call{Period: w.Period, Webhook: name, Inferred: len(op.Calls) == 0})
 		op.infer(w.Period, spans.ClassAdmission, CauseWebhook)
 	}

@@ -126,7 +126,8 @@ func releasedTogether(waits []Wait) []period.Period {
 		for n < len(waits) && waits[n].To-waits[0].To <= limit.Release {
 			n++
 		}
-		if crowd := waits[:n]; isCrowd(crowd) {
+		crowd := waits[:n]
+		if isCrowd(crowd) {
 			out = append(out, period.Hull(crowd))
 		}
 		waits = waits[n:]

@@ -32,7 +32,8 @@ func findQueueing(s *Scene, ops []*Op) []*Finding {
 func queueing(waits []Wait) *Finding {
 	f := ofWaits(Queueing, CauseQueue, "Queueing", waits)
 	f.Summary = SumQueueing(waits, f.probably()) + "."
-	if clients := list.Distinct(waits, Client); len(clients) > 1 {
+	clients := list.Distinct(waits, Client)
+	if len(clients) > 1 {
 		f.say("The clients were %s.", say.Some(clients, 3))
 	}
 	if f.Basis == Inferred {

@@ -25,7 +25,8 @@ func findSilences(s *Scene) []*Finding {
 	logs := map[facts.Program]*facts.Process{}
 	for c := range s.totals(Always) {
 		server := c.Log.Program
-		if n := len(busy[server]); n == 0 || busy[server][n-1] != c.Period {
+		n := len(busy[server])
+		if n == 0 || busy[server][n-1] != c.Period {
 			busy[server], logs[server] = append(busy[server], c.Period), c.Log
 		}
 	}
@@ -42,7 +43,8 @@ func findSilences(s *Scene) []*Finding {
 			if s.wasAwake(server, gap, waiting) {
 				continue
 			}
-			if f := s.silence(logs[server], gap, chanceOfSilence(seconds, gap), len(waiting) > 0); f != nil {
+			f := s.silence(logs[server], gap, chanceOfSilence(seconds, gap), len(waiting) > 0)
+			if f != nil {
 				out = append(out, f)
 			}
 		}

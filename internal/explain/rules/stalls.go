@@ -84,7 +84,8 @@ func (s *Scene) slowLists(waits []Wait) *Finding {
 	f := ofWaits(Stall, CauseStorage, "Slow list from storage", waits)
 	f.Summary = f.delayed("Reading lists from storage")
 	op := f.worst().Op
-	if size := say.Bulk(op.Items, op.Size); size != "" {
+	size := say.Bulk(op.Items, op.Size)
+	if size != "" {
 		f.say("The slowest, %s, returned %s.", op.Describe(), size)
 	}
 	if !s.Stalls.Any(f.Period) {

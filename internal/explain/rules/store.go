@@ -54,7 +54,8 @@ func (s *Scene) election(views []*facts.StoreOp) *Finding {
 	}
 	terms := list.Distinct(won, func(op *facts.StoreOp) int64 { return op.Election.Term })
 	leader := won[len(won)-1].Election.Leader
-	if i := slices.IndexFunc(s.Store.Items, func(op *facts.StoreOp) bool { return op.Member == leader }); i >= 0 {
+	i := slices.IndexFunc(s.Store.Items, func(op *facts.StoreOp) bool { return op.Member == leader })
+	if i >= 0 {
 		leader = cmp.Or(s.Store.Items[i].Process.Node, leader)
 	}
 	f.Summary = fmt.Sprintf("etcd elected %s as its leader%s.", leader, say.If(len(terms) > 1, ", after "+term.Count(len(terms), "election")))

@@ -95,7 +95,8 @@ func findSlowConversions(_ *Scene, ops []*Op) []*Finding {
 		f.Culprit = waits[0].Op.crd()
 		f.Summary = f.delayed("The conversion webhook of " + f.Culprit)
 		f.Calls = list.Gather(waits, func(w Wait) []time.Duration { return w.Op.conversionCalls() })
-		if n := len(f.Calls); n > 0 {
+		n := len(f.Calls)
+		if n > 0 {
 			f.say("%s to it took %s%s. A request can make several, and its own block shows them as storage.",
 				term.Count(n, "call"), say.Plural(n, "", "up to "), term.Duration(slices.Max(f.Calls)))
 		}

@@ -84,7 +84,8 @@ func Trace(d *explain.Diagnosis, resource []attribute.KeyValue, more ...attribut
 		if episode.Start.Before(d.Start) && episode.End.After(d.Start) && len(episode.Children) == 0 {
 			episode.Start, episode.Inferred = d.Start, spans.InferredStart // a stray warning came first
 		}
-		if who := whose(f, severalPlaces); who != "" {
+		who := whose(f, severalPlaces)
+		if who != "" {
 			episode.Name = who + ": " + episode.Name
 		}
 		room -= len(episode.Children)
@@ -184,7 +185,8 @@ func findingSpan(f *explain.Finding, mostVictims int) *spans.Span {
 			s.Children = append(s.Children, victimSpan(w))
 		}
 	}
-	if n := len(s.Children); n > 0 && n < len(f.Victims) {
+	n := len(s.Children)
+	if n > 0 && n < len(f.Victims) {
 		s.Name += fmt.Sprintf(": the worst %d of %s", n, term.Number(len(f.Victims)))
 	}
 	for _, e := range f.Evidence {

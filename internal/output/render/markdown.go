@@ -16,6 +16,7 @@ import (
 // Without --all, a post-mortem keeps to this many of each.
 const (
 	mostSections = 5
+	mostItems    = 10
 	mostMoments  = 40
 	mostNames    = 5
 )
@@ -31,7 +32,8 @@ type document struct {
 func Markdown(w io.Writer, r *explain.Result, o Options) error {
 	doc := &document{Options: o, result: r}
 	title := "Control plane logs"
-	if problems := r.Problems(); len(problems) > 0 {
+	problems := r.Problems()
+	if len(problems) > 0 {
 		title = problems[0].Headline()
 	}
 	doc.line("# %s\n", prose(title))
@@ -68,15 +70,20 @@ func (doc *document) item(label, markdown string) {
 
 // sources says which logs the document rests on.
 func (doc *document) sources() {
-	if len(doc.result.Sources) == 0 {
-		return
+	if len(doc.result.Sources) > 0 {
+		doc.line("\nLogs read:\n")
+		doc.list(each(doc.result.Sources, prose))
 	}
-	doc.line("\nLogs read:\n")
-	for _, source := range doc.result.Sources[:min(len(doc.result.Sources), 2*mostSections)] {
-		doc.line("- %s", prose(source))
-	}
-	if rest := len(doc.result.Sources) - 2*mostSections; rest > 0 {
-		doc.line("- and %s more", term.Number(rest))
+}
+
+// list writes the first few items, or with --all every one.
+func (doc *document) list(items []string) {
+	for i, item := range items {
+		if i == mostItems && !doc.All {
+			doc.line("- %s more not shown; `--all` lists them.", term.Number(len(items)-i))
+			return
+		}
+		doc.line("- %s", item)
 	}
 }
 
@@ -93,7 +100,8 @@ func (doc *document) diagnosis(n int, d *explain.Diagnosis) {
 	doc.item("Requests hit", prose(hit(d.Impact)))
 	doc.item("Users hit", names(d.Impact.Users))
 	doc.item("Namespaces hit", names(d.Impact.Namespaces))
-	if link := doc.diagnosisLink(d); link != "" {
+	link := doc.diagnosisLink(d)
+	if link != "" {
 		doc.item("Trace", "<"+link+">")
 	}
 	if len(d.Reasons) > 0 {
@@ -127,7 +135,8 @@ func names(counts []causes.Count) string {
 	for _, c := range counts[:min(len(counts), mostNames)] {
 		parts = append(parts, fmt.Sprintf("%s (%s)", term.Code(c.Name), term.Number(c.Count)))
 	}
-	if rest := len(counts) - len(parts); rest > 0 {
+	rest := len(counts) - len(parts)
+	if rest > 0 {
 		parts = append(parts, "and "+term.Number(rest)+" more")
 	}
 	return strings.Join(parts, ", ")
@@ -138,7 +147,8 @@ func (doc *document) source(e explain.Evidence) string {
 	if e.File == "" {
 		return ""
 	}
-	if link := doc.link(e.Trace); link != "" {
+	link := doc.link(e.Trace)
+	if link != "" {
 		return fmt.Sprintf(" ([%s](<%s>))", term.Code(place(e)), link)
 	}
 	return " (" + term.Code(place(e)) + ")"
@@ -163,7 +173,8 @@ func (doc *document) timeline(diagnoses []*explain.Diagnosis) {
 	for _, m := range moments {
 		rows = append(rows, []string{m.Time.Format(layout), m.Server, m.What})
 	}
-	if left := len(moments) - mostMoments; left > 0 && !doc.All {
+	left := len(moments) - mostMoments
+	if left > 0 && !doc.All {
 		rows = slices.Replace(rows, 1+mostMoments/2, len(rows)-mostMoments/2, []string{"…", "", term.Number(left) + " more; `--all` lists them."})
 	}
 	doc.line("\n## Timeline\n")
@@ -183,12 +194,7 @@ func (doc *document) others(diagnoses []*explain.Diagnosis) {
 		return
 	}
 	doc.line("\n## Also in these logs\n")
-	for _, d := range diagnoses[:min(len(diagnoses), 2*mostSections)] {
-		doc.line("- %s (%s)", prose(d.Summary), prose(circumstances(d)))
-	}
-	if rest := len(diagnoses) - 2*mostSections; rest > 0 {
-		doc.line("- %s more not shown; `--all` lists them.", term.Number(rest))
-	}
+	doc.list(each(diagnoses, func(d *explain.Diagnosis) string { return prose(d.Summary + " (" + circumstances(d) + ")") }))
 }
 
 func (doc *document) figures() {

@@ -75,7 +75,8 @@ func sameDay(a, b time.Time) bool { return a.Format(time.DateOnly) == b.Format(t
 // when says when something began, and for how long it went on.
 func when(start, end time.Time) string {
 	text := start.Format(time.DateTime) + " UTC"
-	if length := end.Sub(start); length >= time.Millisecond {
+	length := end.Sub(start)
+	if length >= time.Millisecond {
 		text += " for " + term.Duration(length)
 	}
 	return text
@@ -138,7 +139,8 @@ func hit(impact causes.Impact) string {
 	if impact.Requests > 0 {
 		text = fmt.Sprintf("%s of the %s of that time", term.Number(impact.Victims), term.Count(impact.Requests, "request"))
 	}
-	if statuses := statusCounts(impact.Statuses); statuses != "" {
+	statuses := statusCounts(impact.Statuses)
+	if statuses != "" {
 		text += " (" + statuses + ")"
 	}
 	return text

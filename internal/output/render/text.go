@@ -183,7 +183,8 @@ func bracketed(text string) string {
 
 // traceOf points at the diagnosis in the UI, or else names its worst victim for `klogspan show --trace`.
 func (p *page) traceOf(d *explain.Diagnosis) string {
-	if link := p.diagnosisLink(d); link != "" || len(d.Impact.Worst) == 0 {
+	link := p.diagnosisLink(d)
+	if link != "" || len(d.Impact.Worst) == 0 {
 		return link
 	}
 	op := d.Impact.Worst[0].Op
@@ -200,7 +201,8 @@ func (p *page) findings(indent string, d *explain.Diagnosis) {
 			if i == 0 {
 				label = "See: "
 			}
-			if link := p.link(e.Trace); link != "" {
+			link := p.link(e.Trace)
+			if link != "" {
 				text += " " + link
 			} else if e.Trace.IsValid() {
 				text += " trace " + e.Trace.String()
@@ -228,7 +230,8 @@ func (p *page) harmless() {
 func (p *page) footer() {
 	r := p.result
 	var hints []string
-	if n := len(r.Problems()) - p.listed; n > 0 {
+	n := len(r.Problems()) - p.listed
+	if n > 0 {
 		hints = append(hints, term.Number(n)+" more not shown.")
 	}
 	if !p.All && len(r.Findings) > 1 {

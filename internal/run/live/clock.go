@@ -44,7 +44,8 @@ func (c *clock) logTime(now time.Time) time.Time { return now.Add(-c.behind) }
 
 // readUpTo returns how far the logs have been read. A line from the future does not move it.
 func (c *clock) readUpTo(now time.Time) time.Time {
-	if present := c.logTime(now); c.newest.After(present) {
+	present := c.logTime(now)
+	if c.newest.After(present) {
 		return present
 	}
 	return c.newest

@@ -51,7 +51,8 @@ func (w *Watcher) advance(e *episode, d *explain.Diagnosis, servers []string, at
 	if e.firstMade.IsZero() {
 		e.firstMade = at.now
 	}
-	if end := lastEvidence(d); end.After(e.end) {
+	end := lastEvidence(d)
+	if end.After(e.end) {
 		e.end, e.lastGrew = end, at.now
 	}
 	recent := at.logTime.Sub(e.end) < quietFor
@@ -108,7 +109,8 @@ func (w *Watcher) send(e *episode, d *explain.Diagnosis, over bool) (id trace.Tr
 		e.parts++
 		more = append(more, keyPart.Int(e.parts))
 	}
-	if dropped := w.facts.Dropped(); dropped > 0 && !w.cfg.Complete {
+	dropped := w.facts.Dropped()
+	if dropped > 0 && !w.cfg.Complete {
 		more = append(more, keyDropped.Int(dropped))
 	}
 	t := diagnosis.Trace(withVictimsAfter(unsent, e.sentUntil), w.cfg.Resource, more...)

@@ -140,7 +140,8 @@ func (w *Watcher) look(source Source, now time.Time, last bool) {
 	result := explain.Explain(w.facts.With(source.Unfinished()...))
 	w.follow(result, at)
 
-	if settled := at.readUpTo.Add(-quietFor); settled.After(w.settled) {
+	settled := at.readUpTo.Add(-quietFor)
+	if settled.After(w.settled) {
 		w.settled = settled
 		w.facts.Forget(at.readUpTo.Add(-window))
 	}

@@ -140,6 +140,11 @@ func Runs[T Timed](items []T, gap time.Duration) [][]T {
 	return out
 }
 
+// Endings counts the separate moments, more than gap apart, at which the items ended.
+func Endings[T Timed](items []T, gap time.Duration) int {
+	return len(Runs(list.Map(items, func(item T) Period { return At(item.When().To) }), gap))
+}
+
 // Merge returns the hull of each run.
 func Merge[T Timed](items []T, gap time.Duration) []Period {
 	return list.Map(Runs(items, gap), Hull[T])
