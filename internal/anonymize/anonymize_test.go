@@ -1,9 +1,7 @@
 package anonymize
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -195,9 +193,8 @@ func TestANameThatIsANumberIsReplaced(t *testing.T) {
 
 func TestMessagesNameNothing(t *testing.T) {
 	a := New(testKey, nil)
-	cause := fmt.Errorf("https://%s:6443: %w", marker, context.Canceled)
-	if err := a.Error("no logs came", cause); hasMarker(err.Error()) || !errors.Is(err, context.Canceled) {
-		t.Errorf("the error is %v", err)
+	if got := a.Message("a file was lost", "cannot read "+marker); hasMarker(got) {
+		t.Errorf("the message is %s", got)
 	}
 	for _, note := range []string{"the log shows no time zone: took " + marker, "is empty\n" + marker, marker + " is empty"} {
 		if got := a.Diagnostic(converter.Diagnostic{File: marker, Message: note}); hasMarker(fmt.Sprint(got)) {

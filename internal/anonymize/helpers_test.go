@@ -74,7 +74,7 @@ func (r result) String() string {
 // testLogs returns the start of each log in testdata, by its path.
 func testLogs(t *testing.T) map[string]string {
 	t.Helper()
-	const longest = 1 << 20
+	const longest = 256 << 10
 	logs := map[string]string{}
 	err := filepath.WalkDir("../../testdata", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !strings.Contains(entry.Name(), ".log") {

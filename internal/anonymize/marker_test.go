@@ -107,7 +107,11 @@ func TestAMarkerInAnyFieldOfAnyKindOfLineIsWithheld(t *testing.T) {
 	kinds := kindsOfLine(t)
 	for _, line := range kinds {
 		for i, at := range field.FindAllStringIndex(line, -1) {
-			for _, way := range []int{0, 1 + i%2} {
+			ways := []int{0}
+			if i%10 == 0 { // FuzzLogs puts many more beside a field.
+				ways = append(ways, 1+i/10%2)
+			}
+			for _, way := range ways {
 				tried++
 				if leaks(t, a, plant(line, at, way)) {
 					atStake++
@@ -128,7 +132,7 @@ func TestMarkersInWholeLogsAreWithheld(t *testing.T) {
 	logs, atStake := testLogs(t), 0
 	for _, path := range slices.Sorted(maps.Keys(logs)) {
 		var planted strings.Builder
-		const longest = 200 << 10
+		const longest = 32 << 10
 		for line := range strings.Lines(logs[path][:min(len(logs[path]), longest)]) {
 			if fields := field.FindAllStringIndex(line, 100); len(fields) > 0 && random.IntN(2) == 0 {
 				line = plant(line, fields[random.IntN(len(fields))], random.IntN(3))

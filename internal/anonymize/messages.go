@@ -20,22 +20,6 @@ func (a *Anonymizer) Message(gist, message string) string {
 	return gist + " (" + a.text(message) + ")" + seeWhy
 }
 
-// Error is Message for an error, which errors.Is and errors.As can still find.
-func (a *Anonymizer) Error(gist string, err error) error {
-	if a == nil || err == nil {
-		return err
-	}
-	return withheldError{a.Message(gist, err.Error()), err}
-}
-
-type withheldError struct {
-	message string
-	cause   error
-}
-
-func (e withheldError) Error() string { return e.message }
-func (e withheldError) Unwrap() error { return e.cause }
-
 var unseenReasons = map[model.UnseenWhy]string{
 	model.Skipped:    "was passed over" + seeWhy,
 	model.Unreadable: "could not be read in full" + seeWhy,

@@ -107,14 +107,10 @@ func verdictOf(root *spans.Span) (spans.Class, string) {
 		return spans.ClassCall, ", probably " + shareOf(converting) + " in a conversion webhook"
 	}
 	class := model.MainClass(root)
-	name := string(class)
-	switch class {
-	case "", spans.ClassOther:
+	if class == "" || class == spans.ClassOther {
 		return "", ""
-	case spans.ClassMixed:
-		name = "admission or storage"
 	}
-	return class, ", " + shareOf(model.TimeByClass(root)[class]) + " in " + name
+	return class, ", " + shareOf(model.TimeByClass(root)[class]) + " in " + model.WordsFor(class)
 }
 
 func (p *page) origin(s *spans.Span) string {

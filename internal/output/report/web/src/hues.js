@@ -6,8 +6,11 @@ export const HUES = ["storage", "admission", "mixed", "response", "queue", "auth
 
 const NAMED = new Set(HUES);
 
+/** As model.WordsFor has them. @type {Record<string, string>} */
+const WORDS = { "": "unexplained", mixed: "admission or storage", call: "conversion webhooks or aggregated APIs" };
+
 /** Names a class of time as explain does. @param {string} name */
-export const labelOfClass = (name) => (name === "mixed" ? "admission or storage" : name || "unexplained");
+export const labelOfClass = (name) => WORDS[name] ?? name;
 
 /** @param {string | undefined} name a class of time */
 export function hueOfClass(name) {
