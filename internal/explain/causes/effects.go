@@ -97,7 +97,8 @@ func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) str
 	case len(victims) == 1:
 		return text + " and" + fate
 	}
-	return text + " and " + term.Number(failed) + fate
+	quick := len(victims) - slow
+	return text + " and " + term.Number(failed) + fate + say.If(quick > 0 && rejected < failed, " ("+term.Number(quick)+" at once)")
 }
 
 // onServers returns " on cp-1" or " on all 3 apiservers", and "" where there is only one.

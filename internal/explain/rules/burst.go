@@ -90,7 +90,8 @@ func (s *Scene) described(b burst) burst {
 	}
 	kinds := commonest(Cell.kind)
 	top := kinds[0][0]
-	b.kind = "mostly " + top.kind() + say.If(top.Unpaginated, ", with no limit")
+	unpaginated := requestsIn(list.Where(kinds[0], func(c Cell) bool { return c.Unpaginated }))
+	b.kind = "mostly " + top.kind() + say.If(2*unpaginated > requestsIn(kinds[0]), ", with no limit")
 	if float64(requestsIn(kinds[0])) < limit.MainSender*float64(requestsIn(own)) {
 		b.kind = say.Some(list.Map(kinds, func(same []Cell) string { return same[0].kind() }), 2)
 	}

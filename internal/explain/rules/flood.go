@@ -164,7 +164,7 @@ func (s *Scene) wordFlood(f *Finding, b burst) {
 	if !b.isCounted() {
 		f.Basis = Inferred
 		f.Summary = fmt.Sprintf("%s kept %s large lists running at once for %s (%s).", who, term.Rate(math.Round(b.inFlight())), length, b.kind)
-		f.say("%s of them were slow. An informer lists once, and then watches.", term.Number(b.count))
+		f.say("An informer would list once, and then watch.%s", say.If(!s.HasAuditLog, " The audit log would show who it is, and its usual load."))
 		return
 	}
 	f.Summary = fmt.Sprintf("%s sent %s requests a second for %s (%s)", who, term.Rate(b.rate()), length, b.kind)
@@ -175,8 +175,10 @@ func (s *Scene) wordFlood(f *Finding, b burst) {
 		f.Summary += ", against " + term.Rate(b.usual) + " usually"
 	}
 	f.Summary += "."
-	f.say("It sent %s of all %s of that time%s%s.", term.Number(b.count), term.Count(s.Count(b.Period).Requests, "request"),
-		say.If(b.inFlight() >= limit.FloodOverlap, ", about "+term.Rate(math.Round(b.inFlight()))+" at once"), say.If(b.user != "" && b.agent != "", ", with the user agent "+say.Quote(b.agent)))
+	share := float64(b.count) / float64(max(b.count, s.Count(b.Period).Requests))
+	atOnce := say.If(b.inFlight() >= limit.FloodOverlap, ", about "+term.Rate(math.Round(b.inFlight()))+" at once")
+	agent := say.If(b.user != "" && b.agent != "", ", with the user agent "+say.Quote(b.agent))
+	f.say("It sent %s (%s of all)%s%s.", term.Count(b.count, "request"), term.Percent(share), atOnce, agent)
 	if b.usual != unknown {
 		f.say("Its load rose before other requests became slow.")
 	}

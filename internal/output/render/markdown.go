@@ -31,12 +31,7 @@ type document struct {
 // Markdown writes the draft of a post-mortem.
 func Markdown(w io.Writer, r *explain.Result, o Options) error {
 	doc := &document{Options: o, result: r}
-	title := "Control plane logs"
-	problems := r.Problems()
-	if len(problems) > 0 {
-		title = problems[0].Headline()
-	}
-	doc.line("# %s\n", prose(title))
+	doc.line("# %s\n", titleOf(r))
 	doc.line("**%s**", prose(strings.Join(r.Verdict, " ")))
 	if !r.Start.IsZero() {
 		doc.line("\n%s", strings.TrimSpace(fmt.Sprintf("Status: %s. The logs run from %s. %s", r.Status, when(r.Start, r.End), trafficSentence(r))))
@@ -57,6 +52,14 @@ func Markdown(w io.Writer, r *explain.Result, o Options) error {
 	}
 	_, err := io.WriteString(w, doc.String())
 	return err
+}
+
+func titleOf(r *explain.Result) string {
+	problems := r.Problems()
+	if len(problems) == 0 {
+		return "Control plane check"
+	}
+	return "Control plane incident of " + problems[0].Start.Format(time.DateOnly)
 }
 
 func (doc *document) line(format string, args ...any) { fmt.Fprintf(doc, format+"\n", args...) }
