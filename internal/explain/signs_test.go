@@ -3,9 +3,11 @@ package explain_test
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klogspan/klogspan/internal/explain"
 	"github.com/klogspan/klogspan/internal/k8s"
@@ -180,4 +182,34 @@ func TestAdviceSuitsThePlatform(t *testing.T) {
 			t.Errorf("%s: want %q and %q, got %s", tc.version, tc.command, tc.next, describe(r))
 		}
 	}
+}
+
+// FuzzSignsInAnyOrder tells a story in the table's examples and the lines of
+// starts and stops. Whatever it is, the result is sound.
+func FuzzSignsInAnyOrder(f *testing.F) {
+	const exampleTime = "09:14:07"
+	inExampleTime := strings.NewReplacer("0314 09:00:00", "0312 "+exampleTime)
+	lines := []string{version(0), klog("I", 0, "Serving securely on [::]:6443"), ready(0), klog("I", 0, shutdown), klog("F", 0, "out of ink")}
+	lines = slices.Repeat(lines, 8) // so that they come up more often than any one row
+	for _, sign := range k8s.Signs {
+		lines = append(lines, sign.Example)
+	}
+	files := []string{"a/kube-apiserver", "a/etcd", "a/kube-scheduler", "a/kubelet", "b/kube-apiserver", "b/etcd", "k3s", "saved"}
+
+	random := rand.NewChaCha8([32]byte{})
+	for range 20 {
+		steps := make([]byte, 150)
+		_, _ = random.Read(steps) // it cannot fail
+		f.Add(steps)
+	}
+	f.Fuzz(func(t *testing.T, steps []byte) {
+		written, now := logs{}, epoch
+		for step := range slices.Chunk(steps[:min(len(steps), 300)/3*3], 3) {
+			file, line, pause := files[int(step[0])%len(files)], lines[int(step[1])%len(lines)], int(step[2]%16)
+			now = now.Add(time.Duration(pause*pause) * time.Second)
+			written[file] = append(written[file], strings.ReplaceAll(inExampleTime.Replace(line), exampleTime, now.Format(time.TimeOnly)))
+		}
+		written["coredns"] = []string{inExampleTime.Replace(klog("I", 0, "hello"))} // so that there is a log
+		checkSound(t, explainLogs(t, written))
+	})
 }

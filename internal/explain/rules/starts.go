@@ -30,6 +30,8 @@ func ofLives(rule Rule, title string, severity k8s.Harm, lives ...*Life) *Findin
 			f.cite(&l.Exit.Source, l.Exit.Name)
 		case l.Began != nil:
 			f.cite(l.Began, "start")
+		case l.Vanished():
+			f.cite(l.Next.Began, "start")
 		}
 	}
 	f.Programs = []facts.Program{lives[0].Program} // and not systemd, which may have logged it
