@@ -184,6 +184,16 @@ func TestAdviceSuitsThePlatform(t *testing.T) {
 	}
 }
 
+func TestAReleaseWithNoLatenciesIsNamed(t *testing.T) {
+	for version, lacks := range map[string]bool{"v1.34.3": true, "v1.34.7": false} {
+		server := strings.Replace(strings.Join(healthyServer(), "\n"), "v1.29.4", version, 1)
+		r := explainLogs(t, logs{"kube-apiserver": {server}, "audit": {request{600_000, 603_000, "PUT", aPod, "a"}.audit(200)}})
+		if strings.Contains(r.Diagnoses[0].Next, "but 1.34.7 does") != lacks {
+			t.Errorf("%s: %s", version, describe(r))
+		}
+	}
+}
+
 // FuzzSignsInAnyOrder tells a story in the table's examples and the lines of
 // starts and stops. Whatever it is, the result is sound.
 func FuzzSignsInAnyOrder(f *testing.F) {

@@ -68,7 +68,8 @@ func readLine(program Program, severity byte, text string) line {
 		severity = 'F'
 	}
 	own := ownWords(text, deepestError)
-	if err, ok := strings.CutPrefix(own, requestError); ok && !hasAnyPrefix(err, serverErrors) {
+	err, isRequestError := strings.CutPrefix(own, requestError)
+	if isRequestError && !hasAnyPrefix(err, serverErrors) {
 		own = requestError
 	}
 	for _, phrase := range clientWordsFollow {

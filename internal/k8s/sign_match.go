@@ -79,16 +79,6 @@ func Match(program Program, severity byte, text string) (*Sign, map[string]strin
 	return nil, nil
 }
 
-// SignOfError returns the row for an error that was not a line of its own, such
-// as that of a Trace block or an audit event, or nil if no row knows it.
-func SignOfError(text string) (*Sign, map[string]string) {
-	sign, fields := Match(Kubernetes|Kine, 'E', "failed: "+text)
-	if sign.ID == SignOther {
-		return nil, nil
-	}
-	return sign, fields
-}
-
 func (s *Sign) takesInfo(program Program) bool {
 	return s.Program&program != 0 && !s.excuses()
 }

@@ -20,6 +20,8 @@ type Setting struct {
 	SQL bool
 	// These say which logs are among the inputs.
 	HasStoreLog, HasAuditLog, HasServerLog, HasControlPlane bool
+	// latenciesIn is the release that writes latency annotations, if the apiserver's does not.
+	latenciesIn string
 	// inBundle is true if more programs have no name than a control plane has.
 	inBundle bool
 }
@@ -35,6 +37,9 @@ func (s *Scene) findSetting() Setting {
 		setting.HasAuditLog = setting.HasAuditLog || p.Kind == spans.LogAudit
 		setting.HasServerLog = setting.HasServerLog || p.Kind == spans.LogKlog && s.IsAPIServer(p.Program)
 		setting.HasControlPlane = setting.HasControlPlane || k8s.IsControlPlane(service)
+		if s.IsAPIServer(p.Program) && setting.latenciesIn == "" {
+			setting.latenciesIn, _ = k8s.LacksLatencies(p.Version)
+		}
 	}
 	unnamed := list.Distinct(list.Where(s.Processes, func(p *facts.Process) bool { return s.isUnnamed(p.Program) }), programOfLog)
 	setting.inBundle = setting.HasControlPlane && len(unnamed) > limit.Many
@@ -77,6 +82,13 @@ func (s Setting) StoreName() string {
 
 // MoreTimings says how to get a log that times the parts of a request.
 func (s Setting) MoreTimings() string {
+	if s.HasAuditLog && s.latenciesIn != "" {
+		return s.moreBlocks() + " This release writes no latencies to its audit log, but " + s.latenciesIn + " does."
+	}
+	return s.moreBlocks()
+}
+
+func (s Setting) moreBlocks() string {
 	switch {
 	case s.Platform.Managed() && s.HasServerLog:
 		return "The provider sets the apiserver's verbosity: give them these times and audit IDs."
