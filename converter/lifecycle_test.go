@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -345,4 +346,36 @@ func TestALaterLineNamesTheService(t *testing.T) {
 			expect(t, trace.Root.Name, found{trace.Root, trace}.text("service.name"), want)
 		}
 	}
+}
+
+// FuzzStartsAndStops prints the lines of starts and stops in any order, with any
+// pauses. No order may crash their reader, or give a trace that fails Validate.
+func FuzzStartsAndStops(f *testing.F) {
+	lines := []string{
+		"I external host was not specified, using 192.0.2.5", "I Version: v1.30.1", "I Using reconciler: lease",
+		"I Adding GroupVersion apps v1 to ResourceManager", "I Serving securely on [::]:6443", "I Waiting for caches to sync for pods",
+		"I Caches are synced for pods", "I created PriorityClass system-node-critical", "I all system priority classes are created",
+		`W Resetting endpoints for master service "kubernetes" to [192.0.2.5]`, "I created clusterrole view", "I etcd check failed: readyz",
+		"E cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: no key", "I allocated clusterIPs",
+		"I Shutting down kubernetes service endpoint reconciler", `I "[graceful-termination] shutdown event" name="ShutdownInitiated"`,
+		`I "[graceful-termination] shutdown event" name="InFlightRequestsDrained"`, "I Shutting down autoregister controller",
+		"I Stopped listening on [::]:6443", "I [graceful-termination] apiserver is exiting", `F PostStartHook "a" failed: timed out`, "I hello",
+	}
+	var inOrder []byte
+	for i := range lines {
+		inOrder = append(inOrder, byte(i), 10)
+	}
+	f.Add(inOrder)
+	f.Fuzz(func(t *testing.T, steps []byte) {
+		var log strings.Builder
+		var at time.Duration
+		for i := 0; i+1 < len(steps); i += 2 {
+			severity, message, _ := strings.Cut(lines[int(steps[i])%len(lines)], " ")
+			pause := time.Duration(steps[i+1])
+			at += (pause*pause - 50) * 4 * time.Millisecond // lines can be a little out of order
+			log.WriteString(klogAt(at, severity, "a.go:1", message))
+		}
+		convertAs(t, k8s.ServiceAPIServer, log.String())
+		convertAs(t, k8s.ServiceK3s, log.String())
+	})
 }

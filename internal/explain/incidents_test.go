@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -41,8 +42,14 @@ type incident struct {
 	truths []truth
 }
 
+// loaded holds each incident by its name. No test changes one in place.
+var loaded sync.Map
+
 func loadIncident(t *testing.T, name string) incident {
 	t.Helper()
+	if in, isLoaded := loaded.Load(name); isLoaded {
+		return in.(incident)
+	}
 	dir := filepath.Join(testdata, "incidents", name)
 	data, err := os.ReadFile(filepath.Join(dir, "truth.json"))
 	must(t, err)
@@ -58,6 +65,7 @@ func loadIncident(t *testing.T, name string) incident {
 		}
 		return err
 	}))
+	loaded.Store(name, in)
 	return in
 }
 
@@ -162,6 +170,21 @@ func TestNamesAndTheirOrderDoNotMatter(t *testing.T) {
 
 var timeOfDay = regexp.MustCompile(`\d\d:\d\d:\d\d`)
 
+// shiftClock moves every time of day. It is quicker than timeOfDay.
+func shiftClock(log string, by time.Duration) string {
+	shifted := []byte(log)
+	for i := 0; i+len(time.TimeOnly) <= len(log); i++ {
+		if log[i+len("15")] != ':' || log[i+len("15:04")] != ':' {
+			continue
+		}
+		at, err := time.Parse(time.TimeOnly, log[i:i+len(time.TimeOnly)])
+		if err == nil {
+			copy(shifted[i:], at.Add(by).Format(time.TimeOnly))
+		}
+	}
+	return string(shifted)
+}
+
 func TestAClockThatIsSecondsOutDoesNotMatter(t *testing.T) {
 	forIncidents(t, "ha-*", func(t *testing.T, in incident) {
 		for node, by := range map[string]time.Duration{"cp-1/": 3 * time.Second, "cp-2/": -3 * time.Second} {
@@ -169,10 +192,7 @@ func TestAClockThatIsSecondsOutDoesNotMatter(t *testing.T) {
 				if !strings.HasPrefix(stem, node) {
 					return stem, lines
 				}
-				return stem, []string{timeOfDay.ReplaceAllStringFunc(strings.Join(lines, "\n"), func(text string) string {
-					at, _ := time.Parse(time.TimeOnly, text)
-					return at.Add(by).Format(time.TimeOnly)
-				})}
+				return stem, []string{shiftClock(strings.Join(lines, "\n"), by)}
 			}).wantRight(t, node+" shifted")
 		}
 	})

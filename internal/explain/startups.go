@@ -68,7 +68,8 @@ func startupTable(scenes []*rules.Scene) StartupTable {
 func markOutliers(rows []Startup, cell func(*Startup) *Cell) {
 	var finished []time.Duration
 	for i := range rows {
-		if c := cell(&rows[i]); c.Duration > 0 && !c.Unfinished {
+		c := cell(&rows[i])
+		if c.Duration > 0 && !c.Unfinished {
 			finished = append(finished, c.Duration)
 		}
 	}

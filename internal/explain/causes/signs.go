@@ -166,7 +166,8 @@ func (q *inquiry) quoteErrors(d *draft, findings []*finding) {
 			d.because(rules.EvidenceOf(&last.Source, last.Name), "The last of them was %s.", say.Quote(final))
 		}
 	}
-	if rest := len(kinds) - limit.Few; rest > 0 {
+	rest := len(kinds) - limit.Few
+	if rest > 0 {
 		d.because(nowhere, "%s of error are among the findings.", term.Count(rest, "more kind"))
 	}
 }

@@ -107,7 +107,8 @@ func (s *Scene) errorFinding(run []*facts.Event) *Finding {
 		f.cite(&e.Source, Described(e.Name, e.Period))
 	}
 	// What systemd or the kubelet says of another program is about that program.
-	if service := serviceNamedBy(first); k8s.IsControlPlane(service) {
+	service := serviceNamedBy(first)
+	if k8s.IsControlPlane(service) {
 		about := first.Program()
 		about.Service = service
 		f.Programs = list.First(append(s.subjectsOf(first), about), 1)
@@ -139,7 +140,8 @@ func (s *Scene) CountErrors(events []*facts.Event) string {
 		lines = CountExits(events)
 		did = "exited" + say.If(lines > 1, " "+say.Times(lines))
 	}
-	if length := period.Hull(events).Length(); lines > 1 && length >= limit.Noticeable {
+	length := period.Hull(events).Length()
+	if lines > 1 && length >= limit.Noticeable {
 		did += " in " + term.Duration(length)
 	}
 	return who + " " + did
@@ -192,8 +194,9 @@ func (s *Scene) withinGrace(f *Finding) k8s.Harm {
 	endsAStall := f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow)
 	mayBeBeginning := reachesEnd && f.To >= s.Covered.To-limit.Noticeable
 	provesFault := f.Sign.Role == k8s.Proof && (f.Length() > limit.SameSpell || mayBeBeginning)
+	afterStart := s.followsAStart(f)
 
-	switch afterStart := s.followsAStart(f); {
+	switch {
 	case goesOn && !afterStart, isExcerpt:
 		return min(f.Sign.Harm, k8s.Degraded)
 	case goesOn, endsAStall, provesFault && !afterStart:

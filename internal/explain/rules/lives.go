@@ -163,7 +163,8 @@ func livesOf(milestones []milestone, logs []period.Period) []*Life {
 	}
 	resume(period.Hull(logs).To + 1)
 	// Lines that go on long after an end are a new life's too.
-	if lastLine := period.Hull(logs).To; now.ended() && lastLine > now.To+limit.UsualRestart {
+	lastLine := period.Hull(logs).To
+	if now.ended() && lastLine > now.To+limit.UsualRestart {
 		begin(lastLine)
 	}
 	return lives

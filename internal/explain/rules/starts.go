@@ -67,23 +67,31 @@ func (s *Scene) loops() [][]*Life {
 	var out [][]*Life
 	for _, same := range byProgram(s.Lives) {
 		for _, run := range period.Runs(list.Where(same, isShort), limit.LoopGap) {
-			// A stop before the first fault is the restart that brought it on, such as an upgrade.
-			isFault := func(l *Life) bool { return l.Told == nil || l.NeverReady() }
-			if first := slices.IndexFunc(run, isFault); first > 0 && first < limit.Loop {
-				run = run[first:]
-			}
-			// One after the last fault is no part of the loop either.
-			if n := len(run); n > 1 && !isFault(run[n-1]) && isFault(run[n-2]) {
-				run = run[:n-1]
-			}
+			run = withoutOuterStops(run)
 			// Someone may well restart a server twice. Nobody wants it to die twice.
-			startsThirdTime := list.Count(run, isFault) == limit.Loop-1 && run[len(run)-1].Next != nil
+			startsThirdTime := list.Count(run, endedBadly) == limit.Loop-1 && run[len(run)-1].Next != nil
 			if len(run) >= limit.Loop || startsThirdTime {
 				out = append(out, run)
 			}
 		}
 	}
 	return out
+}
+
+func endedBadly(l *Life) bool { return l.Told == nil || l.NeverReady() }
+
+// withoutOuterStops leaves out the stops before the first fault, which are the
+// restart that brought it on, such as an upgrade, and one stop after the last.
+func withoutOuterStops(run []*Life) []*Life {
+	first := slices.IndexFunc(run, endedBadly)
+	if first > 0 && first < limit.Loop {
+		run = run[first:]
+	}
+	last := len(run) - 1
+	if last > 0 && !endedBadly(run[last]) && endedBadly(run[last-1]) {
+		return run[:last]
+	}
+	return run
 }
 
 func (s *Scene) inLoop(l *Life) bool { return s.looping[l] }

@@ -79,7 +79,8 @@ func (j JSONLine) Message() (klog.JSONRecord, bool) {
 func (j JSONLine) Line(at time.Time) Line {
 	var l Line
 	msg := j.text("msg")
-	switch kind, rest := messages.Find(msg); {
+	kind, rest := messages.Find(msg)
+	switch {
 	case kind == slowApply:
 		l = applied(j.text("prefix"), j.text("request"), j.text("response"), j.text("took"))
 		l.Error = j.text("error")

@@ -184,7 +184,8 @@ func (r *run) piece() *record.Piece {
 	}
 	r.line.fail(s)
 	s.Origin = r.first.Origin(s.Error)
-	if last := record.Excerpt(r.latest.Sentence()); last != s.Error {
+	last := record.Excerpt(r.latest.Sentence())
+	if last != s.Error {
 		record.Add(s, model.KeyLastError, last)
 	}
 	record.Add(s, model.KeySeverity, record.SeverityName(r.severity))

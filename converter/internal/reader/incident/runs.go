@@ -111,7 +111,8 @@ func (rs *runs) takeOver(now time.Time) []*run {
 	var over []*run
 	rs.due = now.Add(longestRun)
 	rs.list = slices.DeleteFunc(rs.list, func(r *run) bool {
-		if deadline := r.deadline(); !now.After(deadline) {
+		deadline := r.deadline()
+		if !now.After(deadline) {
 			rs.due = record.Earlier(rs.due, deadline)
 			return false
 		}

@@ -116,7 +116,8 @@ func (t *Tracker) take(e *record.Entry, l *line, checks []string) Outcome {
 	}
 	name := l.singleName()
 	if name == "" {
-		if r := t.runs.of(l.runKey(e), e, l, t.Node); r != nil {
+		r := t.runs.of(l.runKey(e), e, l, t.Node)
+		if r != nil {
 			r.add(e, l)
 			r.addChecks(checks)
 		}
@@ -140,7 +141,8 @@ func (t *Tracker) addToRegistration(e *record.Entry, m lifecycle.Line) bool {
 	key := runKey{name: model.RegisterAPIs}
 	group, version, isGroup := m.GroupVersion()
 	if isGroup {
-		if r := t.runs.of(key, e, nil, ""); r != nil {
+		r := t.runs.of(key, e, nil, "")
+		if r != nil {
 			r.tally(e)
 			r.addGroup(group, version, e.Time)
 		}

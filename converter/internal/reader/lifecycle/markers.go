@@ -187,13 +187,12 @@ func (l Line) OnlyAPIServer() bool {
 
 // Address returns the address that the line says the apiserver has, or "".
 func (l Line) Address() string {
-	if l.Marker == ExternalHost {
+	value, isAdvertised := strings.CutPrefix(l.Rest, "advertise-address=")
+	switch {
+	case l.Marker == ExternalHost:
 		return strings.TrimSpace(l.Rest)
-	}
-	if value, ok := strings.CutPrefix(l.Rest, "advertise-address="); ok && l.Marker == Flag {
-		if address := strings.Trim(value, `"`); address != "<nil>" {
-			return address
-		}
+	case l.Marker == Flag && isAdvertised && !strings.Contains(value, "<nil>"):
+		return strings.Trim(value, `"`)
 	}
 	return ""
 }

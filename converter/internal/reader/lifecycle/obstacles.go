@@ -26,7 +26,7 @@ func (o *obstacles) see(at time.Time, l Line, mayBeReady bool) {
 	if mayBeReady && !o.remainAt(at) {
 		return
 	}
-	once(&o.first, at)
+	setOnce(&o.first, at)
 	o.last = at
 	if resource != "" && len(o.resources) < mostResources && !slices.Contains(o.resources, resource) {
 		o.resources = append(o.resources, strings.Clone(resource))

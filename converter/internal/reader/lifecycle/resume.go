@@ -24,26 +24,37 @@ type Outline struct {
 
 // outline records what is open in t.Last, which checkpoints store.
 func (t *Tracker) outline() {
-	if s := t.startup; s != nil && s.confirmed {
-		t.Last.OpenStartup = Outline{s.first.Time, s.printed, s.first.Guessed, s.progress, s.reconciler, s.serving, s.priorityClasses}
+	if t.startup != nil && t.startup.confirmed {
+		t.Last.OpenStartup = t.startup.outline()
 	}
-	if s := t.shutdown; s != nil {
-		t.Last.OpenShutdown = Outline{Start: s.first.Time, Printed: s.printed, Guessed: s.first.Guessed, Latest: s.lastMarker}
+	if t.shutdown != nil {
+		t.Last.OpenShutdown = t.shutdown.outlineUntil(t.shutdown.lastMarker)
 	}
+}
+
+func (o *opening) outlineUntil(latest time.Time) Outline {
+	return Outline{Start: o.first.Time, Printed: o.printed, Guessed: o.first.Guessed, Latest: latest}
+}
+
+func (s *startup) outline() Outline {
+	o := s.outlineUntil(s.progress)
+	o.Reconciler, o.Serving, o.PriorityClasses = s.reconciler, s.serving, s.priorityClasses
+	return o
 }
 
 // resume opens what an earlier run had open, if the log has passed its first
 // line by the time now without showing it again.
 func (t *Tracker) resume(now time.Time) {
-	if o := &t.Last.OpenStartup; t.startup == nil && o.passedBy(now) {
+	up, down := &t.Last.OpenStartup, &t.Last.OpenShutdown
+	if t.startup == nil && up.passedBy(now) {
 		t.startup = &startup{
-			opening: o.opening(), confirmed: true, sawHost: true, sawVersion: true, sawLater: !o.Reconciler.IsZero(),
-			progress: o.Latest, last: o.Latest, reconciler: o.Reconciler, serving: o.Serving, priorityClasses: o.PriorityClasses,
-			stopped: t.Last.OpenShutdown.Start,
+			opening: up.opening(), confirmed: true, sawHost: true, sawVersion: true, sawLater: !up.Reconciler.IsZero(),
+			progress: up.Latest, last: up.Latest, reconciler: up.Reconciler, serving: up.Serving, priorityClasses: up.PriorityClasses,
+			stopped: down.Start,
 		}
 	}
-	if o := &t.Last.OpenShutdown; t.shutdown == nil && o.passedBy(now) {
-		t.shutdown = &shutdown{opening: o.opening(), lastMarker: o.Latest}
+	if t.shutdown == nil && down.passedBy(now) {
+		t.shutdown = &shutdown{opening: down.opening(), lastMarker: down.Latest}
 	}
 }
 
@@ -57,10 +68,14 @@ func (o *Outline) opening() opening {
 // dropResumed gives up a span that was resumed too soon: lines are a little out
 // of order, and here is its first after all.
 func (t *Tracker) dropResumed(e *record.Entry) {
-	if s := t.startup; s != nil && s.resumed && s.printed == e.PrintedTime() {
+	if t.startup != nil && t.startup.wasResumedFrom(e) {
 		t.startup = nil
 	}
-	if s := t.shutdown; s != nil && s.resumed && s.printed == e.PrintedTime() {
+	if t.shutdown != nil && t.shutdown.wasResumedFrom(e) {
 		t.shutdown = nil
 	}
+}
+
+func (o *opening) wasResumedFrom(e *record.Entry) bool {
+	return o.resumed && o.printed == e.PrintedTime()
 }

@@ -39,12 +39,12 @@ func (s *shutdown) add(e *record.Entry, l Line) {
 	case shutdownEvent:
 		s.addEvent(l.Value("name"), e.Time)
 	case hooksDone:
-		once(&s.hooks, e.Time)
+		setOnce(&s.hooks, e.Time)
 	case controllerStopping:
-		once(&s.firstController, e.Time)
+		setOnce(&s.firstController, e.Time)
 		s.lastController = record.Later(s.lastController, e.Time)
 	case stoppedListening:
-		once(&s.closed, e.Time)
+		setOnce(&s.closed, e.Time)
 	case exiting:
 		s.exited = e.Time
 	}
@@ -79,13 +79,13 @@ const shutdownInitiated = "ShutdownInitiated"
 func (s *shutdown) addEvent(name string, at time.Time) {
 	switch name {
 	case shutdownInitiated:
-		once(&s.initiated, at)
+		setOnce(&s.initiated, at)
 	case "AfterShutdownDelayDuration":
-		once(&s.delayed, at)
+		setOnce(&s.delayed, at)
 	case "NotAcceptingNewRequest":
-		once(&s.refusing, at)
+		setOnce(&s.refusing, at)
 	case "InFlightRequestsDrained":
-		once(&s.drained, at)
+		setOnce(&s.drained, at)
 	}
 }
 

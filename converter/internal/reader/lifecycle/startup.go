@@ -94,7 +94,8 @@ func (s *startup) add(e *record.Entry, l Line, shared bool) {
 	s.sawHost = s.sawHost || l.Marker == ExternalHost
 	s.sawVersion = s.sawVersion || l.Marker == Version
 
-	switch checks := l.FailedChecks(); {
+	checks := l.FailedChecks()
+	switch {
 	case checks != nil:
 		s.failing, s.checks, s.verbose = e.Time, checks, true
 		s.failedChecks.AddAs(strings.Join(checks, ","), e, l.String())
@@ -115,7 +116,7 @@ func (s *startup) madeProgress(e *record.Entry, l Line) {
 	s.sawLater = s.sawLater || !l.Marker.isFirst()
 	s.progress = record.Later(s.progress, e.Time)
 	if !s.firstBoot && !s.priorityClasses.IsZero() && !s.waiting() {
-		once(&s.nearlyReady, e.Time)
+		setOnce(&s.nearlyReady, e.Time)
 	}
 	switch l.Marker {
 	case ExternalHost, Version, reconciler, serving, crdDone, flowDone, priorityClassesDone, endpointsReset, syncDone:
@@ -169,9 +170,9 @@ func (s *startup) advance(e *record.Entry, l Line, shared bool) bool {
 		s.considered = e.Time
 		return s.serving.IsZero()
 	case reconciler:
-		return once(&s.reconciler, e.Time)
+		return setOnce(&s.reconciler, e.Time)
 	case serving:
-		return once(&s.serving, e.Time)
+		return setOnce(&s.serving, e.Time)
 	case groupAdded:
 		return s.addGroup(e, l)
 	case syncWait:
@@ -191,7 +192,7 @@ func (s *startup) advance(e *record.Entry, l Line, shared bool) bool {
 		s.firstBoot = true
 		return true
 	case priorityClassesDone:
-		return once(&s.priorityClasses, e.Time)
+		return setOnce(&s.priorityClasses, e.Time)
 	case roleCreated:
 		if s.roles == nil {
 			s.roles = phase(model.Bootstrap+"RBAC roles", e.Time, e.Time)
@@ -200,12 +201,13 @@ func (s *startup) advance(e *record.Entry, l Line, shared bool) bool {
 		return true
 	case endpointsReset:
 		aboutPeer := !s.firstBoot && !s.priorityClasses.IsZero() && e.Time.Sub(s.lastSign()) > resetSoon
-		return !aboutPeer && !strings.HasSuffix(l.Rest, "[]") && once(&s.reset, e.Time)
+		return !aboutPeer && !strings.HasSuffix(l.Rest, "[]") && setOnce(&s.reset, e.Time)
 	}
 	return false
 }
 
-func once(at *time.Time, now time.Time) bool {
+// setOnce sets a time that is still zero, and reports whether it did.
+func setOnce(at *time.Time, now time.Time) bool {
 	if !at.IsZero() {
 		return false
 	}
@@ -286,7 +288,9 @@ func (s *startup) exit(e *record.Entry, cause string) {
 func (s *startup) addWhileStopping(l Line) {
 	// A server writes its lease only once it is ready, and so has none to remove.
 	hasNoLease := strings.HasPrefix(l.Text, "Unable to remove endpoints from kubernetes service: StorageError: key not found")
-	s.neverReady = s.neverReady || hasNoLease && s.reset.IsZero() || failedHook(l.Text) != ""
+	if hasNoLease && s.reset.IsZero() || failedHook(l.Text) != "" {
+		s.neverReady = true
+	}
 }
 
 // finished reports whether the server seems to have become ready, given that
@@ -296,6 +300,7 @@ func (s *startup) finished(now time.Time) bool {
 	hung := s.failing.Sub(s.progress) > hungAfter && now.Sub(s.failing) < probeGap
 	// The first boot of a cluster has to create the endpoints, and so would have said so.
 	owesReset := s.firstBoot && (!s.stopped.IsZero() || !s.obstacles.first.IsZero())
+	obstructed := s.obstacles.remainAt(now) && s.obstacles.last.After(s.progress)
 	switch {
 	case s.serving.IsZero() || s.died != "" || s.neverReady || hung:
 		return false
@@ -303,7 +308,7 @@ func (s *startup) finished(now time.Time) bool {
 		return provedReady
 	case !s.reset.IsZero():
 		return true
-	case owesReset || s.obstacles.remainAt(now) && s.obstacles.last.After(s.progress):
+	case owesReset || obstructed:
 		return false
 	}
 	return !s.priorityClasses.IsZero() || now.Sub(s.progress) > Gap

@@ -110,7 +110,8 @@ func (s *startup) mainPhases(end time.Time) []*spans.Span {
 		if p.Start.IsZero() {
 			continue
 		}
-		switch last := len(phases) - 1; {
+		last := len(phases) - 1
+		switch {
 		case last < 0:
 		case p.Start.After(phases[last].Start):
 			phases[last].End = p.Start

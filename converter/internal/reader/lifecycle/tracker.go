@@ -144,7 +144,7 @@ func (t *Tracker) stops(l Line) bool {
 // Died ends whatever is open: the process exited with this line.
 func (t *Tracker) Died(e *record.Entry, cause string) {
 	if t.shutdown != nil {
-		once(&t.shutdown.died, e.Time)
+		setOnce(&t.shutdown.died, e.Time)
 		return
 	}
 	if t.startup != nil {
@@ -183,7 +183,9 @@ func (t *Tracker) Starting() bool { return t.startup != nil && t.shutdown == nil
 // Advance finishes what has been silent for long enough by the time now.
 func (t *Tracker) Advance(now time.Time) {
 	t.resume(now)
-	if t.Starting() && t.startup.overBy(now) || t.shutdown != nil && t.shutdown.overBy(now) {
+	startupOver := t.Starting() && t.startup.overBy(now)
+	shutdownOver := t.shutdown != nil && t.shutdown.overBy(now)
+	if startupOver || shutdownOver {
 		t.closeLife(now)
 	}
 	if t.notes != nil && t.notes.overBy(now) {
@@ -249,7 +251,8 @@ func (t *Tracker) Held(visit func(record.Mark)) {
 // LinkToStartup links s to the startup during which it ran, if any. The answer
 // must not depend on whether that is still open, or a restart could change it.
 func (t *Tracker) LinkToStartup(s *spans.Span) {
-	switch open := t.startup; {
+	open := t.startup
+	switch {
 	case open != nil && open.confirmed && overlaps(s, open.first.Time, open.linksUntil(s.End)):
 		s.Links = append(s.Links, linkToStartup(open.ids()))
 	case overlaps(s, t.Last.Start, t.Last.Until):
