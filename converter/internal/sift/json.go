@@ -39,7 +39,7 @@ func (s *Sifter) addKlogJSON(line, msg []byte) {
 	s.Counts.Klog++
 	s.part(Klog)
 	if shape.StartsKlogJSON(line) {
-		s.w.skip(line) // unless it is kept
+		s.w.skipJSON(line) // unless it is kept
 	}
 	if bytes.HasPrefix(msg, []byte(`HTTP"`)) {
 		if s.addHTTPLogJSON(line) {

@@ -74,8 +74,14 @@ type writer struct {
 	etcdID string
 }
 
-// skip remembers the time of a line of no interest.
-func (w *writer) skip(line []byte) {
+// skipHeader remembers the time of a line of no interest. A copy of fixed size needs no call.
+func (w *writer) skipHeader(header []byte) {
+	*(*[klog.ClockLen]byte)(w.skipped[:]) = [klog.ClockLen]byte(header)
+	w.hasSkipped = true
+}
+
+// skipJSON is skipHeader for a line of JSON logging.
+func (w *writer) skipJSON(line []byte) {
 	copy(w.skipped[:], line)
 	w.hasSkipped = true
 }

@@ -46,7 +46,7 @@ func (s *Sifter) addWithHeader(header, text []byte) {
 	// One line a minute is enough to see midnight, New Year and daylight saving pass.
 	minute := [len(w.minute)]byte(header[1:])
 	if kind == record.Tick && minute == w.minute && !w.needsEveryTime() {
-		w.skip(header[:klog.ClockLen])
+		w.skipHeader(header)
 		return
 	}
 	w.hasSkipped = false
