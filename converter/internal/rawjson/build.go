@@ -15,6 +15,13 @@ func AppendKey(object []byte, key string) []byte {
 	return append(AppendQuoted(append(object, separator), key), ':')
 }
 
+var needsEscape = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '"' || c == '\\'
+	}
+	return table
+}()
+
 // AppendQuoted appends text as a string.
 func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
 	const hex = "0123456789abcdef"
@@ -22,7 +29,7 @@ func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
 	copied := 0
 	for i := range len(text) {
 		c := text[i]
-		if c >= ' ' && c != '"' && c != '\\' {
+		if !needsEscape[c] {
 			continue
 		}
 		dst, copied = append(dst, text[copied:i]...), i+1

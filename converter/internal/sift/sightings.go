@@ -1,8 +1,6 @@
 package sift
 
 import (
-	"encoding/binary"
-	"hash/fnv"
 	"maps"
 	"math/bits"
 	"time"
@@ -10,6 +8,7 @@ import (
 	"github.com/klogspan/klogspan/converter/internal/clock"
 	"github.com/klogspan/klogspan/converter/internal/ids"
 	"github.com/klogspan/klogspan/converter/internal/klog"
+	"github.com/klogspan/klogspan/converter/internal/reader/request"
 )
 
 // The sizes of the two samples. Two logs of any size keep the same IDs, since the
@@ -39,15 +38,12 @@ type sighting struct {
 
 func (s *Sightings) add(auditID []byte, seen sighting) {
 	const uuidLen = 36
-	id, ok := ids.FromAuditID(string(auditID[:min(len(auditID), uuidLen)]))
-	if !ok {
+	auditID = auditID[:min(len(auditID), uuidLen)]
+	hash := request.Hash(auditID)
+	if !s.slow.wants(hash) {
 		return
 	}
-	h := fnv.New64a()
-	_, _ = h.Write(id[:]) // never fails
-	// FNV mixes upwards, so its low bits are poor, and counters would all be kept or all dropped.
-	hash := (h.Sum64() ^ binary.BigEndian.Uint64(id[:8])>>32) * 0x9e3779b97f4a7c15
-	if s.slow.wants(hash) {
+	if _, isUUID := ids.FromAuditID(string(auditID)); isUUID {
 		s.slow.add(hash, seen, mostSlow)
 	}
 }

@@ -30,7 +30,8 @@ func connectGRPC(ctx context.Context, s *settings, tlsConfig *tls.Config) (conne
 	if s.secure() {
 		transport = credentials.NewTLS(tlsConfig)
 	}
-	options := []grpc.DialOption{grpc.WithTransportCredentials(transport), grpc.WithUserAgent("klogspan")}
+	const writeBuffer = 256 << 10 // gRPC's own takes 32 system calls for a usual request
+	options := []grpc.DialOption{grpc.WithTransportCredentials(transport), grpc.WithUserAgent("klogspan"), grpc.WithWriteBufferSize(writeBuffer)}
 	if s.gzip {
 		options = append(options, grpc.WithDefaultCallOptions(grpc.UseCompressor(gzip.Name)))
 	}

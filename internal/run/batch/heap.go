@@ -10,7 +10,7 @@ import (
 // leastHeap is how far the heap may grow between collections, however little of
 // it is live. A run makes spans quickly and keeps few, so by Go's default it
 // would collect every 10 MB.
-const leastHeap = 48 << 20
+const leastHeap = 64 << 20
 
 // mostHeadroom is how far a large heap may grow between collections. That is mostly
 // facts that will stay, so Go's doubling would waste the most when memory is shortest.

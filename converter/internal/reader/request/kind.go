@@ -207,6 +207,9 @@ func decodeKind(encoded string) spans.RequestKind {
 }
 
 func unescapePath(path string) string {
+	if !strings.Contains(path, "%") {
+		return path
+	}
 	if plain, err := url.PathUnescape(path); err == nil {
 		return plain
 	}
