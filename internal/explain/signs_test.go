@@ -85,6 +85,13 @@ func TestOtherProgramsDoNotSpeakForTheControlPlane(t *testing.T) {
 			logs:   beside(logs{"kube-scheduler": every(600_000, 3_600_000, 20_000, repeat("E", untrusted))}),
 			status: explain.StatusDegraded, cause: k8s.Certificate,
 		},
+		"an operator's death does not bring its other errors with it": {
+			logs: beside(logs{
+				"kube-scheduler": every(600_000, 630_000, 1000, repeat("E", untrusted)),
+				"coredns":        {klog("F", 610_000, "leaderelection lost"), klog("F", 900_000, "out of ink"), klog("F", 1_200_000, "out of ink")},
+			}),
+			status: explain.StatusMinor, cause: k8s.Certificate, problems: 2,
+		},
 		"minikube's own tries": {
 			logs: logs{"dump": slices.Concat(
 				[]string{"==> Last Start <=="}, every(600_000, 900_000, 5000, repeat("E", untrusted)),
@@ -166,6 +173,14 @@ func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
 			status: explain.StatusFailing, cause: k8s.AdmissionWebhook, says: "--server",
 		},
 	})
+}
+
+// OpenShift keeps such a log. The server was up between its stops, although no line shows it.
+func TestALogOfOnlyStopsShowsNoLongOutage(t *testing.T) {
+	stops := every(0, 3_600_000, 900_000, repeat("I", shutdown))
+	checkSignCases(t, map[string]signCase{"then a start": {
+		logs: logs{"kube-apiserver": slices.Concat(stops, start(2_703_000, 2_705_000), []string{ready(2_706_000)})}, status: explain.StatusOK,
+	}})
 }
 
 func TestAdviceSuitsThePlatform(t *testing.T) {

@@ -110,9 +110,10 @@ func (q *inquiry) spread(d *draft, from ...reach) {
 }
 
 // downfall returns the reach of a finding in which a program died or failed to start.
+// An outsider's death leads to nothing that matters here.
 func (q *inquiry) downfall(f *finding) []reach {
 	isDown := exits(f) || ofRule(rules.CrashLoop, rules.FailedStart, rules.Downtime)(f) || f.Topic == rules.TopicKilled
-	if !isDown {
+	if !isDown || q.isAside(f) {
 		return nil
 	}
 	r := reach{Period: f.Period, program: programOf(f)}

@@ -69,8 +69,8 @@ func provenErrors(q *inquiry) {
 			return f.Sign.Cause == d.RootCause && saysLess && f.Touches(around)
 		})...)
 		q.spreadFromSigns(d, cmp.Or(leadsTo[lead.Sign.Shows], brings[d.RootCause]))
-		// An apiserver does not log that a client will not trust it, but its other logs do show that the client got over it.
-		if lead.Sign.Shows == k8s.APIDown && period.Hull(d.Findings).Length() < limit.UsualRestart {
+		// A client may fail to reach or trust an apiserver for as long as one of them is being replaced.
+		if lead.Sign.Shows == k8s.APIDown && period.Hull(same).Length() < limit.UsualRestart {
 			q.doubtClients(d)
 		}
 	}

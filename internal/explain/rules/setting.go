@@ -22,7 +22,7 @@ type Setting struct {
 	HasStoreLog, HasAuditLog, HasServerLog, HasControlPlane bool
 	// latenciesIn is the release that writes latency annotations, if the apiserver's does not.
 	latenciesIn string
-	// inBundle is true if more programs have no name than a control plane has.
+	// inBundle is true if the logs of many other programs stand beside the control plane's.
 	inBundle bool
 }
 
@@ -41,8 +41,8 @@ func (s *Scene) findSetting() Setting {
 			setting.latenciesIn, _ = k8s.LacksLatencies(p.Version)
 		}
 	}
-	unnamed := list.Distinct(list.Where(s.Processes, func(p *facts.Process) bool { return s.isUnnamed(p.Program) }), programOfLog)
-	setting.inBundle = setting.HasControlPlane && len(unnamed) > limit.Many
+	others := list.Where(s.Processes, func(p *facts.Process) bool { return s.isUnnamed(p.Program) || k8s.IsBystander(p.Program.Service) })
+	setting.inBundle = setting.HasControlPlane && len(list.Distinct(others, programOfLog)) > limit.Many
 	setting.HasStoreLog = hasEtcd || setting.SQL
 	namesSQL := slices.ContainsFunc(s.Events.Items, func(e *facts.Event) bool { return e.Sign.Program&k8s.Kine != 0 && e.Sign.Cause == k8s.Storage })
 	// Where k3s embeds etcd, etcd's lines are in its log.

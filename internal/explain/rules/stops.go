@@ -70,12 +70,12 @@ func (s *Scene) downtimes(lives []*Life) []downtime {
 			now.To = l.ReadyAt()
 			out, now = append(out, now), downtime{}
 		}
-		end, ended := s.endOfService(l)
-		// The log does not show when this life began, so the downtime is what is certain of it.
-		if len(now.lives) > 0 && l.Began == nil && (!ended || end > l.From+limit.LongStart) {
+		// If the log does not show when a life began, the downtime is what is certain of it.
+		if len(now.lives) > 0 && l.Began == nil && !diedAtOnce(l) {
 			now.To = period.Hull(now.lives).To
 			out, now = append(out, now), downtime{}
 		}
+		end, ended := s.endOfService(l)
 		if !ended {
 			continue
 		}
@@ -89,6 +89,11 @@ func (s *Scene) downtimes(lives []*Life) []downtime {
 		out = append(out, now)
 	}
 	return out
+}
+
+// diedAtOnce is true of a life that died within a back-off of the one before it, and soon after its first line.
+func diedAtOnce(l *Life) bool {
+	return l.Died() && l.Length() <= limit.LongStart && l.From <= l.Previous.To+limit.LoopGap
 }
 
 // endOfService returns when a life stopped serving, or failed to begin.
