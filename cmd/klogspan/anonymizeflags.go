@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/klogspan/klogspan/internal/anonymize"
 	"github.com/klogspan/klogspan/internal/output/outfile"
@@ -89,6 +91,8 @@ func (f *anonymizeFlags) readKey() ([]byte, error) {
 		return nil, usageErrorf("--anonymize-key: %w; %s", err, howToMake)
 	}
 	tooLong := len(key) > longestKey
+	// An editor or PowerShell may have saved the same key with a byte order mark.
+	key, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), key)
 	key = bytes.TrimSpace(key)
 	if tooLong || len(key) < shortestKey {
 		return nil, usageErrorf("--anonymize-key: %s must hold %d to %d bytes; %s", f.keyFile, shortestKey, longestKey, howToMake)
