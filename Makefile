@@ -69,8 +69,9 @@ completions:
 	mkdir -p bin/completions
 	for shell in bash zsh fish; do go run ./cmd/klogspan completion $$shell >bin/completions/klogspan.$$shell || exit; done
 
+# Left to itself, a slow target spends its whole minute shrinking one input.
 FUZZTIME := 1m
 fuzz:
 	git grep -o '^func Fuzz\w*' -- '*_test.go' | while IFS=: read -r file name; do \
-		go test "./$${file%/*}" -run '^$$' -fuzz "^$${name#func }$$" -fuzztime $(FUZZTIME) || exit; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$${name#func }$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
 	done

@@ -16,6 +16,7 @@ import (
 
 	"github.com/klogspan/klogspan/internal/run/batch"
 	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 	"github.com/klogspan/klogspan/spans"
 )
@@ -51,7 +52,7 @@ func TestAnArchiveGivesConvertsSpans(t *testing.T) {
 			want := convert(t, paths...)
 			withRig(t, func(c *Config) { c.Archive, c.IdleTimeout = true, time.Minute }, func(t *testing.T, r *rig) {
 				for _, path := range paths {
-					for some := range slices.Chunk(strings.Split(envelopetest.Gunzip(t, path), "\n"), 100) {
+					for some := range slices.Chunk(strings.Split(logtest.Gunzip(t, path), "\n"), 100) {
 						r.send(records(nil, file(path), some...))
 					}
 					pass(20 * time.Second)
@@ -74,13 +75,13 @@ var ownTime = regexp.MustCompile(`"(?:stageTimestamp|ts)":("[^"]+")`)
 func inOrderOfWriting(t *testing.T, paths []string) (all []timedRecord) {
 	t.Helper()
 	for _, path := range paths[1:] {
-		for line := range strings.Lines(envelopetest.Gunzip(t, path)) {
+		for line := range strings.Lines(logtest.Gunzip(t, path)) {
 			r := timedRecord{path: path, text: line}
 			require.NoError(t, json.Unmarshal([]byte(ownTime.FindStringSubmatch(line)[1]), &r.at))
 			all = append(all, r)
 		}
 	}
-	for _, r := range envelopetest.Records(envelopetest.Gunzip(t, paths[0]), all[0].at.Year()) {
+	for _, r := range envelopetest.Records(logtest.Gunzip(t, paths[0]), all[0].at.Year()) {
 		all = append(all, timedRecord{r.Time, paths[0], strings.Join(r.Lines, "\n")})
 	}
 	slices.SortStableFunc(all, func(a, b timedRecord) int { return a.at.Compare(b.at) })
@@ -124,7 +125,7 @@ func TestABacklogReadSlowlyKeepsItsSpans(t *testing.T) {
 	}
 	want := keys(convert(t, path))
 	withRig(t, nil, func(t *testing.T, r *rig) {
-		for some := range slices.Chunk(strings.Split(envelopetest.Gunzip(t, path), "\n"), 100) {
+		for some := range slices.Chunk(strings.Split(logtest.Gunzip(t, path), "\n"), 100) {
 			r.send(records(nil, file(path), some...))
 			pass(time.Second / 2)
 		}

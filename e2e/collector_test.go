@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/klogspan/klogspan/e2e/internal/harness"
-	"github.com/klogspan/klogspan/internal/testkit/envelopetest"
 	"github.com/klogspan/klogspan/internal/testkit/logtest"
 	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
@@ -124,7 +123,7 @@ func otelcolFleet(t *testing.T, root string) (clusters []string, lines int) {
 		for log, path := range map[string]string{
 			"apiserver": apiserver, "etcd": "pods/kube-system_etcd-cp1_" + uid + "/etcd/0.log", "audit": "kubernetes/audit/audit.log",
 		} {
-			write(recording.Name(), path, envelopetest.Gunzip(t, harness.Path("testdata", "recordings", recording.Name(), log+".log.gz")))
+			write(recording.Name(), path, logtest.Gunzip(t, harness.Path("testdata", "recordings", recording.Name(), log+".log.gz")))
 		}
 	}
 	// With this many, the hash is all but sure to give each Collector some.
