@@ -2,6 +2,7 @@ package converter
 
 import (
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/klogspan/klogspan/converter/internal/reader/request"
@@ -18,7 +19,7 @@ const (
 )
 
 // lookaheads make the pieces of waiting audit events on other cores, during one
-// merge. In a storm that is a third of the merge's work, and it needs nothing but the event.
+// merge. In a storm that is a quarter of the merge's work, and it needs nothing but the event.
 type lookaheads map[*part]*lookahead
 
 type lookahead struct {
@@ -26,6 +27,7 @@ type lookahead struct {
 	ready   []*record.Piece
 	batches chan []*record.Piece
 	stopped chan struct{}
+	running sync.WaitGroup
 }
 
 // pieceOf returns the piece of the event at the head of a part's queue, or nil if it was not made ahead.
@@ -57,7 +59,7 @@ func (all lookaheads) pieceOf(p *part, mark record.Mark) *record.Piece {
 func startLookahead(p *part) *lookahead {
 	a := &lookahead{batches: make(chan []*record.Piece, 1), stopped: make(chan struct{})}
 	queue := p.Queue.Copy()
-	go func() {
+	a.running.Go(func() {
 		defer close(a.batches)
 		for !queue.Empty() {
 			batch := make([]*record.Piece, 0, aheadBatch)
@@ -72,15 +74,14 @@ func startLookahead(p *part) *lookahead {
 				return
 			}
 		}
-	}()
+	})
 	return a
 }
 
 // stop returns once the goroutine has ended.
 func (a *lookahead) stop() {
 	close(a.stopped)
-	for range a.batches {
-	}
+	a.running.Wait()
 }
 
 func (all lookaheads) stop() {

@@ -75,7 +75,8 @@ func (l *lane) settle(nearby []clock.Window) {
 	if len(l.parts) == 0 {
 		return
 	}
-	if learnt := l.process.Clock.Learnt; learnt.ZoneGuessed && l.current == nil { // by an earlier run
+	learnt := l.process.Clock.Learnt
+	if learnt.ZoneGuessed && l.current == nil { // by an earlier run
 		l.assumed = assumedZone(time.Duration(learnt.OffsetSeconds) * time.Second)
 	}
 	timelines := make([]*clock.Timeline, len(l.parts))
@@ -163,7 +164,8 @@ func (s *shown) add(l *lane) {
 	}
 	s.offsets = withOffset(s.offsets, offset)
 	// The kubelet has the host's zone, which containers do not share.
-	if role := l.entry.role(); role != "" && role != k8s.ServiceKubelet {
+	role := l.entry.role()
+	if role != "" && role != k8s.ServiceKubelet {
 		s.ownOffsets = withOffset(s.ownOffsets, offset)
 	}
 }

@@ -104,8 +104,9 @@ func (c *Converter) laneOf(in *Input, w *envelope.Writer, family sift.Family) *l
 
 func (c *Converter) findLane(in *Input, w *envelope.Writer, family sift.Family) *lane {
 	key := laneKey{w.Key, family}
-	if l := in.log.lanes[key]; l != nil && !l.ended {
-		return l
+	known := in.log.lanes[key]
+	if known != nil && !known.ended {
+		return known
 	}
 	c.serial++
 	l := &lane{id: c.serial, key: key, log: in.log, writer: *w, timesOnly: true}

@@ -96,3 +96,17 @@ func TestALiveLogKeepsItsProcess(t *testing.T) {
 		}
 	}
 }
+
+func TestAHostsLinesAloneAreALogOnlyIfTheyShowAFault(t *testing.T) {
+	const journal = "Mar 14 09:00:00 cp1 systemd[1]: "
+	died := convertLogs(t, converter.Options{}, journal+"k3s.service: Main process exited, code=exited, status=1/FAILURE\n")
+	expect(t, "incidents", len(died.ofKind(spans.KindIncident)), 1)
+	started := convertLogs(t, converter.Options{}, journal+"Starting k3s.service - Lightweight Kubernetes...\n")
+	expect(t, "recognised lines", started.stats.Recognised, 0)
+}
+
+func TestAGuessedYearAndZoneAreOneMessage(t *testing.T) {
+	r := convertLogs(t, converter.Options{}, klogLines("F0314 09:00:00 cannot reach the ledger\n"))
+	expectList(t, "messages", r.said,
+		"input0.log:0: the log shows no time zone and no year: took UTC, and 2026 from the file's date; --timezone and --year set others")
+}

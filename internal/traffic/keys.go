@@ -147,7 +147,8 @@ func (t *timeline) fold() bool {
 func (t *timeline) requestsByName(field int, counts []int64) map[string]int64 {
 	requests := map[string]int64{}
 	for id, k := range t.keys.list {
-		if name := *k.names()[field]; name != "" && name != Others {
+		name := *k.names()[field]
+		if name != "" && name != Others {
 			requests[name] += counts[id]
 		}
 	}

@@ -99,7 +99,8 @@ func (t *timeline) makeRoom(second int64, cells int) {
 
 // bucketAt returns the bucket that holds a second, and makes it if need be.
 func (t *timeline) bucketAt(second int64) *bucket {
-	if n := len(t.buckets); n > 0 && t.buckets[n-1].start == second {
+	n := len(t.buckets)
+	if n > 0 && t.buckets[n-1].start == second {
 		return t.buckets[n-1]
 	}
 	i := t.firstEndingAfter(second)
@@ -119,7 +120,8 @@ func (t *timeline) firstEndingAfter(second int64) int {
 
 func (t *timeline) levelAt(second int64) int {
 	for level := len(widths) - 1; level > 0; level-- {
-		if until := t.widenedUntil[level]; until != 0 && second < until {
+		until := t.widenedUntil[level]
+		if until != 0 && second < until {
 			return level
 		}
 	}
@@ -177,7 +179,8 @@ func (t *timeline) widen() bool {
 	for _, b := range t.buckets {
 		level := t.levelAt(b.start)
 		start := roundDown(b.start, level)
-		if n := len(merged); n > 0 && merged[n-1].start == start {
+		n := len(merged)
+		if n > 0 && merged[n-1].start == start {
 			merged[n-1].cells = append(merged[n-1].cells, b.cells...)
 			b.cells = nil
 			changed = append(changed, merged[n-1])
@@ -199,7 +202,8 @@ func (b *bucket) combine() {
 	slices.SortFunc(b.cells, func(x, y cell) int { return cmp.Compare(x.key, y.key) })
 	kept := b.cells[:0]
 	for i := range b.cells {
-		if n := len(kept); n > 0 && kept[n-1].key == b.cells[i].key {
+		n := len(kept)
+		if n > 0 && kept[n-1].key == b.cells[i].key {
 			kept[n-1].merge(&b.cells[i])
 		} else {
 			kept = append(kept, b.cells[i])

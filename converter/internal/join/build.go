@@ -164,7 +164,8 @@ func (g *group) troubleHost() *record.Piece {
 // since back ends hide it otherwise. A handler logs after its request has timed out.
 func keepEventsInside(root *spans.Span) {
 	for i := range root.Events {
-		switch e := &root.Events[i]; {
+		e := &root.Events[i]
+		switch {
 		case e.Time.After(root.End):
 			e.Attributes = append(e.Attributes, model.KeyLoggedAfter.Float64(model.Milliseconds(e.Time.Sub(root.End))))
 			e.Time = root.End

@@ -176,7 +176,8 @@ func succeeded(call *spans.Span) bool { return len(call.Children) > 0 && call.Er
 func couldCall(request, call *spans.Span) bool {
 	verb, resource := request.Value(model.KeyVerb).AsString(), request.Value(model.KeyResource).AsString()
 	reads := verb == "GET" || verb == "LIST"
-	switch trace := model.TraceOf(call); {
+	trace := model.TraceOf(call)
+	switch {
 	case trace.Role.IsAdmission():
 		called := model.ResourceOf(call)
 		return !reads && (called == "" || called == resource)

@@ -124,7 +124,8 @@ func (gs *guesses) link(g *group) (settled []*group) {
 	if host := cmp.Or(g.request(), g.block); host != nil {
 		settled = append(settled, gs.adoptFailures(held{host, g})...)
 	}
-	if orphan := (held{g.pieces[0], g}); gs.isOrphan(orphan.Piece) && !g.search.over {
+	orphan := held{g.pieces[0], g}
+	if gs.isOrphan(orphan.Piece) && !g.search.over {
 		settled = append(settled, gs.lastChance(orphan)...)
 	}
 	return settled

@@ -176,7 +176,8 @@ func nearestGroup(latest *group, p *record.Piece) *group {
 func (j *Joiner) schedule(g *group) {
 	g.wait, g.arrived = j.waitOf(g), time.Time{}
 	g.due = g.logged.Add(g.wait)
-	if first := g.pieces[0]; first.CutBottom && first.Root.Kind != spans.KindBlock {
+	first := g.pieces[0]
+	if first.CutBottom && first.Root.Kind != spans.KindBlock {
 		g.due = g.logged.Add(wholeCopyWait)
 	}
 	if g.index < 0 {

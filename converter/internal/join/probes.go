@@ -91,7 +91,8 @@ func probeEvents(groups []*group) []spans.Event {
 	events := make([]spans.Event, len(order))
 	for i, key := range order {
 		first, last := alike[key][0], alike[key][len(alike[key])-1]
-		events[i] = spans.Event{Time: first.Start, Name: model.ProbeFailed + key.path + " gave " + strconv.FormatInt(key.status, 10), Attributes: []attribute.KeyValue{
+		name := model.ProbeFailed + key.path + " gave " + strconv.FormatInt(key.status, 10)
+		events[i] = spans.Event{Time: first.Start, Name: name, Attributes: []attribute.KeyValue{
 			model.KeySeverity.String(record.SeverityName('W')),
 			semconv.URLPath(key.path), semconv.HTTPResponseStatusCode(int(key.status)), semconv.UserAgentOriginal(key.client),
 			spans.KeyCount.Int(len(alike[key])), model.KeyRepeatedFor.Float64(model.Milliseconds(last.Start.Sub(first.Start))),

@@ -86,7 +86,8 @@ func tallies(b *heldBatch, kinds []*kind) []*spans.Tally {
 		k.latencies, room = room[:0:k.timed], room[k.timed:]
 	}
 	for i := range b.requests {
-		if r := &b.requests[i]; r.kind != nil && r.isTimed() {
+		r := &b.requests[i]
+		if r.kind != nil && r.isTimed() {
 			r.kind.latencies = append(r.kind.latencies, r.took)
 		}
 	}

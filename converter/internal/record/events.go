@@ -59,7 +59,8 @@ func withoutDigits(text string) string {
 // AddAs takes a line. It is a repeat if an earlier one had the same key.
 func (ev *Events) AddAs(key string, e *Entry, text string) {
 	for i := range ev.folds {
-		if f := &ev.folds[i]; f.key == key || i == mostEvents {
+		f := &ev.folds[i]
+		if f.key == key || i == mostEvents {
 			f.count++
 			f.last = e.Time
 			return

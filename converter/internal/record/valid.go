@@ -26,7 +26,8 @@ func MakeValid(s *spans.Span) {
 // MakeAttributesValid is MakeValid for attributes.
 func MakeAttributesValid(attrs []attribute.KeyValue) {
 	for i := range attrs {
-		switch kv := &attrs[i]; {
+		kv := &attrs[i]
+		switch {
 		case !utf8.ValidString(string(kv.Key)):
 			*kv = attribute.String(valid(string(kv.Key)), valid(kv.Value.String()))
 		case kv.Value.Type() == attribute.STRINGSLICE:

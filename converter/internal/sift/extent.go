@@ -31,7 +31,8 @@ const zapHead, auditTail = 256, 2048
 // Note counts a line of a family.
 func (x *Extent) Note(line *envelope.Line, family Family) {
 	x.Lines++
-	switch text := line.Text; {
+	text := line.Text
+	switch {
 	case line.Severity != 0:
 		x.cover(line.Stamp.Read().Time)
 	case text[0] == '{':

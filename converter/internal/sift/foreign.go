@@ -29,10 +29,9 @@ func (s *Sifter) addLogrus(line []byte, l *klog.LogrusLine) {
 		s.addSlowSQL(l.Message)
 		return
 	}
-	if lease := incident.AboutLease(line); lease != nil && s.keepLease(lease, l.Time) {
-		return
-	}
-	if !s.w.mayBeControlPlane() {
+	lease := incident.AboutLease(line)
+	isKept := lease != nil && s.keepLease(lease, l.Time)
+	if isKept || !s.w.mayBeControlPlane() {
 		return
 	}
 	const programs = k8s.Kubernetes | k8s.Kine
@@ -41,7 +40,8 @@ func (s *Sifter) addLogrus(line []byte, l *klog.LogrusLine) {
 		r.Kind, r.Severity, r.Program = record.Foreign, l.Severity, programs
 	}
 	// So many programs use logrus that its chatter alone shows no control plane.
-	if p := s.part(Klog); r.Kind != record.Tick || p.Shared || k8s.IsControlPlane(s.w.service) {
+	p := s.part(Klog)
+	if r.Kind != record.Tick || p.Shared || k8s.IsControlPlane(s.w.service) {
 		s.Counts.Klog++
 	}
 	switch {

@@ -59,7 +59,8 @@ func copyPipes(ctx context.Context, listing *source.Listing, stdin io.Reader) (c
 		}
 	}
 	for i, file := range listing.Files {
-		if _, sized := file.Size(); sized && file.Path != source.Stdin {
+		_, sized := file.Size()
+		if sized && file.Path != source.Stdin {
 			continue
 		}
 		listing.Files[i], err = source.CopyPipe(ctx, file, stdin)

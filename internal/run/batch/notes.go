@@ -31,7 +31,8 @@ func (n *notes) add(d converter.Diagnostic) {
 	if n.byMessage == nil {
 		n.byMessage = map[string]*note{}
 	}
-	switch old := n.byMessage[d.Message]; {
+	old := n.byMessage[d.Message]
+	switch {
 	case old == nil && len(n.byMessage) == maxNotes:
 		n.dropped++
 	case old == nil:

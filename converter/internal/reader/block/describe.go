@@ -62,7 +62,8 @@ func describeBlock(s *spans.Span, b *block) {
 // is a call's round trip is marked too, for viewers that name a peer only on a leaf.
 func describePeers(s *spans.Span) {
 	var peer string
-	switch trace := model.TraceOf(s); {
+	trace := model.TraceOf(s)
+	switch {
 	case trace.CallsEtcd:
 		peer = k8s.ServiceEtcd
 		s.Attributes = append(s.Attributes, semconv.DBSystemNameKey.String(k8s.ServiceEtcd))

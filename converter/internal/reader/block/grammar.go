@@ -201,7 +201,8 @@ func cutLastBrackets(text string) (before, inside string, ok bool) {
 const longestLength = 5 * 365 * 24 * time.Hour
 
 func parseDuration(text string) (time.Duration, bool) {
-	if digits, ok := strings.CutSuffix(text, "ms"); ok && len(digits) < 12 && strings.IndexByte(digits, '.') < 0 {
+	digits, ok := strings.CutSuffix(text, "ms")
+	if ok && len(digits) < 12 && strings.IndexByte(digits, '.') < 0 {
 		n, err := strconv.Atoi(digits)
 		return time.Duration(n) * time.Millisecond, err == nil
 	}

@@ -53,7 +53,8 @@ func earliestEnd(s *spans.Span, verbose bool) (end time.Time, finished bool) {
 	if n := len(s.Children); n > 0 {
 		finished = model.Of(s, s.Children[n-1]).Final
 	}
-	if least := s.Start.Add(leastPrinted); !verbose && end.Before(least) && least.Before(s.End) {
+	least := s.Start.Add(leastPrinted)
+	if !verbose && end.Before(least) && least.Before(s.End) {
 		return least, false
 	}
 	return end, finished

@@ -203,7 +203,8 @@ func looseNumber(value []byte) int {
 // milliseconds, and no zone at all: audit times are in UTC. It returns the zero
 // time for anything else, and for a time that nanoseconds from 1970 cannot hold.
 func looseTime(printed []byte) time.Time {
-	if nanos, ok := auditTime(printed); ok && len(printed) == auditTimeLen {
+	nanos, ok := auditTime(printed)
+	if ok && len(printed) == auditTimeLen {
 		return time.Unix(0, nanos).UTC()
 	}
 	plain := strings.Replace(string(printed), " ", "T", 1)

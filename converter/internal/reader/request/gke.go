@@ -81,7 +81,8 @@ func (e *Event) readPayload(payload []byte) {
 	}
 	e.RequestURI = pathOfResource(resource)
 	// The entry names the object that was created, where the URL named its collection.
-	if target := ParsePath(e.RequestURI); e.Verb == "create" && target.Name != "" && target.Subresource == "" {
+	target := ParsePath(e.RequestURI)
+	if e.Verb == "create" && target.Name != "" && target.Subresource == "" {
 		e.ObjectName, e.RequestURI = target.Name, strings.TrimSuffix(e.RequestURI, "/"+target.Name)
 	}
 }

@@ -208,7 +208,8 @@ func describeFlow(s *spans.Span, p klog.Pair) bool {
 		return false
 	}
 	key := attribute.Key(spans.FieldPrefix + p.Key)
-	if seats, err := strconv.Atoi(p.Value); err == nil && strings.HasSuffix(p.Key, "seats") {
+	seats, err := strconv.Atoi(p.Value)
+	if err == nil && strings.HasSuffix(p.Key, "seats") {
 		record.AddValue(s, key.Int(seats))
 	} else {
 		record.Add(s, key, p.Value)
