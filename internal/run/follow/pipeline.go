@@ -93,7 +93,7 @@ func (p *pipeline) hintAtBlocks(t *spans.Trace) {
 	}
 	if version, _ := t.Resource.Value(semconv.ServiceVersionKey); k8s.HidesBlocks(version.AsString()) {
 		p.hinted = true
-		p.cfg.Report(fmt.Sprintf("kube-apiserver %s %s: set one of those, or follow its audit log too", version.AsString(), k8s.HowToGetBlocks))
+		p.cfg.Report(fmt.Sprintf("kube-apiserver %s %s: set that, or follow its audit log too", version.AsString(), k8s.HowToGetBlocks))
 	}
 }
 
