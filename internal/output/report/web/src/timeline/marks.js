@@ -12,6 +12,9 @@ const FADED = 0.25;
 /** The ground and the ink of the flags that must stand out. @type {Record<string, [string, string]>} */
 const FLAG_COLOURS = { died: ["failed", "card"], election: ["text", "card"] };
 
+/** @param {Box} box */
+const standsOut = ({ row }) => Object.hasOwn(FLAG_COLOURS, row.mark ?? "");
+
 const FLAG_WIDTH = 36; // about
 
 /** @param {Row} row */
@@ -48,14 +51,22 @@ export function drawMarks(pen, palette, marks, { mask, scale }) {
     .map(({ row, left, right }) => ({ left, right: row.mark ? right + FLAG_WIDTH : right }));
   drawAll(lifecycles, (box) => drawLifecycle(pen, palette, box, covered));
   drawAll(incidents, (box) => drawIncident(pen, palette, box, scale.x(box.row.start + box.row.length)));
-  // Those that must stand out come last, and so lie on top.
-  for (const standsOut of [false, true]) {
-    let free = 0;
-    const flags = named.filter(({ row }) => Object.hasOwn(FLAG_COLOURS, row.mark ?? "") === standsOut);
-    drawAll(flags, (box) => {
-      free = drawNamed(pen, palette, box, { left: free, right: scale.width });
-    });
-  }
+
+  // Those that must stand out come last, and so lie on top. A word that one would partly hide is left out.
+  const loud = named.filter(standsOut);
+  let free = 0;
+  drawAll(
+    named.filter((box) => !standsOut(box)),
+    (box) => {
+      const isHidden = loud.some(({ left }) => Math.abs(left - box.left) < FLAG_WIDTH);
+      const next = drawNamed(pen, palette, box, { left: isHidden ? Infinity : free, right: scale.width });
+      if (!isHidden) free = next;
+    },
+  );
+  free = 0;
+  drawAll(loud, (box) => {
+    free = drawNamed(pen, palette, box, { left: free, right: scale.width });
+  });
   pen.globalAlpha = 1;
 }
 
