@@ -140,6 +140,27 @@ func TestRecordedFaultsGetTheirTrueCause(t *testing.T) {
 	}
 }
 
+// From 1.36 informers load by streaming lists, which print a block although they are watches.
+func TestTheNewestReleasesFaultsGetTheirTrueCause(t *testing.T) {
+	rec := readRecording(t, "v1.37.2-v2")
+	for _, logs := range [][]string{{"apiserver"}, {"apiserver", "audit", "etcd"}} {
+		r := rec.explain(t, logs...)
+		for _, injected := range rec.faults {
+			for _, auditID := range injected.AuditIDs {
+				if right, _ := rec.judge(r, traceID(auditID)); !right {
+					t.Errorf("with %s, %s, caught in %s, is missed or put down to something else", logs, auditID, injected.Kind)
+				}
+			}
+		}
+		if len(r.Startups.Rows) != 1 || r.Startups.Rows[0].Outcome != "ready" {
+			t.Errorf("with %s, the startups are %+v", logs, r.Startups.Rows)
+		}
+		if next := r.Diagnoses[0].Next; r.Diagnoses[0].RootCause != k8s.SlowClient || strings.Contains(next, "limit=") {
+			t.Errorf("a streaming list cannot page, and gets: %s", next)
+		}
+	}
+}
+
 func TestEachRecordedStallIsOneFinding(t *testing.T) {
 	for _, name := range []string{"v1.17.2-default", "v1.20.3-default", "v1.25.3-default", "v1.29.4-default", "v1.34.3-default", "v1.34.3-v3"} {
 		t.Run(name, func(t *testing.T) {

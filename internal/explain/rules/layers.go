@@ -119,6 +119,9 @@ func slowResponse(waits []Wait) *Finding {
 		f.say("The time went to encoding and to waiting for the client to read, not to storage.")
 	}
 	f.Next = "Check the client's CPU and network. Have it page (`limit=500`), use selectors, or watch through an informer."
+	if op.Verb == "WATCH" { // a streaming list, which is an informer's already
+		f.Next = "Check the client's CPU and network. Narrow what it watches with a namespace or selectors."
+	}
 	return f
 }
 
