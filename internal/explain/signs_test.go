@@ -175,6 +175,57 @@ func TestBrokenControlPlanesAreNotCleared(t *testing.T) {
 	})
 }
 
+func TestPastedLines(t *testing.T) {
+	const (
+		noAPI     = `Failed to watch *v1.Node: Get "https://192.0.2.9:6443/api/v1/nodes": dial tcp 192.0.2.9:6443: connect: connection refused`
+		forbidden = `Failed to watch *v1.Node: nodes is forbidden: User "system:kube-scheduler" cannot list resource "nodes"`
+		expired   = `"Unable to authenticate the request" err="x509: certificate has expired or is not yet valid"`
+		apiDown   = `v1.kites.example.com failed with: failing or missing response from https://10.96.7.7:443/apis: `
+		webhook   = `Failed calling webhook, failing closed p.example.com: failed calling webhook "p.example.com": Post "https://p.guard.svc:443/": `
+		handshake = "http: TLS handshake error from 192.0.2.31:40112: "
+	)
+	thrice := func(level, message string) []string { return every(0, 45_000, 15_000, repeat(level, message)) }
+	pasted := func(lines ...string) logs { return logs{"pasted": lines} }
+	checkSignCases(t, map[string]signCase{
+		"errors to the last line": {logs: pasted(klog("E", 0, expired)), status: explain.StatusDegraded, cause: k8s.Certificate},
+		"errors that a start would excuse": {
+			logs: pasted(thrice("E", apiDown+"bad status: 503")...), status: explain.StatusDegraded, cause: k8s.AggregatedAPI,
+		},
+		"errors that may have ended": {
+			logs: pasted(klog("E", 0, noAPI), klog("I", 3000, "hello")), status: explain.StatusMinor,
+		},
+		"errors that ended long before the log": {
+			logs: pasted(klog("E", 0, noAPI), klog("I", 600_000, "hello")), status: explain.StatusUnknown,
+		},
+		"a kubelet's first seconds": {
+			logs:   logs{"kubelet": append(every(0, 3000, 500, repeat("E", noAPI)), klog("I", 1000, `"Started kubelet"`))},
+			status: explain.StatusUnknown,
+		},
+		"a kubelet that has run for a while": {logs: logs{"kubelet": every(0, 3000, 500, repeat("E", noAPI))}, status: explain.StatusDegraded},
+		"a scheduler's first seconds":        {logs: pasted(every(0, 3000, 500, repeat("E", forbidden))...), status: explain.StatusUnknown},
+		"a scheduler of another release": {
+			logs:   pasted(thrice("E", "Failed to watch *v1beta1.Kite: the server could not find the requested resource")...),
+			status: explain.StatusDegraded, cause: k8s.Configuration, says: "v1beta1.Kite",
+		},
+		"a controller manager that gives up": {
+			logs:   pasted(klog("E", 0, `"Error starting controllers" err="open /etc/tally/signer.crt: no such file or directory"`)),
+			status: explain.StatusFailing, cause: k8s.Configuration, says: "signer.crt",
+		},
+		"an aggregated API with no tunnel to it": {
+			logs: pasted(thrice("E", apiDown+"No agent available")...), status: explain.StatusDegraded, cause: k8s.NodeTunnel,
+		},
+		"a webhook with none": {logs: pasted(thrice("W", webhook+"No agent available")...), status: explain.StatusDegraded, cause: k8s.NodeTunnel},
+		"a client that does not trust the server": {
+			logs: pasted(thrice("I", handshake+"remote error: tls: bad certificate")...), status: explain.StatusMinor, cause: k8s.Certificate,
+		},
+		"a load balancer's checks": {logs: pasted(thrice("I", handshake+"EOF")...), status: explain.StatusUnknown},
+		"etcd's own write times out": {
+			logs:   logs{"etcd": {`2025-03-14 09:00:00.000000 W | etcdserver: failed to revoke 1f0c9a7be3d24410 ("etcdserver: request timed out")`}},
+			status: explain.StatusDegraded, cause: k8s.Storage,
+		},
+	})
+}
+
 // OpenShift keeps such a log. The server was up between its stops, although no line shows it.
 func TestALogOfOnlyStopsShowsNoLongOutage(t *testing.T) {
 	stops := every(0, 3_600_000, 900_000, repeat("I", shutdown))

@@ -123,6 +123,8 @@ const (
 	SignLeaseTimeout   = "lease-request-failed" // a candidate cannot read or write its lease
 	SignProbeFailed    = "probe-failed"         // in the kubelet's log; fields: container, probe
 	SignReboot         = "host-shutdown"        // the machine stops, with every process on it
-	SignNotReady       = "admission-not-ready"  // a request waited for the caches of admission
-	SignCacherBacklog  = "watch-cache-backlog"  // fields: resource
+	SignKubeletStarted = "kubelet-started"
+	SignForbidden      = "api-forbidden"       // a client is answered 403
+	SignNotReady       = "admission-not-ready" // a request waited for the caches of admission
+	SignCacherBacklog  = "watch-cache-backlog" // fields: resource
 )

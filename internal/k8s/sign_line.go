@@ -56,6 +56,7 @@ const k3sGivesUp = "Shutdown request received: "
 var lastWords = texts{
 	"command failed", k3sGivesUp,
 	"failed to verify flags", "error verifying flags", "failed to start etcd",
+	"Error starting controllers", "Error building controller context", "Failed to start ContainerManager", "Failed to start cAdvisor",
 }
 
 // IsLastWords reports whether a program exits after a warning or an error with

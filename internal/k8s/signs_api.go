@@ -103,7 +103,7 @@ var apiSigns = []Sign{
 	},
 	{
 		// The scheduler and the controller manager start before their roles are loaded.
-		ID: "api-forbidden", Program: Kubernetes, Role: Symptom, Shows: APIRefused, Cause: Refused, Harm: Degraded, Grace: apiStarts,
+		ID: SignForbidden, Program: Kubernetes, Role: Symptom, Shows: APIRefused, Cause: Refused, Harm: Degraded, Grace: apiStarts,
 		Contains: texts{`is forbidden: User "`, `forbidden: User "`, ": unknown (get "},
 		Fields:   patterns(`User "(?P<user>[^"]+)"`),
 		Title:    "the apiserver forbids {user|a client} what it needs",
@@ -166,6 +166,16 @@ var apiSigns = []Sign{
 		Example: klogLine('E', "reflector.go", "Failed to watch *v1.Pod: the server is currently unable to handle the request (get pods)"),
 	},
 	{
+		// A scheduler places no pod until all its lists have loaded.
+		ID: "api-version-not-served", Program: Kubernetes, Role: Proof, Cause: Configuration, Harm: Degraded, Grace: podStarts,
+		Contains: texts{"server could not find the requested resource"},
+		Fields:   patterns(`[Ff]ailed to (?:list|watch) \*(?P<kind>v\d(?:alpha|beta)\d\.\w+)`), Needs: "kind",
+		Title:   "a client waits for {kind|a resource}, which the apiserver does not serve",
+		Next:    "Run the release of that client that suits the apiserver's. If the kind is a CRD's or behind a feature gate, install it or turn it on.",
+		Command: "kubectl api-resources",
+		Example: klogLine('E', "reflector.go", "Failed to watch *v1beta1.Kite: the server could not find the requested resource"),
+	},
+	{
 		ID: "resource-not-served", Program: Kubernetes, Role: Symptom, Harm: Minor, Grace: podStarts,
 		Contains: texts{"server could not find the requested resource", "no matches for kind "},
 		Title:    "a client asks for a resource that is not served",
@@ -177,7 +187,7 @@ var apiSigns = []Sign{
 		ID: SignAwaitsAPI, Program: Kubernetes, Role: Symptom, Shows: APIDown, Harm: Failing, Grace: podStarts,
 		Prefix: texts{
 			"Waiting for API server to become available", "Polling for API server readiness", "Pod for kube-apiserver not synced",
-			"Pod for etcd not synced",
+			"Pod for etcd not synced", "Waiting to retrieve kube-proxy configuration",
 		},
 		Title:   "the server waits for its apiserver to start",
 		Next:    "On RKE2, read the logs of etcd and kube-apiserver under /var/log/pods. If there are none, read agent/logs/kubelet.log.",

@@ -22,7 +22,7 @@ var authSigns = []Sign{
 	{
 		ID: "client-certificate-expired", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Certificate, Harm: Degraded, Grace: storeStarts,
 		Prefix: notAuthenticated, Contains: certificateExpired, Unless: texts{"bearer token"}, Fields: expiryFields,
-		Title: "clients are refused because their certificate expired at {expired|some time}",
+		Title: "clients are refused because their certificate expired at {expired|a time that is not logged}",
 		Next: "The line names no client. On each control-plane node, renew with kubeadm certs renew all, and restart the static pods. " +
 			"A kubelet needs a new kubelet.conf, and a person a new kubeconfig. k3s and RKE2 renew theirs when restarted.",
 		Command: checkCertificates,
@@ -34,6 +34,14 @@ var authSigns = []Sign{
 		Title:   "a client is refused because its certificate is not a client's from this cluster's authority",
 		Next:    "It probably has the kubeconfig of an earlier cluster. The audit log's 401s give its address.",
 		Example: refusedClient("x509: certificate signed by unknown authority"),
+	},
+	{
+		// Go's HTTP server says so through klog, as information. A load balancer's check ends in EOF instead.
+		ID: "client-refuses-certificate", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Certificate, Harm: Minor, Grace: aMoment, Vague: true,
+		Prefix: texts{"http: TLS handshake error from "}, Contains: certificateRefused,
+		Title:   "a client does not accept this server's certificate",
+		Next:    "Find the client by the address in the line. Its own log says why: often it has the authority of an earlier cluster.",
+		Example: klogLine('I', "log.go", "http: TLS handshake error from 192.0.2.31:40112: remote error: tls: bad certificate"),
 	},
 	{
 		ID: "front-proxy-refused", Program: Kubernetes, Role: Proof, Shows: APIRefused, Cause: Configuration, Harm: Degraded, Grace: aMoment,
@@ -63,7 +71,7 @@ var authSigns = []Sign{
 		Contains: with(authWebhook, "oidc authenticator: initializing plugin", "oidc: authenticator not initialized", "fetching keys "),
 		Unless:   with(canceled, "is forbidden", "Unauthorized", "etcdserver: ", "the server "),
 		Fields:   patterns(`https://(?P<culprit>[\w.:-]+)`),
-		Title:    "the service at {culprit|another address} that authenticates or authorizes clients fails",
+		Title:    "the service that authenticates or authorizes clients fails at {culprit|its address}",
 		Next: "Check that service, and that this machine reaches it and trusts its certificate. " +
 			"Clients with certificates are not affected by a failed authenticator.",
 		Example: klogLine('E', "oidc.go", `oidc authenticator: initializing plugin: Get "https://login.example.com/.well-known/openid-configuration": context deadline exceeded`),

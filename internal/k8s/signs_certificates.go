@@ -38,7 +38,7 @@ var certificateSigns = []Sign{
 	{
 		ID: "etcd-certificate-expired", Program: Kubernetes, Role: Proof, Shows: StoreDown, Cause: Certificate, Harm: Failing,
 		Contains: certificateExpired, Also: storeCall, Fields: expiryFields,
-		Title:   "etcd's serving certificate expired at {expired|some time}",
+		Title:   "etcd's serving certificate expired at {expired|a time that is not logged}",
 		Next:    "Check the clock. Then renew it, with kubeadm certs renew etcd-server, and restart etcd. The others are likely to be as old.",
 		Command: checkCertificates,
 		Example: failedHandshake("certificate has expired or is not yet valid: current time 2025-03-12T09:14:07Z is after 2025-03-01T08:00:00Z"),
@@ -114,7 +114,7 @@ var certificateSigns = []Sign{
 	{
 		ID: "server-certificate-expired", Program: Kubernetes, Role: Proof, Shows: APIDown, Cause: Certificate, Harm: Failing,
 		Contains: certificateExpired, Also: apiCall, Fields: slices.Concat(apiURL, expiryFields), Needs: "_api",
-		Title: "the apiserver's serving certificate at {address|its address} expired at {expired|some time}",
+		Title: "the apiserver's serving certificate at {address|its address} expired at {expired|a time that is not logged}",
 		Next: "Check the clock. Then run kubeadm certs renew all and restart the static pods; k3s and RKE2 renew theirs when restarted. " +
 			"An apiserver that refuses itself has run for over a year, and needs only a restart.",
 		Command: checkCertificates,

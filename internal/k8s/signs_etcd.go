@@ -272,6 +272,14 @@ var etcdSigns = []Sign{
 		Example: etcdLine("warn", "waiting for ReadIndex response took too long, retrying", "retry-timeout", "500ms"),
 	},
 	{
+		// etcd revokes a lease that has expired by a write of its own.
+		ID: "etcd-own-write-failed", Program: Etcd, Role: Symptom, Shows: StoreSlow, Cause: Storage, Harm: Degraded,
+		Prefix: texts{"failed to revoke "}, Fields: patterns(`(?P<_late>etcdserver: (?:request timed out|too many requests))`), Needs: "_late",
+		Title:   "etcd could not commit its own writes in time",
+		Next:    "Look at etcd's other lines from that time: a slow disk, or no leader.",
+		Example: etcdLine("warn", "failed to revoke lease", "lease-id", "1f0c9a7be3d24410", "error", "etcdserver: request timed out"),
+	},
+	{
 		ID: "etcd-unhealthy", Program: Etcd, Role: Symptom, Shows: StoreSlow, Cause: Storage, Harm: Minor, Grace: aMoment,
 		Prefix:  texts{"/health error", "serving /health false", "Health check error", "Health request error"},
 		Title:   "etcd fails its own health check",

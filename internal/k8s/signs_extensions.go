@@ -3,7 +3,9 @@ package k8s
 import "slices"
 
 var (
-	webhookCall   = texts{"failed calling webhook ", "failed calling admission webhook "}
+	webhookCall = texts{"failed calling webhook ", "failed calling admission webhook "}
+	// noTunnel is no fault of the server that was being called.
+	noTunnel      = texts{"No agent available", "No backend available", "No SSH tunnels currently open", "failed to find Session for client"}
 	webhookFields = patterns(
 		`failed calling (?:admission )?webhook "(?P<culprit>[\w.-]+)"`,
 		`https://(?P<service>[\w-]+)\.(?P<namespace>[\w-]+)\.svc`,
@@ -86,7 +88,7 @@ var extensionSigns = []Sign{
 	},
 	{
 		ID: "webhook-failed", Program: Kubernetes, Role: Proof, Shows: StartFailed, Cause: AdmissionWebhook, Harm: Degraded,
-		Contains: webhookCall, Fields: webhookFields,
+		Contains: webhookCall, Unless: noTunnel, Fields: webhookFields,
 		Title:   "the admission webhook {culprit|that it names} fails, and so do the writes that it checks",
 		Next:    "Read the webhook's own log." + webhookInTheWay,
 		Command: showEndpoints,
@@ -118,7 +120,7 @@ var extensionSigns = []Sign{
 	},
 	{
 		ID: "apiservice-down", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: AggregatedAPI, Harm: Degraded, Grace: podStarts,
-		Contains: texts{"failing or missing response from "}, Fields: apiServiceFields,
+		Contains: texts{"failing or missing response from "}, Unless: noTunnel, Fields: apiServiceFields,
 		Title:   "the aggregated API {culprit|that it names} is down",
 		Next:    "Restore the pods behind its Service, or delete the APIService if its add-on is gone. Until then namespaces cannot be deleted.",
 		Command: showAPIService,
@@ -174,7 +176,7 @@ var extensionSigns = []Sign{
 var tunnelSigns = []Sign{
 	{
 		ID: "tunnel-no-agent", Program: Kubernetes, Role: Proof, Shows: ExtensionError, Cause: NodeTunnel, Harm: Degraded, Grace: aMoment,
-		Contains: texts{"No agent available", "No backend available", "No SSH tunnels currently open", "failed to find Session for client"},
+		Contains: noTunnel,
 		Title:    "the apiserver has no tunnel to the nodes, so logs, exec, webhooks and aggregated APIs fail",
 		Next: "Check that the konnectivity agents run and can reach the control plane, on port 8132 by default. " +
 			"On k3s and RKE2 the tunnel is the node's own agent.",

@@ -43,6 +43,13 @@ var processSigns = []Sign{
 		Example: klogLine('I', "controllermanager.go", `"Starting" version="v1.33.4"`),
 	},
 	{
+		// Only a note: the kubelet's restarts are not the control plane's.
+		ID: SignKubeletStarted, Program: Kubernetes, Role: Note,
+		Prefix:  texts{"Kubelet version", "Attempting to sync node with API server", "Started kubelet"},
+		Title:   "the kubelet is starting",
+		Example: klogLine('I', "server.go", `"Kubelet version" kubeletVersion="v1.33.4"`),
+	},
+	{
 		ID: "distribution-started", Program: Kubernetes, Role: Started,
 		Prefix:  texts{"Starting k3s v", "Starting rke2 v"},
 		Fields:  patterns(`^Starting (?P<name>\w+) (?P<version>\S+)`),

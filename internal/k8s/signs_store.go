@@ -6,7 +6,10 @@ import (
 )
 
 // waitingForStore starts the lines, at level info, in which k3s and RKE2 wait for etcd.
-var waitingForStore = texts{"Failed to test data store connection", "Failed to test etcd connection", "Failed to test temporary data store connection"}
+var waitingForStore = texts{
+	"Failed to test data store connection", "Failed to test etcd connection", "Failed to test temporary data store connection",
+	"Waiting for etcd server to become available",
+}
 
 // otherGRPCPorts are those of what else is dialled by gRPC: a trace collector,
 // konnectivity, an operator catalogue, and the etcd that k3s and RKE2 run for a

@@ -26,8 +26,8 @@ var brings = map[k8s.RootCause]troubles{
 // With the others, such as a certificate, both ends of one fault name different things.
 var manyCulprits = []k8s.RootCause{k8s.AdmissionWebhook, k8s.ConversionWebhook, k8s.AggregatedAPI, k8s.Configuration, k8s.PortInUse, k8s.Killed}
 
-// relayed are the root causes that a client learns of from the apiserver's answer.
-var relayed = []k8s.RootCause{k8s.AdmissionWebhook, k8s.ConversionWebhook, k8s.AggregatedAPI}
+// relayed are the root causes that another program learns of from the apiserver's calls and answers.
+var relayed = []k8s.RootCause{k8s.AdmissionWebhook, k8s.ConversionWebhook, k8s.AggregatedAPI, k8s.NodeTunnel}
 
 // isOutsider reports whether a finding is about another program, where the
 // control plane's own logs are there to be judged.

@@ -30,7 +30,7 @@ func findErrors(s *Scene) []*Finding {
 		topic    errorTopic
 		stopping bool
 	}
-	stopping := s.stoppingTimes()
+	stopping, grace := s.stoppingTimes(), s.newGraceJudge()
 	kindOf := func(e *facts.Event) kind {
 		return kind{e.Program(), topicOf(e), stopping[e.Program()].Any(period.At(e.From))}
 	}
@@ -38,7 +38,7 @@ func findErrors(s *Scene) []*Finding {
 	for _, same := range list.GroupBy(list.Where(s.Events.Items, IsError), kindOf) {
 		runs, kind := period.Runs(same, limit.SameOutage), kindOf(same[0])
 		for _, run := range runs {
-			f := s.errorFinding(run)
+			f := s.errorFinding(run, grace)
 			switch {
 			case kind.stopping:
 				f.Severity = k8s.Harmless
@@ -86,7 +86,7 @@ func (t errorTopic) String() string {
 	return t.name + " " + t.culprit + t.site + t.peer + say.If(t.failsOpen, " open") + say.If(t.exits, " exit")
 }
 
-func (s *Scene) errorFinding(run []*facts.Event) *Finding {
+func (s *Scene) errorFinding(run []*facts.Event, grace graceJudge) *Finding {
 	first := run[0]
 	rule, cause := ruleOf(first)
 	title, next, command := Words(first.Sign, first.Fields, first.Culprit)
@@ -94,7 +94,7 @@ func (s *Scene) errorFinding(run []*facts.Event) *Finding {
 	f.Events, f.Sign, f.Culprit, f.Topic = run, first.Sign, first.Culprit, topicOf(first).String()
 	f.Next, f.Command = next, command
 	f.Lines = list.Total(run, func(e *facts.Event) int { return e.Lines })
-	f.Severity = s.severityOf(f)
+	f.Severity = s.severityOf(f, grace)
 	f.Title = say.Capital(cmp.Or(title, first.Name))
 	f.Summary = s.Capital(s.SumErrors(run))
 	if first.Name == model.WebhookFailed {
@@ -184,34 +184,7 @@ func ruleOf(e *facts.Event) (Rule, Cause) {
 	return Errors, CauseUnknown
 }
 
-// withinGrace judges a run that is no longer than those of healthy clusters.
-func (s *Scene) withinGrace(f *Finding) k8s.Harm {
-	log := f.Events[0].Process.Covered
-	reachesEnd := !s.Live && f.To >= log.To-limit.Noticeable
-	goesOn := reachesEnd && f.Lines > limit.Few && f.Length() >= limit.Silence
-	// A few pasted lines are too short to show that it ended. Refusals come with every start.
-	isExcerpt := !s.Live && s.Covered.Length() < limit.Silence && len(s.Ops)+len(s.Lives) == 0 && f.Sign.Shows != k8s.APIRefused
-	endsAStall := f.Lines > limit.Many && (f.Sign.Shows == k8s.APISlow || f.Sign.Shows == k8s.StoreSlow)
-	mayBeBeginning := reachesEnd && f.To >= s.Covered.To-limit.Noticeable
-	provesFault := f.Sign.Role == k8s.Proof && (f.Length() > limit.SameSpell || mayBeBeginning)
-	afterStart := s.followsAStart(f)
-
-	switch {
-	case goesOn && !afterStart, isExcerpt:
-		return min(f.Sign.Harm, k8s.Degraded)
-	case goesOn, endsAStall, provesFault && !afterStart:
-		return min(f.Sign.Harm, k8s.Minor)
-	}
-	return k8s.Harmless
-}
-
-func (s *Scene) followsAStart(f *Finding) bool {
-	return slices.ContainsFunc(s.Lives, func(l *Life) bool {
-		return l.Began != nil && period.Of(l.From, max(l.From, l.ReadyAt())+limit.SettleLead).Contains(period.At(f.From))
-	})
-}
-
-func (s *Scene) severityOf(f *Finding) k8s.Harm {
+func (s *Scene) severityOf(f *Finding, grace graceJudge) k8s.Harm {
 	first, sign := f.Events[0], f.Sign
 	isFew := f.Lines <= limit.Few
 	persists := f.Lines >= limit.Many && f.Length() >= limit.Aftermath
@@ -220,7 +193,7 @@ func (s *Scene) severityOf(f *Finding) k8s.Harm {
 	case first.Exits:
 		return k8s.Failing
 	case sign.Grace > 0 && f.Length() <= sign.Grace:
-		return s.withinGrace(f)
+		return grace.severityOf(f)
 	case failsOpen(first) && isFew && first.ErrorType != k8s.ErrorTimeout:
 		return k8s.Minor
 	case failsClosed(first) && !isFew:
