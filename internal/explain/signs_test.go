@@ -185,6 +185,10 @@ func TestPastedLines(t *testing.T) {
 		handshake = "http: TLS handshake error from 192.0.2.31:40112: "
 	)
 	thrice := func(level, message string) []string { return every(0, 45_000, 15_000, repeat(level, message)) }
+	crashLoop := func(from int, container string) []string {
+		const format = `"Error syncing pod, skipping" err="failed to \"StartContainer\" with CrashLoopBackOff" pod="kube-system/%s-cp-1" podUID="5d1e"`
+		return every(from, from+60_000, 12_000, repeat("E", fmt.Sprintf(format, container)))
+	}
 	pasted := func(lines ...string) logs { return logs{"pasted": lines} }
 	checkSignCases(t, map[string]signCase{
 		"errors to the last line": {logs: pasted(klog("E", 0, expired)), status: explain.StatusDegraded, cause: k8s.Certificate},
@@ -202,7 +206,11 @@ func TestPastedLines(t *testing.T) {
 			status: explain.StatusUnknown,
 		},
 		"a kubelet that has run for a while": {logs: logs{"kubelet": every(0, 3000, 500, repeat("E", noAPI))}, status: explain.StatusDegraded},
-		"a scheduler's first seconds":        {logs: pasted(every(0, 3000, 500, repeat("E", forbidden))...), status: explain.StatusUnknown},
+		"static pods that fall one after another": {
+			logs:   logs{"kubelet": slices.Sorted(slices.Values(slices.Concat(crashLoop(0, "kube-scheduler"), crashLoop(1000, "kube-apiserver"), crashLoop(2000, "etcd"))))},
+			status: explain.StatusDegraded, cause: k8s.Unknown, says: "etcd is in a crash loop",
+		},
+		"a scheduler's first seconds": {logs: pasted(every(0, 3000, 500, repeat("E", forbidden))...), status: explain.StatusUnknown},
 		"a scheduler of another release": {
 			logs:   pasted(thrice("E", "Failed to watch *v1beta1.Kite: the server could not find the requested resource")...),
 			status: explain.StatusDegraded, cause: k8s.Configuration, says: "v1beta1.Kite",

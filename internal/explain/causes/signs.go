@@ -77,16 +77,32 @@ func provenErrors(q *inquiry) {
 }
 
 // mostTelling orders errors: the worst, one that is not vague, one that ended a
-// process, a line before a request's error, the apiserver's before another's, and then the first.
+// process, a line before a request's error, one about a static pod that others
+// need, the apiserver's before another's, and then the first.
 func (q *inquiry) mostTelling(a, b *finding) int {
 	return cmp.Or(
 		cmp.Compare(b.Severity, a.Severity),
 		trueFirst(!a.Sign.Vague, !b.Sign.Vague),
 		trueFirst(exits(a), exits(b)),
 		trueFirst(len(a.Events) > 0, len(b.Events) > 0),
+		cmp.Compare(dependants(b), dependants(a)),
 		trueFirst(q.IsAPIServer(programOf(a)), q.IsAPIServer(programOf(b))),
 		period.Compare(a, b),
 	)
+}
+
+// dependants counts the static pods that cannot run without the one that the kubelet's error is about.
+func dependants(f *finding) int {
+	if len(f.Events) == 0 {
+		return 0
+	}
+	switch f.Events[0].Fields.Get("container") {
+	case k8s.ServiceEtcd:
+		return 3
+	case k8s.ServiceAPIServer:
+		return 2
+	}
+	return 0
 }
 
 func trueFirst(a, b bool) int {

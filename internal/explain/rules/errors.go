@@ -74,16 +74,16 @@ func (s *Scene) stoppingTimes() map[facts.Program]period.Index[period.Period] {
 
 // An errorTopic is what the errors of one kind have in common.
 type errorTopic struct {
-	name, culprit, site, peer string
-	failsOpen, exits          bool
+	name, culprit, site, peer, about string
+	failsOpen, exits                 bool
 }
 
 func topicOf(e *facts.Event) errorTopic {
-	return errorTopic{cmp.Or(e.Sign.ID, e.Name), e.Culprit, e.Site, e.Fields.Get("peer"), failsOpen(e), e.Exits}
+	return errorTopic{cmp.Or(e.Sign.ID, e.Name), e.Culprit, e.Site, e.Fields.Get("peer"), serviceNamedBy(e), failsOpen(e), e.Exits}
 }
 
 func (t errorTopic) String() string {
-	return t.name + " " + t.culprit + t.site + t.peer + say.If(t.failsOpen, " open") + say.If(t.exits, " exit")
+	return t.name + " " + t.culprit + t.site + t.peer + t.about + say.If(t.failsOpen, " open") + say.If(t.exits, " exit")
 }
 
 func (s *Scene) errorFinding(run []*facts.Event, grace graceJudge) *Finding {
@@ -200,6 +200,8 @@ func (s *Scene) severityOf(f *Finding, grace graceJudge) k8s.Harm {
 		return k8s.Failing
 	case failsOpen(first):
 		return k8s.Degraded
+	case shutsOut && isFew && sign.Grace > 0 && grace.isExcerpt && grace.endsInErrors:
+		return min(sign.Harm, k8s.Degraded) // whoever pasted them left the others out
 	case shutsOut && isFew && sign.Grace > 0:
 		return min(sign.Harm, k8s.Minor) // a client that is shut out for good says so every few seconds
 	case sign.ID == k8s.SignLeaseTimeout && persists:

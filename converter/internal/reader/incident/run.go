@@ -36,7 +36,7 @@ type runKey struct {
 
 // subjectFields are the fields of a sign that name a thing. Its others, such as
 // a duration, may change from line to line.
-var subjectFields = []string{record.CulpritField, "peer", "hook", "resource", "unit", "lease"}
+var subjectFields = []string{record.CulpritField, "peer", "hook", "resource", "unit", "container", "lease"}
 
 func (l *line) runKey(e *record.Entry) runKey {
 	key := runKey{name: l.name(), sign: l.signID()}
