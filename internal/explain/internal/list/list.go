@@ -63,15 +63,21 @@ func Gather[T, U any](items []T, get func(T) []U) []U {
 func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	var out [][]T
 	place := map[K]int{}
+	var last K
+	at := -1
 	for _, item := range items {
 		k := key(item)
-		i, seen := place[k]
-		if !seen {
-			i = len(out)
-			place[k] = i
-			out = append(out, nil)
+		// Neighbours mostly share their key, and comparing is cheaper than hashing.
+		if at < 0 || k != last {
+			i, seen := place[k]
+			if !seen {
+				i = len(out)
+				place[k] = i
+				out = append(out, nil)
+			}
+			last, at = k, i
 		}
-		out[i] = append(out[i], item)
+		out[at] = append(out[at], item)
 	}
 	return out
 }
