@@ -40,6 +40,11 @@ func TestFloodsAndTheirLookalikes(t *testing.T) {
 			logs: logs{"audit": slices.Concat(background, victim, every(20000, 40000, 25, slowly("POST", pods, "loader")), every(501, 40000, 1300, taking(600, "LIST", pods, "backup")))},
 			want: []blame{{k8s.NoisyClient, "loader", k8s.Degraded, says("loader sent")}, {k8s.SlowClient, "backup", k8s.Degraded, says("backup probably")}},
 		},
+		"lists that end in a few batches ran for longer than they were counted": {
+			logs: logs{"audit": slices.Concat(background, victim,
+				every(20000, 20012, 1, taking(8000, "LIST", pods, "scraper")), every(28100, 28112, 1, taking(5000, "LIST", pods, "scraper")))},
+			want: []blame{{k8s.NoisyClient, "scraper", k8s.Degraded, says("for 14.0s")}},
+		},
 		"a flood of two kinds names both": {
 			logs: logs{"audit": slices.Concat(background, victim, every(20000, 40000, 50, slowly("POST", pods, "loader")), every(20020, 40000, 50, slowly("PUT", aNode, "loader")))},
 			want: []blame{{k8s.NoisyClient, "loader", k8s.Degraded, says("POST pods", "PUT nodes")}}, never: says("mostly"),
@@ -106,7 +111,15 @@ func TestOneSlowServerAndItsLookalikes(t *testing.T) {
 	lagging := func(from int) []string {
 		return every(from, 39000, 600, func(ms int) string { return slowOperation(520)(ms) + "\n" + slowReadIndex(ms) })
 	}
-	election := []string{etcdLine(21000, `"msg":"raft.node: 8f15 lost leader 77aa at term 7"`), etcdLine(22000, `"msg":"raft.node: 8f15 elected leader 8f15 at term 8"`)}
+	election := func(ms, term int) []string {
+		return []string{
+			etcdLine(ms, fmt.Sprintf(`"msg":"raft.node: 8f15 lost leader 77aa at term %d"`, term)),
+			etcdLine(ms+1000, fmt.Sprintf(`"msg":"raft.node: 8f15 elected leader 8f15 at term %d"`, term+1)),
+		}
+	}
+	elections := func(late int) []string {
+		return slices.Concat(election(21000+late, 7), election(25000+late, 8), election(29000+late, 9))
+	}
 
 	checkDiagnoses(t, map[string]diagnosisCase{
 		"one server is slow, and the member on its node is quiet": {
@@ -133,8 +146,20 @@ func TestOneSlowServerAndItsLookalikes(t *testing.T) {
 			logs: threeNodes(heldTogether, slices.Concat(every(21000, 28000, 500, slowReadIndex), every(0, 20, 1, func(i int) string { return slowOperation(8000 - 300*i)(28000) }))),
 			want: []blame{{k8s.Storage, "", k8s.Degraded, nil}},
 		},
+		"a member whose waits are whole periods of the scheduler is at its CPU limit": {
+			logs: threeNodes(slow, every(0, 30, 1, func(i int) string { return slowOperation(600 + i%4*100)(20700 + i*600) })),
+			want: []blame{{k8s.HostResources, "cp-1", k8s.Degraded, says("probably because of a CPU limit")}},
+		},
+		"one election after another, with no restart, is no one member's doing": {
+			logs: threeNodes(slow, elections(0), elections(5), elections(9)),
+			want: []blame{{k8s.EtcdNetwork, "", k8s.Degraded, says("3 elections", "probably")}},
+		},
+		"five silent seconds in a short, busy log are a pause": {
+			logs: threeNodes(calm(25000, 40000, 500, "PUT", schedulerLease, "scheduler")),
+			want: []blame{{k8s.APIServerStarved, "cp-1", k8s.Degraded, says("probably paused for 5.00s")}},
+		},
 		"an election that cures nothing is a symptom": {
-			logs: threeNodes(slow, append(election, lagging(22500)...), lagging(20510), lagging(20520)),
+			logs: threeNodes(slow, append(election(21000, 7), lagging(22500)...), lagging(20510), lagging(20520)),
 			want: []blame{{k8s.EtcdNetwork, "", k8s.Degraded, says("held an election")}},
 		},
 		"one slow sync does not explain twenty seconds in which all members lag": {

@@ -38,6 +38,7 @@ var steps = []func(*inquiry){
 	settlingErrors,
 
 	// A slow disk causes elections, and a dead member makes dials fail.
+	repeatedElections,
 	lostQuorum,
 	elections,
 	deadStores,

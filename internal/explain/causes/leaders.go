@@ -34,6 +34,28 @@ func isLeaderless(f *finding) bool {
 	return f.Sign.Cause == k8s.EtcdNoQuorum && f.Severity >= k8s.Degraded && rules.IsStore(programOf(f))
 }
 
+// repeatedElections blames the network where members that all kept running elected one leader after another.
+// The loss of one leader takes one election, and a slow disk has been blamed by now.
+func repeatedElections(q *inquiry) {
+	for _, f := range q.find(func(f *finding) bool { return f.Topic == rules.TopicElections }) {
+		terms := len(rules.TermsWon(f.Store))
+		restarted := slices.ContainsFunc(q.Lives, func(l *rules.Life) bool {
+			return rules.IsStore(l.Program) && l.Began != nil && period.At(l.From).Touches(f.Widen(limit.StoreTimeout, limit.UsualRestart))
+		})
+		planned := len(q.signed(f.Widen(limit.ClockSkew, 0), k8s.SignLeaderTransfer)) > 0
+		if terms < limit.Loop || len(f.Programs) < 2 || restarted || planned {
+			continue
+		}
+		d := q.open(k8s.EtcdNetwork, "", f)
+		d.Basis, d.told, d.Alternatives = rules.Inferred, d.Findings, []k8s.RootCause{k8s.HostResources, k8s.EtcdDisk}
+		d.says("probably a bad network between etcd's members", "etcd held %s in %s, probably because its members could not hear each other in time",
+			term.Count(terms, "election"), term.Duration(f.Length()))
+		d.quotes(f, "No member restarted or logged a slow sync. A member calls an election after 1s without word from its leader.")
+		q.adviseOnNetwork(d)
+		q.spread(d, reach{Period: f.Widen(limit.RenewRetry, limit.StoreTimeout), troubles: lostMember})
+	}
+}
+
 // lostQuorum blames the loss of a majority where every member whose log we have
 // was without a leader. If others had one, that member alone was cut off.
 func lostQuorum(q *inquiry) {

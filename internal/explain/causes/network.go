@@ -25,11 +25,14 @@ type slowMember struct {
 	steady time.Duration
 }
 
-// lags is true of a member that went on answering, but waited for the others.
-// One that is paused or being defragmented answers all at once, at the end.
-func (m slowMember) lags() bool {
-	return period.Endings(m.ops, limit.Release) >= limit.Few && (m.waits >= limit.Few || m.steady > 0)
+// keptAnswering is false of a member that was paused or defragmented, which holds some operations from start to end.
+func (m slowMember) keptAnswering() bool {
+	held := period.Longest(m.ops).Length() >= period.Hull(m.ops).Length()*2/3
+	return !held && period.Endings(m.ops, limit.Release) >= limit.Few
 }
+
+// waitedForPeers tells a member that waited for the others from one that was only busy.
+func (m slowMember) waitedForPeers() bool { return m.waits >= limit.Few || m.steady > 0 }
 
 // slowMembers compares etcd's members in a spell with no slow disk and no
 // election. The leader's log must be there, or its disk cannot be ruled out.
@@ -40,13 +43,17 @@ func slowMembers(q *inquiry) {
 			continue
 		}
 		all := q.membersSlowIn(spell)
-		lagging := list.Where(all, slowMember.lags)
+		lagging := list.Where(all, slowMember.keptAnswering)
+		waiting := list.Where(lagging, slowMember.waitedForPeers)
 		allOps := list.Total(all, func(m slowMember) int { return len(m.ops) })
+		largeReads := slices.ContainsFunc(q.Store.During(at), func(op *facts.StoreOp) bool { return rules.IsLarge(op.Items, op.Size) })
 		var d *draft
 		switch {
-		case len(lagging) > 1:
-			d = q.slowNetwork(spell, lagging)
-		case len(lagging) == 1 && areSpared(allOps-len(lagging[0].ops), len(lagging[0].ops)):
+		case len(waiting) > 1:
+			d = q.slowNetwork(spell, waiting)
+		case len(lagging) != 1 || !areSpared(allOps-len(lagging[0].ops), len(lagging[0].ops)):
+			continue
+		case len(waiting) == 1 || len(lagging[0].ops) >= limit.Many && !largeReads:
 			d = q.oneSlowMember(spell, lagging[0])
 		default:
 			continue
@@ -81,11 +88,11 @@ func (q *inquiry) membersSlowIn(spell []*finding) []slowMember {
 	})
 }
 
-// steadyLength returns the median if most lengths are near it and a round trip can be that long, and else 0.
+// steadyLength returns the median if most lengths are near it and two round trips can be that long, and else 0.
 func steadyLength(lengths []time.Duration) time.Duration {
 	usual := rules.UsualLength(lengths)
 	near := list.Count(lengths, func(d time.Duration) bool { return float64((d - usual).Abs()) <= limit.SteadySpread*float64(usual) })
-	if len(lengths) < limit.Many || 2*near <= len(lengths) || usual > limit.LongestRoundTrip {
+	if len(lengths) < limit.Many || 2*near <= len(lengths) || usual > 2*limit.LongestRoundTrip {
 		return 0
 	}
 	return usual
@@ -116,24 +123,32 @@ func (q *inquiry) slowNetwork(spell []*finding, members []slowMember) *draft {
 	if !slices.ContainsFunc(q.Store.During(at), rules.IsReelection) {
 		d.rulesOut(k8s.EtcdElection, "the leader did not change")
 	}
-	q.onOwnHosts(d, "Measure the round trip and the loss between the members' nodes: `etcd_network_peer_round_trip_time_seconds` should be well under the heartbeat of 100ms.", "etcdctl endpoint health --cluster")
+	q.adviseOnNetwork(d)
 	return d
 }
 
-// oneSlowMember gives both causes that make one member slow while its syncs take under a second.
+func (q *inquiry) adviseOnNetwork(d *draft) {
+	q.onOwnHosts(d, "Measure the round trip and the loss between the members' nodes: `etcd_network_peer_round_trip_time_seconds` should be well under the heartbeat of 100ms.", "etcdctl endpoint health --cluster")
+}
+
+// oneSlowMember gives the causes that make one member slow while its syncs take under a second, the likeliest first.
 func (q *inquiry) oneSlowMember(spell []*finding, m slowMember) *draft {
 	name := q.memberName(m.log)
-	d := q.open(k8s.EtcdDisk, name, spell...)
-	d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.EtcdNetwork}
-	likely, other := "its disk", "the network to it"
 	synced := slices.ContainsFunc(m.ops, func(op *facts.StoreOp) bool { return op.Name == model.EtcdFdatasync })
-	if m.steady > 0 && !synced {
-		d.RootCause, d.Alternatives = k8s.EtcdNetwork, []k8s.RootCause{k8s.EtcdDisk}
-		likely, other = other, likely
-	}
-	d.says("a slow member of etcd ("+name+")", "%s was slow, probably because of %s or else %s", q.roleOf(m.log, period.Hull(spell)), likely, other)
+	d := q.open(k8s.EtcdDisk, name, spell...)
+	d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.EtcdNetwork, k8s.HostResources}
+	why := "its disk or else the network to it"
 	m.describe(d, name)
+	switch {
+	case synced:
+	case m.steady > 0 && m.steady <= limit.LongestRoundTrip:
+		d.RootCause, d.Alternatives, why = k8s.EtcdNetwork, []k8s.RootCause{k8s.EtcdDisk}, "the network to it or else its disk"
+	case areInStep(list.Map(m.ops, (*facts.StoreOp).Length)):
+		d.RootCause, d.Alternatives, why = k8s.HostResources, []k8s.RootCause{k8s.EtcdDisk, k8s.EtcdNetwork}, "a CPU limit"
+		d.because(nowhere, inStepReason)
+	}
+	d.says("a slow member of etcd ("+name+")", "%s was slow, probably because of %s", q.roleOf(m.log, period.Hull(spell)), why)
 	d.because(nowhere, "No other member was slow. etcd logs a sync only from 1s, so no line tells a slow disk from a slow link.")
-	q.onOwnHosts(d, "Two of that member's metrics tell them apart: `etcd_disk_wal_fsync_duration_seconds` and `etcd_network_peer_round_trip_time_seconds`.", showDisk)
+	q.onOwnHosts(d, "Its metrics tell them apart: `etcd_disk_wal_fsync_duration_seconds`, `etcd_network_peer_round_trip_time_seconds` and `container_cpu_cfs_throttled_periods_total`.", showDisk)
 	return d
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"math/cmplx"
 	"slices"
 	"time"
 
@@ -132,7 +131,7 @@ func (q *inquiry) examine(spell []*rules.Op, all period.Index[*rules.Op]) starva
 	// A server that one client overloads is short of CPU too, and that client is the cause.
 	overloaded := q.mayBeOverloaded(rules.Wholly(sample), s.Period)
 	s.broad = len(spell) >= limit.Many && len(resourcesOf(sample)) >= limit.Unrelated && !overloaded
-	s.inStep = keptAnswering(sample) && inStepScore(sample) >= limit.InStepScore
+	s.inStep = keptAnswering(sample) && areInStep(list.Gather(sample, stretchLengths))
 	slowCPU := list.Where(spell, func(op *rules.Op) bool { return op.CPU >= limit.SlowCPUStep })
 	if float64(len(slowCPU)) >= max(limit.Crowd, limit.SlowCPUShare*float64(len(spell))) {
 		s.slowCPU = slowCPU
@@ -213,24 +212,25 @@ func (q *inquiry) delayedResources(s starvation) int {
 	return list.Count(slices.Collect(maps.Values(seconds)), func(n int) bool { return n >= limit.Crowd })
 }
 
-// inStepScore is Rayleigh's test of whether lengths bunch at whole numbers of the
+func stretchLengths(op *rules.Op) []time.Duration { return list.Map(op.Timeline, rules.Stretch.Length) }
+
+const inStepReason = "Their times bunch at multiples of 100ms, the period in which the kernel hands out a limited share of CPU."
+
+// areInStep is Rayleigh's test of whether lengths bunch at whole numbers of the
 // scheduler's period. A fixed delay gives one length again and again, so each
 // number of periods counts only a few times.
-func inStepScore(ops []*rules.Op) float64 {
-	var sum complex128
-	var n float64
+func areInStep(lengths []time.Duration) bool {
+	var sum, n float64
 	seen := map[time.Duration]int{}
-	for _, op := range ops {
-		for _, stretch := range op.Timeline {
-			periods := stretch.Length().Round(limit.SchedulerPeriod)
-			seen[periods]++
-			if periods%limit.RoundTime != 0 && seen[periods] <= limit.Few {
-				sum += cmplx.Rect(1, 2*math.Pi*float64(stretch.Length())/float64(limit.SchedulerPeriod))
-				n++
-			}
+	for _, length := range lengths {
+		periods := length.Round(limit.SchedulerPeriod)
+		seen[periods]++
+		if periods%limit.RoundTime != 0 && seen[periods] <= limit.Few {
+			sum += math.Cos(2 * math.Pi * float64(length) / float64(limit.SchedulerPeriod))
+			n++
 		}
 	}
-	return max(0, real(sum)) * real(sum) / max(1, n)
+	return sum > 0 && sum*sum/n >= limit.InStepScore
 }
 
 func (q *inquiry) starved(s starvation) {
@@ -241,7 +241,7 @@ func (q *inquiry) starved(s starvation) {
 	d.because(rules.EvidenceOf(&worst.Source, rules.Described(worst.Describe(), worst.Period)), "Requests for %s were delayed on it%s.",
 		term.Count(max(len(resourcesOf(s.slow)), q.delayedResources(s)), "unrelated resource"), say.If(s.alone, ", and not on the other servers"))
 	if s.inStep {
-		d.because(nowhere, "Their times bunch at multiples of 100ms, the period in which the kernel hands out a limited share of CPU.")
+		d.because(nowhere, inStepReason)
 	}
 	if len(s.slowCPU) > 0 {
 		op := list.Greatest(s.slowCPU, func(op *rules.Op) time.Duration { return op.CPU })

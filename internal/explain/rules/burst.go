@@ -40,8 +40,8 @@ func (s *Scene) findBursts() []burst {
 	var bursts []burst
 	for _, who := range slices.SortedFunc(maps.Keys(loads), func(a, b client) int { return cmp.Compare(a.user+a.program, b.user+b.program) }) {
 		h := history{period.NewIndex(loads[who])}
-		for _, run := range period.Runs(list.Where(h.Items, load.isHeavy), limit.SameBurst) {
-			b := burst{load: h.in(period.Hull(run)), client: who, history: h}
+		for _, at := range period.Merge(list.Map(list.Where(h.Items, load.isHeavy), load.running), limit.SameBurst) {
+			b := burst{load: h.in(at), client: who, history: h}
 			if b.count < limit.Many || !b.isHeavy() {
 				continue
 			}
@@ -63,8 +63,8 @@ func (s *Scene) compareWithUsual(b *burst) {
 		from -= step
 	}
 	// A load that reaches back as far as can be seen is its usual one.
-	if from-earliest >= limit.SameBurst {
-		b.load = b.history.in(period.Hull(list.Where(b.history.Items, func(l load) bool { return period.Of(from, b.To).Contains(l.Period) })))
+	if from < b.From && from-earliest >= limit.SameBurst {
+		b.load = b.history.in(period.Of(min(b.From, b.history.Near(period.Of(from+step, b.To))[0].From), b.To))
 	}
 
 	b.usual = unknown
@@ -167,6 +167,9 @@ func (l *load) add(c Cell) {
 }
 
 func (l load) rate() float64 { return perSecond(l.count, l.Length()) }
+
+// running returns about when the requests ran. They are counted when they end.
+func (l load) running() period.Period { return l.Widen(l.busy/time.Duration(l.count), 0) }
 
 // inFlight returns how many requests ran at once, on average.
 func (l load) inFlight() float64 { return l.busy.Seconds() / max(l.Length(), time.Second).Seconds() }

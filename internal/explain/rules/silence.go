@@ -43,7 +43,7 @@ func findSilences(s *Scene) []*Finding {
 			if s.wasAwake(server, gap, waiting) {
 				continue
 			}
-			f := s.silence(logs[server], gap, chanceOfSilence(seconds, gap), len(waiting) > 0)
+			f := s.silence(logs[server], gap, seconds, len(waiting) > 0)
 			if f != nil {
 				out = append(out, f)
 			}
@@ -89,7 +89,7 @@ func (s *Scene) tookOver(server facts.Program, gap period.Period) bool {
 	return perSecond(s.Count(gap).Requests, gap.Length()) >= others+own/2
 }
 
-func (s *Scene) silence(log *facts.Process, gap period.Period, chance float64, heldRequests bool) *Finding {
+func (s *Scene) silence(log *facts.Process, gap period.Period, seconds period.Index[period.Period], heldRequests bool) *Finding {
 	server := log.Program
 	timeouts := list.Where(s.Events.During(gap.Widen(0, limit.RenewRetry)), func(e *facts.Event) bool {
 		onWaking := e.Program() == server && e.From >= gap.To-time.Second
@@ -99,6 +99,9 @@ func (s *Scene) silence(log *facts.Process, gap period.Period, chance float64, h
 	others := s.Count(gap)
 	othersFine := others.Requests > 0 && others.Slow == 0
 	wasMissed := len(timeouts) > 0 || heldRequests && othersFine
+	// The longer the log, the more often chance can give such a gap.
+	chance := chanceOfSilence(seconds, gap)
+	unheardOf := chance*period.Hull(seconds.Items).Length().Seconds() < limit.Unheard
 
 	f := newFinding(Silence, CauseUnknown, "Silent server", gap)
 	f.Summary = fmt.Sprintf("%s took and answered no request for %s.", s.NameOf(server), term.Duration(gap.Length()))
@@ -106,10 +109,10 @@ func (s *Scene) silence(log *facts.Process, gap period.Period, chance float64, h
 	case wasMissed && chance < limit.Unlikely:
 		f.Topic, f.Severity = TopicPaused, k8s.Degraded
 		f.say("Clients were waiting for it then, and it did not restart.")
-	case chance < limit.Unheard && othersFine && gap.Length() <= limit.SameOutage && !s.tookOver(server, gap):
+	case unheardOf && othersFine && gap.Length() <= limit.SameOutage && !s.tookOver(server, gap):
 		f.Topic, f.Severity = TopicPaused, k8s.Degraded
 		f.say("It did not restart, and its clients did not go to the other servers.")
-	case chance < limit.Unheard && gap.Length() >= limit.Silence+limit.RenewRetry:
+	case unheardOf && gap.Length() >= limit.Silence+limit.RenewRetry:
 		f.say("Either it was paused, or its clients went elsewhere, or part of its log is missing.")
 		f.Next = "Check that no rotated file of this log was left out, and the host's load at that time."
 	default:

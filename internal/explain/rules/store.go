@@ -52,7 +52,7 @@ func (s *Scene) election(views []*facts.StoreOp) *Finding {
 		}
 		return f
 	}
-	terms := list.Distinct(won, func(op *facts.StoreOp) int64 { return op.Election.Term })
+	terms := TermsWon(views)
 	leader := won[len(won)-1].Election.Leader
 	i := slices.IndexFunc(s.Store.Items, func(op *facts.StoreOp) bool { return op.Member == leader })
 	if i >= 0 {
@@ -61,6 +61,12 @@ func (s *Scene) election(views []*facts.StoreOp) *Finding {
 	f.Summary = fmt.Sprintf("etcd elected %s as its leader%s.", leader, say.If(len(terms) > 1, ", after "+term.Count(len(terms), "election")))
 	f.say("It commits nothing while it has none.")
 	return f
+}
+
+// TermsWon returns the terms in which some members' views of elections show a winner.
+func TermsWon(views []*facts.StoreOp) []int64 {
+	won := list.Where(views, func(op *facts.StoreOp) bool { return op.Election.Leader != "" })
+	return list.Distinct(won, func(op *facts.StoreOp) int64 { return op.Election.Term })
 }
 
 func (s *Scene) storeDelays(ops []*facts.StoreOp) *Finding {

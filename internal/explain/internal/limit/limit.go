@@ -172,10 +172,10 @@ const (
 const (
 	// Silence is the shortest silence that counts: longer than RenewRetry, at which leaders call.
 	Silence = 4 * time.Second
-	// A silence counts if chance would give it less often than Unlikely and clients
-	// were waiting, or else less often than Unheard: about once in four months of seconds.
+	// A silence counts if clients were waiting and its chance is under Unlikely, or else if
+	// chance would give one in fewer than Unheard of such logs. Choice: usual levels of significance.
 	Unlikely = 0.01
-	Unheard  = 1e-7
+	Unheard  = 0.001
 	// SchedulerPeriod is the kernel's default period for a CPU limit. A throttled
 	// process runs at the start of each, so what it times takes whole periods.
 	SchedulerPeriod = 100 * time.Millisecond
@@ -206,9 +206,9 @@ const (
 	// SteadySpread is how far from their median most writes lie if their delay is
 	// steady, as a round trip is. Fitted: a link with jitter gave 8%.
 	SteadySpread = 0.15
-	// LongestRoundTrip is the longest steady delay that is a link's. Upstream: a write on a follower
-	// takes two round trips, and one of over the election timeout of 1 s costs the leader. Rounded up.
-	LongestRoundTrip = 3 * time.Second
+	// LongestRoundTrip is the longest steady delay that is taken for a link's. A write takes one, or two
+	// if all links are slow. Upstream: from the election timeout of 1 s a leader is soon lost. Half is added.
+	LongestRoundTrip = 1500 * time.Millisecond
 	// FewSyncs is the longest operation that a few syncs explain, if none was logged. Choice: three of 1 s.
 	FewSyncs = 3 * Noticeable
 )
