@@ -26,7 +26,7 @@ func TestFloodsAndTheirLookalikes(t *testing.T) {
 	checkDiagnoses(t, map[string]diagnosisCase{
 		"five writes a second that each take four seconds are twenty at once": {
 			logs: logs{"audit": slices.Concat(background, every(20000, 40000, 200, taking(4000, "POST", pods, "loader")), victim)},
-			want: []blame{{k8s.NoisyClient, "loader", k8s.Degraded, says("5 requests a second", "about 20 at once")}},
+			want: []blame{{k8s.NoisyClient, "loader", k8s.Degraded, says("sent 100 requests", "for 24.0s", "about 17 at once")}},
 		},
 		"two a second are eight at once, which client-go lets any controller send": {
 			logs: logs{"audit": slices.Concat(background, every(20000, 40000, 500, taking(4000, "POST", pods, "loader")), victim)},
@@ -108,6 +108,11 @@ func TestOneSlowServerAndItsLookalikes(t *testing.T) {
 		path, from := []string{aPod, aNode, schedulerLease}[i%3], 20000+i*200
 		heldTogether = append(heldTogether, taking(28000-from, "GET", path, fmt.Sprint("client-", i%4), latency("etcd", fmt.Sprint(27990-from, "ms")))(from))
 	}
+	delayed := func(spread int) []string {
+		return every(0, 24, 1, func(i int) string {
+			return taking(100+i%4*100+i*spread%97, "GET", []string{aPod, aNode, schedulerLease}[i%3], "monitor")(18050 + i*500)
+		})
+	}
 	lagging := func(from int) []string {
 		return every(from, 39000, 600, func(ms int) string { return slowOperation(520)(ms) + "\n" + slowReadIndex(ms) })
 	}
@@ -125,6 +130,14 @@ func TestOneSlowServerAndItsLookalikes(t *testing.T) {
 		"one server is slow, and the member on its node is quiet": {
 			logs: threeNodes(slow),
 			want: []blame{{k8s.APIServerStarved, "cp-1", k8s.Degraded, says("not on the other servers")}},
+		},
+		"a few slow requests are enough, if the quick ones take whole periods of the scheduler": {
+			logs: threeNodes(slices.Concat(slow[:4], delayed(0))),
+			want: []blame{{k8s.APIServerStarved, "cp-1", k8s.Degraded, says("throttled by a CPU limit")}},
+		},
+		"but not if they take any time": {
+			logs: threeNodes(slices.Concat(slow[:4], delayed(23))),
+			want: []blame{{k8s.Storage, "", k8s.Degraded, nil}},
 		},
 		"one hiccup of etcd does not change that": {
 			logs: threeNodes(slow, nil, []string{slowOperation(1400)(30000)}),

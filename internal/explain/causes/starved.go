@@ -2,7 +2,6 @@ package causes
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -99,6 +98,8 @@ type starvation struct {
 	slow   []*rules.Op
 	// broad: many requests for unrelated resources were slow. alone: the other servers were fine.
 	broad, alone bool
+	// resources counts those that were slow or delayed.
+	resources int
 	// inStep: its times bunch at multiples of the period of a CPU limit.
 	inStep bool
 	// slowCPU holds the requests in which a step that only computes was slow, if they are more than a few.
@@ -114,7 +115,7 @@ func starvedServers(q *inquiry) {
 	ops := period.NewIndex(list.Where(q.VictimsInOrder(q.left), func(op *rules.Op) bool { return op.IsRequest() && op.Length() >= limit.Slow }))
 	for _, same := range list.GroupBy(ops.Items, (*rules.Op).Program) {
 		for _, spell := range period.Runs(same, limit.SameSpell) {
-			if len(spell) < limit.Few {
+			if len(spell) < limit.Crowd {
 				continue
 			}
 			s := q.examine(spell, ops)
@@ -131,7 +132,10 @@ func (q *inquiry) examine(spell []*rules.Op, all period.Index[*rules.Op]) starva
 	// A server that one client overloads is short of CPU too, and that client is the cause.
 	overloaded := q.mayBeOverloaded(rules.Wholly(sample), s.Period)
 	s.broad = len(spell) >= limit.Many && len(resourcesOf(sample)) >= limit.Unrelated && !overloaded
-	s.inStep = keptAnswering(sample) && areInStep(list.Gather(sample, stretchLengths))
+	delayed := q.delays(s.server, s.Period)
+	s.resources = max(len(resourcesOf(sample)), len(list.Distinct(delayed, func(c rules.Cell) string { return c.Resource })))
+	s.inStep = keptAnswering(sample) && areInStep(list.Gather(sample, stretchLengths)) ||
+		areInStep(list.Map(delayed, func(c rules.Cell) time.Duration { return c.Max }))
 	slowCPU := list.Where(spell, func(op *rules.Op) bool { return op.CPU >= limit.SlowCPUStep })
 	if float64(len(slowCPU)) >= max(limit.Crowd, limit.SlowCPUShare*float64(len(spell))) {
 		s.slowCPU = slowCPU
@@ -160,7 +164,7 @@ func (q *inquiry) isStarved(s starvation) bool {
 	case !s.broad:
 		// A mild limit makes only the requests with most steps slow, but it delays all.
 		throttled := s.inStep && s.storeQuick && (s.alone || computedSlowly)
-		return throttled && !q.HasBurst(s.Period) && q.delayedResources(s) >= limit.Unrelated
+		return throttled && !q.HasBurst(s.Period) && s.resources >= limit.Unrelated
 	case s.storeSlow:
 		return computedSlowly && s.inStep
 	case !s.storeQuick:
@@ -201,15 +205,15 @@ func timedShare(ops []*rules.Op, stacked bool) float64 {
 	return float64(timed) / float64(list.Total(ops, (*rules.Op).Length))
 }
 
-// delayedResources counts the resources whose single objects kept taking a period of the scheduler or more.
-func (q *inquiry) delayedResources(s starvation) int {
-	seconds := map[string]int{}
-	for c := range q.Cells(s.Period) {
-		if c.Log.Program == s.server && c.Verb != "LIST" && c.Max >= limit.SchedulerPeriod {
-			seconds[c.Resource]++
+// delays returns a server's traffic around a time in which a request was not slow, but took a period of the scheduler or so.
+func (q *inquiry) delays(server facts.Program, at period.Period) []rules.Cell {
+	var delayed []rules.Cell
+	for c := range q.Cells(at.Around(limit.SameSpell)) {
+		if c.Log.Program == server && c.Max > limit.SchedulerPeriod/2 && c.Max < limit.Slow && len(delayed) < limit.Sample {
+			delayed = append(delayed, c)
 		}
 	}
-	return list.Count(slices.Collect(maps.Values(seconds)), func(n int) bool { return n >= limit.Crowd })
+	return delayed
 }
 
 func stretchLengths(op *rules.Op) []time.Duration { return list.Map(op.Timeline, rules.Stretch.Length) }
@@ -239,7 +243,7 @@ func (q *inquiry) starved(s starvation) {
 	d.says("probably too little CPU for "+q.NameOf(s.server), "%s was probably %s", q.NameOf(s.server), cmp.Or(say.If(s.inStep, "throttled by a CPU limit"), "short of CPU or memory"))
 	worst := period.Longest(s.slow)
 	d.because(rules.EvidenceOf(&worst.Source, rules.Described(worst.Describe(), worst.Period)), "Requests for %s were delayed on it%s.",
-		term.Count(max(len(resourcesOf(s.slow)), q.delayedResources(s)), "unrelated resource"), say.If(s.alone, ", and not on the other servers"))
+		term.Count(s.resources, "unrelated resource"), say.If(s.alone, ", and not on the other servers"))
 	if s.inStep {
 		d.because(nowhere, inStepReason)
 	}
