@@ -113,6 +113,10 @@ func TestDiagnoses(t *testing.T) {
 			logs: logs{"cp1": stall, "etcd": {lateHeartbeat(2000)}},
 			want: []blame{{k8s.Storage, "", k8s.Degraded, nil}}, never: says("Add etcd's log"),
 		},
+		"one operation that outlasts etcd's own timeout is a stall": {
+			logs: logs{"etcd": {slowOperation(10000)(20000)}},
+			want: []blame{{k8s.Storage, "", k8s.Degraded, says("stalled for 10.0s")}},
+		},
 		"a crash loop is the consequence of its error": {
 			logs: logs{"cp1": every(0, 60001, 30000, func(ms int) string { return version(ms) + "\n" + klog("E", ms+100, portTaken) })},
 			want: []blame{{k8s.PortInUse, "0.0.0.0:6443", k8s.Failing, says("failed to start 3 times")}},
@@ -233,5 +237,12 @@ func TestNamesAreNotCut(t *testing.T) {
 	r := explainLogs(t, logs{"cp1": {slowRead(0, 2000, shared+"-a"), slowRead(100, 2001, shared+"-b")}})
 	if len(r.Time.ByClient) != 2 || r.Time.ByClient[0].Name != shared+"-a" || !strings.Contains(r.Findings[0].Summary, "2 clients") {
 		t.Errorf("%+v: %s", r.Time.ByClient, r.Findings[0].Summary)
+	}
+}
+
+func TestAnExcerptWithLateHeartbeatsIsNotCalledWell(t *testing.T) {
+	r := explainLogs(t, logs{"etcd": every(0, 19000, 6000, lateHeartbeat)})
+	if r.Status != explain.StatusMinor || strings.Contains(strings.Join(r.Verdict, " "), "Nothing") {
+		t.Errorf("%s: %s", r.Verdict, describe(r))
 	}
 }

@@ -31,7 +31,7 @@ func verdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []string
 		sentences = append(sentences, "The control plane shows no fault; what follows is outside it.")
 	case worst.RootCause == k8s.Unknown && worst.Impact.Victims == 0:
 		sentences = append(sentences, "No fault that klogspan knows shows here, but there are errors that it cannot explain.")
-	default:
+	case slices.ContainsFunc(scenes, isMoreThanAnExcerpt):
 		sentences = append(sentences, "Nothing serious.")
 	}
 	sentences = append(sentences, headline)
@@ -91,6 +91,11 @@ func isAboutWorkloads(f *Finding) bool {
 func hasSomethingToJudge(s *rules.Scene) bool {
 	timed := len(s.Ops) + len(s.Streams) + len(s.Store.Items)
 	return timed > 0 || len(s.Lives) > 0 || countsRequests(s)
+}
+
+// isMoreThanAnExcerpt is false of a few pasted lines, which cannot show that the rest was well.
+func isMoreThanAnExcerpt(s *rules.Scene) bool {
+	return s.Covered.Length() >= limit.SameOutage || len(s.Startups)+len(s.Ops) > 0 || countsRequests(s)
 }
 
 func countsRequests(s *rules.Scene) bool { return s.Count(rules.Always).Requests > 0 }

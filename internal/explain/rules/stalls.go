@@ -44,8 +44,8 @@ func (s *Scene) stall(at period.Period, waits []Wait) *Finding {
 		worst := period.Longest(own)
 		f.Basis = Measured
 		f.cite(&worst.Source, Described(worst.Name, worst.Period))
-		// One slow operation with no victim may be that operation's own doing.
-		widespread := len(waits) > 0 || len(own) >= limit.Crowd || worst.Name == model.EtcdFdatasync
+		// One slow operation with no victim may be that operation's own doing, unless etcd would have given up on it.
+		widespread := len(waits) > 0 || len(own) >= limit.Crowd || worst.Name == model.EtcdFdatasync || worst.Length() >= limit.StoreTimeout
 		if worst.Length() >= limit.Noticeable && widespread {
 			f.atLeast(k8s.Degraded)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
 	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/term"
 )
 
@@ -77,8 +78,10 @@ func (s *Scene) storeDelays(ops []*facts.StoreOp) *Finding {
 	f.Summary = fmt.Sprintf("%s logged %s outside any stall, of %s%s.", s.NameOf(worst.Program()),
 		term.Count(len(ops), "slow operation"), say.Plural(len(ops), "", "up to "), term.Duration(worst.Length()))
 	// One hitch makes every operation of its moment slow, so moments are counted.
-	moments := len(period.Runs(ops, 0))
-	if moments > limit.FewStoreDelays*int(1+f.Length()/time.Hour) || worst.Length() >= limit.Noticeable {
+	hours := int(1 + f.Length()/time.Hour)
+	heartbeats := list.Where(ops, func(op *facts.StoreOp) bool { return op.Name == model.EtcdHeartbeat })
+	often := len(period.Runs(ops, 0)) > limit.FewStoreDelays*hours || len(period.Runs(heartbeats, limit.PrintSlack)) >= limit.LateHeartbeats*hours
+	if often || worst.Length() >= limit.Noticeable {
 		f.Cause, f.Title, f.Severity = CauseStorage, "Delays in "+s.StoreName(), k8s.Minor
 	}
 	if IsLarge(worst.Items, worst.Size) {
