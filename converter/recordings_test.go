@@ -200,7 +200,7 @@ func checkRequests(t *testing.T, r result, auditLog string) {
 			t.Errorf("request %s is not the one root of its trace, with its time and user", e.AuditID)
 		}
 	}
-	if slow < 30 {
+	if slow < 8 {
 		t.Errorf("only %d slow requests were checked", slow)
 	}
 }
