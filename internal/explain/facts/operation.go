@@ -110,10 +110,6 @@ func (s *Set) newOperation(from Source, root *spans.Span) *Operation {
 		if l.Layer == model.LayerSerialize && op.handlesOneObject() {
 			op.CPU = l.Duration
 		}
-		if l.Duration >= limit.LeastLatency {
-			l.Layer = s.text(l.Layer)
-			op.Latencies = append(op.Latencies, l)
-		}
 	}
 	rare := Rare{Mutators: s.list(root, model.KeyWebhooks), FailedOpen: s.list(root, model.KeyWebhooksFailedOpen), PartOf: requestOf(root)}
 	for span := range root.All() {
@@ -125,6 +121,17 @@ func (s *Set) newOperation(from Source, root *spans.Span) *Operation {
 	}
 
 	op.Measured = op.measure(root)
+	for _, l := range layers {
+		// A layer is kept for the time that the spans do not show already.
+		unshown := l.Duration
+		if l.Class == spans.ClassStorage {
+			unshown -= op.Measured.timeOf(CauseStorage)
+		}
+		if unshown >= limit.LeastLatency {
+			l.Layer = s.text(l.Layer)
+			op.Latencies = append(op.Latencies, l)
+		}
+	}
 
 	// A block has no status, and its errors include such ordinary ones as conflicts.
 	serverFault := rare.Sign != nil || rare.ErrorType == k8s.ErrorTimeout || rare.ErrorType == k8s.ErrorCanceled

@@ -55,6 +55,15 @@ func (t Timeline) Paint(with Stretch, over func(Stretch) bool) Timeline {
 	return append(make(Timeline, 0, len(out)), out...)
 }
 
+func (t Timeline) timeOf(cause Cause) (total time.Duration) {
+	for _, s := range t {
+		if s.Cause == cause {
+			total += s.Length()
+		}
+	}
+	return total
+}
+
 // CutAt parts the time before a request's block from the time in it.
 func (t Timeline) CutAt(handler period.Period) Timeline {
 	return t.Paint(Stretch{Period: handler}, func(s Stretch) bool { return s.Class == 0 })
