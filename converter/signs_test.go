@@ -252,6 +252,15 @@ func TestAnErrorLineAloneCanBeALog(t *testing.T) {
 	expect(t, "lines known in any other file", convertLogs(t, converter.Options{}, "Error: out of ink\n").stats.Recognised, 0)
 }
 
+func TestAPastesLastWordsAreRead(t *testing.T) {
+	before := klogAt(0, "I", "serving.go:386", "Generated self-signed cert in-memory")
+	const last = `Error: cannot start: Get "https://10.96.0.1:443/api/v1/nodes": dial tcp 10.96.0.1:443: i/o timeout` + "\n"
+	expectList(t, "with no program's name", convertLogs(t, converter.Options{}, before+last).rootNames(), model.Fatal)
+	expectList(t, "of an installer", convertAs(t, "minikube", before+last).rootNames())
+	journal := "cp-1 kube-scheduler[812]: Error: out of ink\n"
+	expectList(t, "with the journal's time cut off", convertLogs(t, converter.Options{}, journal).rootNames(), model.Fatal)
+}
+
 func TestOtherProgramsErrorsAreNotTheControlPlanes(t *testing.T) {
 	dial := `[core] grpc: addrConn.createTransport failed to connect to {Addr: "%[1]s", }. Err: connection error: desc = "transport: Error while dialing: dial %[1]s: connect: connection refused"`
 	for address, isEtcd := range map[string]bool{

@@ -91,6 +91,10 @@ func (d *Decoder) knownWrapper(text []byte, c *context) ([]byte, outcome) {
 	if n := syslogLen(text); n > 0 {
 		return d.syslog(text, n, c)
 	}
+	// A paste may have cut the time off a journal's line. Other such lines have an anchor.
+	if tag, message := cutSyslogTag(text); tag.hasPID && isPlainStart(message) {
+		return d.syslogMessage(tag, message, c)
+	}
 	if inner, ok := d.grepPrefix(text, c); ok {
 		return inner, peeled
 	}

@@ -209,7 +209,7 @@ func (s *Process) addBare(e *record.Entry) {
 	}
 	isOwn := k8s.IsControlPlane(s.id.service()) && !incident.MayBeToolsError(e.Text)
 	mayExit := isOwn || s.life.Starting()
-	switch s.incidents.AddBare(e, mayExit) {
+	switch s.incidents.AddBare(e, mayExit, s.id.service() == "") {
 	case incident.Exits:
 		s.life.Died(e, e.Text)
 	case incident.Unused:

@@ -86,8 +86,9 @@ func (l *line) checkEtcdError() {
 
 // AddBare takes a line that has no header. Many programs start a line with
 // "Error: ", so that counts only if it proves something, or if mayExit says that
-// the process is one that prints it as it exits.
-func (t *Tracker) AddBare(e *record.Entry, mayExit bool) Outcome {
+// the process is one that prints it as it exits. In a paste that does not show
+// whose log it is, a symptom is enough.
+func (t *Tracker) AddBare(e *record.Entry, mayExit, isNameless bool) Outcome {
 	l := line{Message: klog.Message{Text: e.Text}, whole: e.Text, printed: e.Text}
 	l.form, l.rest = bareForms.Find(e.Text)
 	if l.form == noForm && e.Severity == 'I' {
@@ -99,7 +100,8 @@ func (t *Tracker) AddBare(e *record.Entry, mayExit bool) Outcome {
 		return Exits
 	}
 	l.match(e, &t.lastMatch)
-	if l.form == exitError && !mayExit && !l.has(k8s.Proof) {
+	showsFault := l.has(k8s.Proof) || isNameless && l.has(k8s.Symptom) && !MayBeToolsError(e.Text)
+	if l.form == exitError && !mayExit && !showsFault {
 		return Unused
 	}
 	return t.take(e, &l, nil)
