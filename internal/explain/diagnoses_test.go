@@ -180,6 +180,13 @@ func TestDiagnoses(t *testing.T) {
 			logs: logs{"audit": {request{0, 12000, "GET", widget, "operator"}.audit(200, latency("response-write", "3µs"))}},
 			want: []blame{{k8s.AggregatedAPI, "v1.shop.example.com", k8s.Degraded, nil}},
 		},
+		"and so is a wait for the OpenAPI document meanwhile": {
+			logs: logs{"audit": {
+				request{0, 12000, "GET", widget, "operator"}.audit(200, latency("response-write", "3µs")),
+				request{9000, 12001, "GET", "/openapi/v3", "system:apiserver"}.audit(200),
+			}},
+			want: []blame{{k8s.AggregatedAPI, "v1.shop.example.com", k8s.Degraded, nil}},
+		},
 		"one that it encoded is not": {
 			logs: logs{"audit": {request{0, 12000, "GET", widget, "operator"}.audit(200, latency("response-write", "3µs"), latency("serialize-response-object", "60µs"))}},
 			want: []blame{{k8s.Unknown, "", k8s.Degraded, nil}},
@@ -241,8 +248,10 @@ func TestNamesAreNotCut(t *testing.T) {
 }
 
 func TestAnExcerptWithLateHeartbeatsIsNotCalledWell(t *testing.T) {
-	r := explainLogs(t, logs{"etcd": every(0, 19000, 6000, lateHeartbeat)})
-	if r.Status != explain.StatusMinor || strings.Contains(strings.Join(r.Verdict, " "), "Nothing") {
-		t.Errorf("%s: %s", r.Verdict, describe(r))
+	for apart, want := range map[int]explain.Status{6000: explain.StatusMinor, 15000: explain.StatusUnknown} {
+		r := explainLogs(t, logs{"etcd": every(0, 19000, apart, lateHeartbeat)})
+		if r.Status != want || strings.Contains(strings.Join(r.Verdict, " "), "Nothing") {
+			t.Errorf("%d ms apart: %s: %s", apart, r.Verdict, describe(r))
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/explain/rules"
 	"github.com/klogspan/klogspan/internal/k8s"
+	"github.com/klogspan/klogspan/internal/model"
 )
 
 // verdict gives the first diagnosis in a sentence, and names the others in a second.
@@ -67,6 +68,8 @@ func calmVerdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []st
 		sentence = "No failure shows here, but this log cannot show slow requests."
 	case slices.ContainsFunc(scenes, endsWhileStarting):
 		sentence = "No failure shows here, but the log ends before the server is ready."
+	case slices.ContainsFunc(r.Findings, hasLateHeartbeat) && !slices.ContainsFunc(scenes, isMoreThanAnExcerpt):
+		sentence = "etcd's leader sent heartbeats late, and these lines are too few to show whether that is usual."
 	case slices.ContainsFunc(r.Findings, isAboutWorkloads):
 		status, sentence = StatusOK, "Nothing is wrong with the control plane. Some pods had errors of their own."
 	case len(scenes) == 1 && len(list.Distinct(scenes[0].Processes, func(p *facts.Process) string { return p.File })) < 2:
@@ -81,6 +84,11 @@ func calmVerdict(r *Result, scenes []*rules.Scene, set *facts.Set) (Status, []st
 		}
 	}
 	return status, sentences
+}
+
+// hasLateHeartbeat is true of a finding that is harmless only if it is rare.
+func hasLateHeartbeat(f *Finding) bool {
+	return slices.ContainsFunc(f.Store, func(op *facts.StoreOp) bool { return op.Name == model.EtcdHeartbeat })
 }
 
 // isAboutWorkloads is true of the errors that the table of signs exports but holds no fault of the control plane's.

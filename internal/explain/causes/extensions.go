@@ -122,7 +122,8 @@ func adviseOnConversion(d *draft, crd string) {
 
 func (q *inquiry) failingAggregated(findings []*finding) {
 	name := findings[0].Culprit
-	d := q.extension(k8s.AggregatedAPI, findings, func(op *rules.Op) bool { return q.IsAggregated(op.Group) })
+	// The aggregator serves no OpenAPI document while it waits for one server's part of it.
+	d := q.extension(k8s.AggregatedAPI, findings, func(op *rules.Op) bool { return q.IsAggregated(op.Group) || op.OpenAPI })
 	d.Basis = rules.Measured // whatever it waited for, the request was that server's
 	d.says("an aggregated API that does not answer ("+name+")", "the aggregated API %s was slow or did not answer", name)
 	d.Next, d.Command = "Check the pods behind its Service, and the way to them from the apiserver.", showAPIServices

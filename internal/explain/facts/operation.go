@@ -69,6 +69,8 @@ type Labels struct {
 	APIService string
 	// Probe marks a health check, and OwnLease the apiserver's write of its own endpoint.
 	Probe, OwnLease, LongRunning bool
+	// OpenAPI marks a request for the description of all APIs.
+	OpenAPI bool
 }
 
 // Rare holds what few operations have. The others share an empty one.
@@ -201,6 +203,7 @@ func (s *Set) labelsOf(root *spans.Span, status int16, layers []model.Latency) *
 		Client: client.Name(), User: client.User, Agent: client.Program(),
 		PriorityLevel: field(model.KeyPriorityLevel), CRD: field(model.KeyCRD),
 		Probe:       model.IsProbe(root),
+		OpenAPI:     strings.HasPrefix(field(semconv.URLPathKey), "/openapi/"),
 		OwnLease:    field(model.KeyType) == k8s.OwnLeaseType,
 		LongRunning: root.Value(model.KeyLongRunning).AsBool(),
 	}
