@@ -34,7 +34,7 @@ const (
 	Configuration RootCause = "configuration"  // a flag, a gate, a file or a setting of the machine is wrong
 	PortInUse     RootCause = "port-in-use"    // another process holds the port
 	EncryptionKey RootCause = "encryption-key" // stored objects cannot be decrypted
-	HostResources RootCause = "host-resources" // the machine is out of disk, memory or file descriptors, or its disk fails
+	HostResources RootCause = "host-resources" // the machine is out of disk, memory or file descriptors, its disk fails, or an etcd member lacks CPU
 
 	Killed              RootCause = "killed"                // a process was ended without a shutdown
 	KilledWhileStarting RootCause = "killed-while-starting" // a process was stopped before it was ready
