@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/klogspan/klogspan/internal/input/source"
+	"github.com/klogspan/klogspan/internal/output/outfile"
 	"github.com/klogspan/klogspan/internal/run/follow"
 	"github.com/klogspan/klogspan/internal/term"
 )
@@ -107,7 +108,7 @@ func (f *followFlags) checkOutput(cmd *cobra.Command, globs []string) error {
 	output := f.destination.Output
 	info, err := os.Stat(output)
 	hasText := err == nil && info.Size() > 0 && info.Mode().IsRegular()
-	mayBeLog := hasText && !source.HoldsSpans(output)
+	mayBeLog := hasText && !outfile.StartsWith(output, source.SpansStart)
 	if output != "-" && !mayBeLog {
 		return nil
 	}

@@ -2,8 +2,6 @@ package source
 
 import (
 	"bytes"
-	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -61,7 +59,7 @@ func namedLikeDocument(name string) bool {
 // Any text is, since the lines that matter may come late. So is an empty log: it
 // shows that its program had nothing to say.
 func mayBeLog(name string, head []byte) bool {
-	if bytes.HasPrefix(head, []byte(spansMagic)) {
+	if bytes.HasPrefix(head, []byte(SpansStart)) {
 		return false
 	}
 	return namedLikeLog(name) || len(head) > 0 && !isBinary(head)
@@ -87,16 +85,5 @@ func isBinary(head []byte) bool {
 	return odd*20 >= len(head)
 }
 
-const spansMagic = `{"resourceSpans":`
-
-// HoldsSpans reports whether a file is OTLP/JSON, such as convert writes.
-func HoldsSpans(name string) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := make([]byte, len(spansMagic))
-	_, _ = io.ReadFull(file, head)
-	return string(head) == spansMagic
-}
+// SpansStart is how OTLP/JSON begins, such as convert writes.
+const SpansStart = `{"resourceSpans":`

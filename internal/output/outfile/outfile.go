@@ -3,6 +3,7 @@
 package outfile
 
 import (
+	"bufio"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -31,6 +32,22 @@ func IsStream(path string) bool {
 	}
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// StartsWith reports whether path is a regular file that begins with text, as an
+// earlier output of the same kind would.
+func StartsWith(path, text string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := bufio.NewReader(file).Peek(len(text))
+	return string(head) == text
 }
 
 // Create starts an output at path. A stream is written to directly.

@@ -9,9 +9,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/klogspan/klogspan/internal/output/outfile"
 )
 
 // The bundle that web/build.js makes.
@@ -45,19 +46,7 @@ const pageTop = signature + `
 `
 
 // IsPage reports whether the file at path is a report.
-func IsPage(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := bufio.NewReader(file).Peek(len(signature))
-	return string(head) == signature
-}
+func IsPage(path string) bool { return outfile.StartsWith(path, signature) }
 
 // Write writes the page. Log text is in it only as base64, so none can be markup.
 func (p *Page) Write(ctx context.Context, w io.Writer) error {

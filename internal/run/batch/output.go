@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/klogspan/klogspan/internal/input/source"
+	"github.com/klogspan/klogspan/internal/output/outfile"
 )
 
 // CheckOutput fails if writing to output would change one of the job's inputs, under
@@ -29,7 +30,7 @@ func (job Job) CheckOutput(ctx context.Context, output string, stdout io.Writer)
 		}
 		// Spans that an earlier run left in an input folder are no input, and an
 		// empty file there may be this output, which a shell has just made.
-		if !input.Named && (info.Size() == 0 || source.HoldsSpans(input.Path)) {
+		if !input.Named && (info.Size() == 0 || outfile.StartsWith(input.Path, source.SpansStart)) {
 			continue
 		}
 		switch input.Path {
