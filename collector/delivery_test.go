@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogspan/klogspan/internal/testkit/logtest"
+	"github.com/klogspan/klogspan/internal/testkit/otlptest"
 )
 
 var errFull = errors.New("sending queue is full")
@@ -24,7 +25,7 @@ func TestTracesGoOutWithoutMoreLogs(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		r.send(lines(nil, nil, block(1)+"no log line\n"))
 		pass(5 * time.Second)
-		requireBlocks(t, r.spans(), 1)
+		otlptest.RequireBlocks(t, r.spans(), 1)
 		for name, want := range map[string]int64{"read_lines": 5, "sent_spans": 3, "streams": 1, "clusters": 1, "waiting_traces": 0} {
 			require.Equal(t, want, r.metric(name), name)
 		}
@@ -50,10 +51,10 @@ func TestAnOutageHoldsLogsBackAndCutsNoBlock(t *testing.T) {
 		}
 		r.failWith(nil)
 		pass(30 * time.Second) // the sender is still backing off
-		requireBlocks(t, r.spans(), 1)
+		otlptest.RequireBlocks(t, r.spans(), 1)
 		r.send(rest)
 		pass(time.Minute)
-		requireBlocks(t, r.spans(), 1, 2, 3)
+		otlptest.RequireBlocks(t, r.spans(), 1, 2, 3)
 		require.Zero(t, r.metric("streams"))
 	})
 }
@@ -69,7 +70,7 @@ func TestABatchThatWasReadIsNotAskedForAgain(t *testing.T) {
 		r.send(lines(nil, nil, dueAtOnce(1)))
 		require.EqualValues(t, 1, r.metric("waiting_traces"))
 		r.failWith(nil)
-		requireBlocks(t, r.finish(), 1, 2)
+		otlptest.RequireBlocks(t, r.finish(), 1, 2)
 	})
 }
 
@@ -81,7 +82,7 @@ func TestAPermanentErrorGoesUpstreamAndCostsOnlyItsSpans(t *testing.T) {
 		require.True(t, consumererror.IsPermanent(r.ConsumeLogs(t.Context(), lines(nil, nil, dueAtOnce(1)))))
 		require.EqualValues(t, logtest.BlockSpans, r.metric("dropped_spans"))
 		r.failWith(nil)
-		requireBlocks(t, r.finish(), 2)
+		otlptest.RequireBlocks(t, r.finish(), 2)
 	})
 }
 
@@ -92,7 +93,7 @@ func TestABatchThatComesTwiceIsReadOnce(t *testing.T) {
 		r.send(first)
 		r.send(first)
 		r.send(lines(nil, nil, bottom))
-		requireBlocks(t, r.finish(), 1, 2)
+		otlptest.RequireBlocks(t, r.finish(), 1, 2)
 		require.EqualValues(t, 6, r.metric("repeated_records"))
 		require.EqualValues(t, 8, r.metric("read_lines"))
 	})
@@ -110,7 +111,7 @@ func TestAHungPipelineHoldsSendersUntilTheyGiveUp(t *testing.T) {
 		defer cancel()
 		require.ErrorIs(t, r.ConsumeLogs(ctx, lines(nil, nil, block(2))), context.DeadlineExceeded)
 		r.failWith(nil)
-		requireBlocks(t, r.finish(), 1)
+		otlptest.RequireBlocks(t, r.finish(), 1)
 	})
 }
 
@@ -119,7 +120,7 @@ func TestShutdownWaitsOutAShortOutage(t *testing.T) {
 		r.failWith(errFull)
 		time.AfterFunc(10*time.Second, func() { r.failWith(nil) })
 		r.send(lines(nil, nil, block(1)))
-		requireBlocks(t, r.finish(), 1)
+		otlptest.RequireBlocks(t, r.finish(), 1)
 	})
 }
 
@@ -139,7 +140,7 @@ func TestBatchesStaySmall(t *testing.T) {
 			all = append(all, n)
 			r.send(lines(attrs{"large": fmt.Sprint(n, strings.Repeat("x", 20<<10))}, nil, block(n)))
 		}
-		requireBlocks(t, r.finish(), all...)
+		otlptest.RequireBlocks(t, r.finish(), all...)
 		for _, batch := range r.sink.AllTraces() {
 			require.LessOrEqual(t, new(ptrace.ProtoMarshaler).TracesSize(batch), mostBytes)
 		}
@@ -160,7 +161,7 @@ func TestSendersMayBeConcurrent(t *testing.T) {
 			})
 		}
 		senders.Wait()
-		requireBlocks(t, r.finish(), all...)
+		otlptest.RequireBlocks(t, r.finish(), all...)
 	})
 }
 
@@ -176,9 +177,9 @@ func TestOneClustersWaitHoldsUpNoOther(t *testing.T) {
 		pass(5 * time.Second)
 		r.send(lines(attrs{"k8s.cluster.name": "other"}, nil, block(2)))
 		pass(5 * time.Second)
-		requireBlocks(t, r.spans(), 2)
+		otlptest.RequireBlocks(t, r.spans(), 2)
 		close(release)
-		requireBlocks(t, r.finish(), 1, 2)
+		otlptest.RequireBlocks(t, r.finish(), 1, 2)
 	})
 }
 
@@ -198,6 +199,6 @@ func TestBatchesMayHoldSeveralClustersInAnyOrder(t *testing.T) {
 		senders.Wait()
 		pass(tickEvery)
 		require.EqualValues(t, 5, r.metric("streams"))
-		requireBlocks(t, r.finish(), all...)
+		otlptest.RequireBlocks(t, r.finish(), all...)
 	})
 }

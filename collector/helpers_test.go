@@ -17,7 +17,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
@@ -78,12 +77,7 @@ func (r *rig) send(logs plog.Logs) {
 	require.NoError(r.t, r.ConsumeLogs(r.t.Context(), logs))
 }
 
-func (r *rig) spans() (all []otlptest.Span) {
-	for _, traces := range r.sink.AllTraces() {
-		all = append(all, otlptest.Flatten(traces)...)
-	}
-	return all
-}
+func (r *rig) spans() []otlptest.Span { return otlptest.Flatten(r.sink.AllTraces()...) }
 
 // finish shuts the connector down, and returns all of its spans.
 func (r *rig) finish() []otlptest.Span {
@@ -92,12 +86,8 @@ func (r *rig) finish() []otlptest.Span {
 	return r.spans()
 }
 
-func (r *rig) metric(name string) int64 {
-	r.t.Helper()
-	m, err := r.telemetry.GetMetric(metricPrefix + name)
-	require.NoError(r.t, err)
-	return m.Data.(metricdata.Sum[int64]).DataPoints[0].Value
-}
+// metric returns one of the connector's own counters.
+func (r *rig) metric(name string) int64 { return r.sum(metricPrefix + name) }
 
 type attrs = map[string]any
 
@@ -134,20 +124,6 @@ func block(n int) string { return logtest.Block(n, logged.Add(time.Duration(n)*t
 func halves(n int) (top, bottom string) {
 	parts := strings.SplitAfterN(block(n), "\n", 3)
 	return parts[0] + parts[1], parts[2]
-}
-
-// requireBlocks checks that spans are those of the given blocks, each whole and once.
-func requireBlocks(t *testing.T, spans []otlptest.Span, blocks ...int) {
-	t.Helper()
-	got, want := map[string]int{}, map[string]int{}
-	for _, s := range spans {
-		require.Empty(t, s.Attr("klogspan.incomplete"), s.String())
-		got[s.TraceID().String()]++
-	}
-	for _, n := range blocks {
-		want[logtest.TraceID(n)] += logtest.BlockSpans
-	}
-	require.Equal(t, want, got)
 }
 
 // pass lets fake time pass, and lets a tick at that same instant finish too.

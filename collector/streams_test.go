@@ -38,7 +38,7 @@ func TestEachReceiversAttributesNameTheProcess(t *testing.T) {
 			withRig(t, nil, func(t *testing.T, r *rig) {
 				r.send(lines(tc.resource, tc.record, block(1)))
 				got := r.finish()
-				requireBlocks(t, got, 1)
+				otlptest.RequireBlocks(t, got, 1)
 				require.Subset(t, got[0].Resource.Attributes().AsRaw(), tc.want)
 			})
 		})
@@ -67,7 +67,7 @@ func TestBodies(t *testing.T) {
 				recordsOf(logs).AppendEmpty()
 				r.send(logs)
 				got := r.finish()
-				requireBlocks(t, got, 1)
+				otlptest.RequireBlocks(t, got, 1)
 				require.Equal(t, tc.instance, got[0].Attr("service.instance.id"))
 			})
 		})
@@ -107,7 +107,7 @@ func TestInterleavedStreamsStayApart(t *testing.T) {
 					records(tc[2], tc[3], b[i]).ResourceLogs().MoveAndAppendTo(logs.ResourceLogs())
 					r.send(logs)
 				}
-				requireBlocks(t, r.finish(), 1, 2)
+				otlptest.RequireBlocks(t, r.finish(), 1, 2)
 			})
 		})
 	}
@@ -159,7 +159,7 @@ func TestAnIdleStreamEnds(t *testing.T) {
 
 		r.sink.Reset()
 		r.send(lines(nil, nil, block(1)))
-		requireBlocks(t, r.finish(), 1)
+		otlptest.RequireBlocks(t, r.finish(), 1)
 	})
 }
 
@@ -183,7 +183,7 @@ func TestOneStreamTooManyEndsTheLongestSilent(t *testing.T) {
 		r.send(lines(nil, file("a"), bottom))
 		require.EqualValues(t, 2, r.metric("streams"))
 		require.EqualValues(t, 1, r.metric("evicted_streams"))
-		requireBlocks(t, r.finish(), 1, 2, 3)
+		otlptest.RequireBlocks(t, r.finish(), 1, 2, 3)
 	})
 }
 

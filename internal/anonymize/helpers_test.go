@@ -1,7 +1,6 @@
 package anonymize
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/klogspan/klogspan/converter"
+	"github.com/klogspan/klogspan/internal/input/source"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -85,11 +85,9 @@ func testLogs(t *testing.T) map[string]string {
 			return err
 		}
 		defer file.Close()
-		var from io.Reader = file
-		if strings.HasSuffix(path, ".gz") {
-			if from, err = gzip.NewReader(file); err != nil {
-				return err
-			}
+		from, _, err := source.Decompress(file)
+		if err != nil {
+			return err
 		}
 		text, err := io.ReadAll(io.LimitReader(from, longest))
 		logs[path] = string(text)

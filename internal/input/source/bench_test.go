@@ -11,11 +11,7 @@ import (
 // A discardSink takes every log and keeps nothing.
 type discardSink struct{ recorder }
 
-func (*discardSink) Open(Log) (io.WriteCloser, error) { return discardCloser{io.Discard}, nil }
-
-type discardCloser struct{ io.Writer }
-
-func (discardCloser) Close() error { return nil }
+func (*discardSink) Open(Log) (io.WriteCloser, error) { return nopCloser{io.Discard}, nil }
 
 // A crash loop leaves one file for each start. The cost of a file must not grow with their number.
 func BenchmarkFilesOfOneLog(b *testing.B) {

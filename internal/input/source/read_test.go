@@ -40,11 +40,12 @@ func (r *recorder) Open(log Log) (io.WriteCloser, error) {
 	if r.writeErr != nil {
 		w = writerFunc(func([]byte) (int, error) { return 0, r.writeErr })
 	}
-	return struct {
-		io.Writer
-		io.Closer
-	}{w, io.NopCloser(nil)}, nil
+	return nopCloser{w}, nil
 }
+
+type nopCloser struct{ io.Writer }
+
+func (nopCloser) Close() error { return nil }
 
 func (r *recorder) locked(f func()) {
 	r.mu.Lock()

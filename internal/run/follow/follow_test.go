@@ -27,7 +27,7 @@ func TestFinishedBlockGoesOutWithinASecond(t *testing.T) {
 	r.pass(time.Second)
 	log.Write(block(1))
 	r.pass(time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 }
 
 func TestHalfALineWaitsAcrossARestart(t *testing.T) {
@@ -36,12 +36,12 @@ func TestHalfALineWaitsAcrossARestart(t *testing.T) {
 	cut := strings.Index(block(2), "Txn call")
 	log.Write(block(1) + block(2)[:cut])
 	r.pass(3 * time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 	r.kill()
 	r.pass(3 * time.Second)
 	log.Write(block(2)[cut:])
 	r.pass(time.Second)
-	expectBlocks(t, r.received(), 1, 2)
+	otlptest.RequireBlocks(t, r.received(), 1, 2)
 }
 
 func TestWhatWasLearntOutlivesItsFile(t *testing.T) {
@@ -63,7 +63,7 @@ func TestWhatWasLearntOutlivesItsFile(t *testing.T) {
 
 	log.Write(logtest.Block(1, end.Add(time.Second)))
 	r.pass(time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 	if version := r.received()[0].Attr("service.version"); !strings.Contains(version, "1.29.4") {
 		t.Errorf("service.version is %q", version)
 	}
@@ -77,11 +77,11 @@ func TestSignalDeliversWhatIsFinishedAndLeavesTheRest(t *testing.T) {
 	cut := strings.Index(block(2), "\n") + 1
 	log.Write(block(1) + block(2)[:cut])
 	stop()
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 
 	log.Write(block(2)[cut:])
 	r.run()()
-	expectBlocks(t, r.received(), 1, 2)
+	otlptest.RequireBlocks(t, r.received(), 1, 2)
 }
 
 func TestRefusedSpansAreSetAside(t *testing.T) {
@@ -99,8 +99,8 @@ func TestRefusedSpansAreSetAside(t *testing.T) {
 		r.pass(2 * time.Second)
 		r.kill()
 	}
-	expectBlocks(t, receiver.Spans(), 0, 2)
-	expectBlocks(t, otlptest.ReadFile(t, filepath.Join(r.state, "refused", "spans.jsonl")), 1)
+	otlptest.RequireBlocks(t, receiver.Spans(), 0, 2)
+	otlptest.RequireBlocks(t, otlptest.ReadFile(t, filepath.Join(r.state, "refused", "spans.jsonl")), 1)
 	if r.metric("spans_failed_total") != "3" || r.metric("spans_set_aside_total") != "3" || r.reported("no leases here") != 1 {
 		t.Errorf("%q, %s failed, %s set aside", r.reports, r.metric("spans_failed_total"), r.metric("spans_set_aside_total"))
 	}
@@ -133,7 +133,7 @@ func TestDeliveryGoesOnWhileTheCheckpointCannotBeSaved(t *testing.T) {
 	r.must(os.MkdirAll(filepath.Join(obstacle, "inside"), 0o700))
 	log.Write(block(1))
 	r.pass(5 * time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 	r.expectStatus("/readyz", http.StatusServiceUnavailable)
 
 	r.must(os.RemoveAll(obstacle))
@@ -141,7 +141,7 @@ func TestDeliveryGoesOnWhileTheCheckpointCannotBeSaved(t *testing.T) {
 	r.expectStatus("/readyz", http.StatusOK)
 	r.kill()
 	r.pass(2 * time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 	if r.reported("cannot save the checkpoint") != 1 || r.reported("saved again") != 1 {
 		t.Errorf("reports: %q", r.reports)
 	}
@@ -181,7 +181,7 @@ func TestPipeSendsAsItGoesAndEndsWhatIsOpen(t *testing.T) {
 		_, err := fmt.Fprintln(writer, block(1)+header)
 		r.must(err)
 		eventually(t, "the first block", func() bool { return len(r.received()) > 0 })
-		expectBlocks(t, r.received(), 1)
+		otlptest.RequireBlocks(t, r.received(), 1)
 		if end == "signal" {
 			signal()
 		} else {
@@ -201,7 +201,7 @@ func TestLogsMayBeInTheStateFolder(t *testing.T) {
 	r.state, r.cfg.Globs = r.logs, []string{r.logs}
 	r.createLog().Write(block(1))
 	r.pass(3 * time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 	if n := r.follower.tailer.Stats().Files; n != 1 {
 		t.Errorf("%d files are followed, want the log alone", n)
 	}

@@ -33,7 +33,7 @@ func TestReadingGoesOnThroughAnOutage(t *testing.T) {
 
 	receiver.Restart()
 	eventually(t, "every span", func() bool { return r.metric("spans_sent_total") == fmt.Sprint(3*logtest.BlockSpans) })
-	expectBlocks(t, receiver.Spans(), 0, 1, 2)
+	otlptest.RequireBlocks(t, receiver.Spans(), 0, 1, 2)
 	r.expectStatus("/readyz", http.StatusOK)
 	if r.metric("lag_bytes") != "0" || r.metric("last_success_timestamp_seconds") == "0" {
 		t.Error(r.get("/metrics"))
@@ -46,15 +46,20 @@ func (r *rig) queueFiles() []string {
 	return files
 }
 
-func TestQueuedSpansOutliveTheirLogAndAKill(t *testing.T) {
-	r := newRig(t)
+// queueBlocks takes the back end down, and logs blocks until each has a file in the queue.
+func (r *rig) queueBlocks(count int) *logtest.File {
 	r.down = true
 	log := r.createLog()
-	for n := range 3 {
+	for n := range count {
 		log.Write(block(n))
 		r.pass(storeAfter + 2*time.Second)
 	}
-	r.must(os.Remove(log.Path))
+	return log
+}
+
+func TestQueuedSpansOutliveTheirLogAndAKill(t *testing.T) {
+	r := newRig(t)
+	r.must(os.Remove(r.queueBlocks(3).Path))
 	r.kill()
 	r.pass(time.Second)
 	if got := r.metric("queued_spans"); got != fmt.Sprint(3*logtest.BlockSpans) {
@@ -63,7 +68,7 @@ func TestQueuedSpansOutliveTheirLogAndAKill(t *testing.T) {
 
 	r.down = false
 	r.pass(time.Second)
-	expectBlocks(t, r.received(), 0, 1, 2)
+	otlptest.RequireBlocks(t, r.received(), 0, 1, 2)
 	if len(r.queueFiles()) > 0 || r.metric("queued_spans") != "0" || r.metric("queued_bytes") != "0" {
 		t.Errorf("left: %q, %s spans, %s bytes", r.queueFiles(), r.metric("queued_spans"), r.metric("queued_bytes"))
 	}
@@ -91,23 +96,18 @@ func TestAFullQueuePausesTheReadingAndLosesNothing(t *testing.T) {
 	r.kill()
 	r.down = false
 	r.pass(3 * time.Second)
-	expectBlocks(t, otlptest.Distinct(r.received()), all...)
+	otlptest.RequireBlocks(t, otlptest.Distinct(r.received()), all...)
 }
 
 func TestADamagedQueueFileIsKeptAndCounted(t *testing.T) {
 	r := newRig(t)
-	r.down = true
-	log := r.createLog()
-	for n := range 2 {
-		log.Write(block(n))
-		r.pass(storeAfter + 2*time.Second)
-	}
+	r.queueBlocks(2)
 	r.must(os.Truncate(r.queueFiles()[0], 40))
 	r.down = false
 	r.pass(time.Second)
 	r.kill()
 	r.pass(time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 	if r.reported("cannot be sent") != 1 || r.metric("spans_failed_total") != "3" || len(r.queueFiles()) != 1 {
 		t.Errorf("reports %q, %s failed, queue %q", r.reports, r.metric("spans_failed_total"), r.queueFiles())
 	}
@@ -130,7 +130,7 @@ func TestAStopDuringAnOutageStoresWhatIsInMemory(t *testing.T) {
 	r.must(os.Remove(filepath.Join(r.logs, "apiserver.log")))
 	r.cfg.Sender, r.down = r, false
 	r.pass(time.Second)
-	expectBlocks(t, r.received(), 1)
+	otlptest.RequireBlocks(t, r.received(), 1)
 }
 
 func TestNoBackEndAtAll(t *testing.T) {

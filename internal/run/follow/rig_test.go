@@ -2,7 +2,6 @@ package follow
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -161,8 +160,7 @@ func (r *rig) reported(part string) int {
 func (r *rig) get(route string) (status int, body string) {
 	response := httptest.NewRecorder()
 	r.cfg.Metrics.handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, route, nil))
-	text, _ := io.ReadAll(response.Body)
-	return response.Code, string(text)
+	return response.Code, response.Body.String()
 }
 
 // metric returns the value of one series as it is served.
@@ -177,26 +175,6 @@ func (r *rig) expectStatus(route string, want int) {
 	r.t.Helper()
 	if status, body := r.get(route); status != want {
 		r.t.Errorf("%s: %d %s, want %d", route, status, body, want)
-	}
-}
-
-// expectBlocks checks which of logtest's blocks have arrived, each whole and once.
-func expectBlocks(t *testing.T, got []otlptest.Span, want ...int) {
-	t.Helper()
-	counts := map[string]int{}
-	for _, span := range got {
-		if span.Attr("klogspan.incomplete") != "" {
-			t.Errorf("incomplete: %s", span)
-		}
-		counts[span.TraceID().String()]++
-	}
-	for _, n := range want {
-		if count := counts[logtest.TraceID(n)]; count != logtest.BlockSpans {
-			t.Errorf("block %d has %d spans", n, count)
-		}
-	}
-	if len(counts) != len(want) {
-		t.Fatalf("got traces %v, want blocks %v", counts, want)
 	}
 }
 

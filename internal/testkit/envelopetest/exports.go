@@ -8,15 +8,13 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Exports are the wrappers whose rows a query may return in any order. Each row
+// exports are the wrappers whose rows a query may return in any order. Each row
 // has a time that is fine enough to find the order again.
-var Exports = []Wrapper{
+var exports = []Wrapper{
 	{Name: "Loki", Wrap: text(func(at time.Time, line string) string {
 		return at.Format(nanos) + ` {container="kube-apiserver", pod="` + pod + `"} ` + line
 	})},
-	{Name: "Loki jsonl", Wrap: jsonLines(func(at time.Time, line string) any {
-		return object{"labels": object{"pod": pod}, "line": line, "timestamp": at.Format(nanos)}
-	})},
+	{Name: "Loki jsonl", Wrap: jsonLines(loki)},
 	{Name: "AKS JSON", Wrap: func(log []Record) string {
 		return marshal(each(log, func(at time.Time, line string) object {
 			return object{"TimeGenerated": at.Format(nanos), "Category": "kube-apiserver", "Message": line, "PodName": pod}
@@ -30,7 +28,7 @@ var Exports = []Wrapper{
 // DrawExport returns the log as some export, with a row for each line or for each
 // record, oldest first, newest first or in no order.
 func DrawExport(t *rapid.T, log []Record) string {
-	export := Exports[rapid.IntRange(0, len(Exports)-1).Draw(t, "export")]
+	export := exports[rapid.IntRange(0, len(exports)-1).Draw(t, "export")]
 	isText := export.Name == "Loki" // Text has no room for a record of several lines.
 	rows := asRows(log, isText || rapid.Bool().Draw(t, "a row for each line"))
 	order := rapid.SampledFrom([]string{"oldest first", "newest first", "shuffled"}).Draw(t, "order")

@@ -77,14 +77,14 @@ func timeOfJSON(line string) time.Time {
 	return times.StageTimestamp
 }
 
-// A Saving is a way in which an editor, a shell or a paste changes a whole file.
-type Saving struct {
-	Name string
-	Save func(text string) string
+// A saving is a way in which an editor, a shell or a paste changes a whole file.
+type saving struct {
+	name string
+	save func(text string) string
 }
 
-// Savings lists them, starting with the one that changes nothing.
-var Savings = []Saving{
+// savings lists them, starting with the one that changes nothing.
+var savings = []saving{
 	{"as it is", func(text string) string { return text }},
 	{"no final newline", func(text string) string { return strings.TrimSuffix(text, "\n") }},
 	{"CRLF", lineEnds("\r\n")},
@@ -99,12 +99,12 @@ var Savings = []Saving{
 // Draw returns the log in some wrapper, saved in some way.
 func Draw(t *rapid.T, log []Record) (string, Wrapper) {
 	wrapper := Wrappers[rapid.IntRange(0, len(Wrappers)-1).Draw(t, "wrapper")]
-	saving := Savings[rapid.IntRange(0, len(Savings)-1).Draw(t, "saving")]
-	if wrapper.Name == "journal export" && saving.Name == "blank lines" {
-		saving = Savings[0] // A blank line is what ends an entry.
+	how := savings[rapid.IntRange(0, len(savings)-1).Draw(t, "saving")]
+	if wrapper.Name == "journal export" && how.name == "blank lines" {
+		how = savings[0] // A blank line is what ends an entry.
 	}
-	t.Logf("%s, %s", wrapper.Name, saving.Name)
-	return saving.Save(wrapper.Wrap(log)), wrapper
+	t.Logf("%s, %s", wrapper.Name, how.name)
+	return how.save(wrapper.Wrap(log)), wrapper
 }
 
 func lineEnds(end string) func(string) string {

@@ -95,9 +95,7 @@ var Wrappers = []Wrapper{
 			return at.Format(time.RFC3339) + ` {container="kube-apiserver", pod="` + pod + `"}   ` + line
 		})))
 	}},
-	{Name: "logcli jsonl", Wrap: jsonLines(func(at time.Time, line string) any {
-		return object{"labels": object{"pod": pod}, "line": line, "timestamp": at.Format(nanos)}
-	})},
+	{Name: "logcli jsonl", Wrap: jsonLines(loki)},
 	{Name: "minikube", Wrap: func(log []Record) string {
 		return prefixed("* ", "\n==> kube-apiserver [\"0d1c2b3a4958\"] <==\n"+plain(log)+"\n")
 	}},
@@ -215,6 +213,10 @@ func docker(size int) func([]Record) string {
 
 func journal(at time.Time, line string) string {
 	return at.Format(time.Stamp) + " cp1 kube-apiserver[812]: " + line
+}
+
+func loki(at time.Time, line string) any {
+	return object{"labels": object{"pod": pod}, "line": line, "timestamp": at.Format(nanos)}
 }
 
 func eksEvents(indent string) func([]Record) string {

@@ -2,6 +2,7 @@
 package otlptest
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/tls"
@@ -76,15 +77,12 @@ type Receiver struct {
 // Start starts a Receiver, which stops when the test ends.
 func Start(t testing.TB, opts Options) *Receiver {
 	t.Helper()
-	if opts.MaxBytes == 0 {
-		opts.MaxBytes = 4 << 20
-	}
-	r := &Receiver{t: t, opts: opts, address: "127.0.0.1:0"}
-	listener, err := net.Listen("tcp", r.address)
+	opts.MaxBytes = cmp.Or(opts.MaxBytes, 4<<20)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.address = listener.Addr().String()
+	r := &Receiver{t: t, opts: opts, address: listener.Addr().String()}
 	r.URL = "http://" + r.address
 	if opts.TLS != nil {
 		r.URL = "https://" + r.address

@@ -12,6 +12,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 )
 
 // A Span is a span with its resource.
@@ -20,13 +22,15 @@ type Span struct {
 	Resource pcommon.Resource
 }
 
-// Flatten lists the spans in traces.
-func Flatten(traces ptrace.Traces) []Span {
+// Flatten lists the spans in some requests.
+func Flatten(requests ...ptrace.Traces) []Span {
 	var all []Span
-	for _, resource := range traces.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			for _, span := range scope.Spans().All() {
-				all = append(all, Span{span, resource.Resource()})
+	for _, traces := range requests {
+		for _, resource := range traces.ResourceSpans().All() {
+			for _, scope := range resource.ScopeSpans().All() {
+				for _, span := range scope.Spans().All() {
+					all = append(all, Span{span, resource.Resource()})
+				}
 			}
 		}
 	}
@@ -126,5 +130,24 @@ func Equal(t testing.TB, got, want []Span) {
 	t.Errorf("got %d spans, want %d; %d differ", len(got), len(want), len(surplus))
 	for _, text := range slices.Sorted(maps.Keys(surplus))[:min(shown, len(surplus))] {
 		t.Logf("%+d %.2000s", surplus[text], text)
+	}
+}
+
+// RequireBlocks ends the test unless got holds the spans of the given blocks of
+// package logtest, each whole and once, and no others.
+func RequireBlocks(t testing.TB, got []Span, blocks ...int) {
+	t.Helper()
+	counts, want := map[string]int{}, map[string]int{}
+	for _, s := range got {
+		if s.Attr("klogspan.incomplete") != "" {
+			t.Fatalf("incomplete: %s", s)
+		}
+		counts[s.TraceID().String()]++
+	}
+	for _, n := range blocks {
+		want[logtest.TraceID(n)] += logtest.BlockSpans
+	}
+	if !maps.Equal(counts, want) {
+		t.Fatalf("got spans by trace %v, want %v", counts, want)
 	}
 }
