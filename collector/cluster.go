@@ -254,10 +254,7 @@ func (c *cluster) end(s *stream) {
 
 // close ends every stream, and delivers until ctx ends.
 func (c *cluster) close(ctx context.Context) error {
-	// Even a caller that has no time left is told what is lost.
-	if err := c.lock(context.WithoutCancel(ctx)); err != nil {
-		return err
-	}
+	c.turn <- struct{}{} // Not lock: even a caller that has no time left is told what is lost.
 	defer c.unlock()
 	c.shutDown = true
 	for _, s := range c.streams {

@@ -73,7 +73,7 @@ func startupOf(up explain.Startup, phases []string) Startup {
 			lengths[name] = c.Duration
 		}
 	}
-	add(WholeStartup, up.Total)
+	add(wholeStartup, up.Total)
 	for i, name := range phases {
 		add(name, up.Phases[i])
 	}

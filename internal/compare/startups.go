@@ -8,11 +8,11 @@ import (
 )
 
 // A Startup holds the lengths of the phases that one start of an apiserver
-// finished, by name. If it became ready, the whole is among them as WholeStartup.
+// finished, by name. If it became ready, the whole is among them as wholeStartup.
 type Startup map[string]time.Duration
 
-// WholeStartup names the sum of the phases.
-const WholeStartup = "total"
+// wholeStartup names the sum of the phases.
+const wholeStartup = "total"
 
 // Logs hold a start or two, which is too few for statistics. So every start on
 // one side must differ from every start on the other.

@@ -28,7 +28,7 @@ const endsTogether = time.Minute
 //  3. In that case too, the zone in which it ends just as they do.
 func (n *Neighbours) Zone(asUTC Window, earlier time.Duration) time.Duration {
 	in := func(offset time.Duration) Window { return Window{asUTC.From.Add(-offset), asUTC.To.Add(-offset)} }
-	overlaps := func(offset time.Duration) bool { return in(offset).Overlaps(n.Window, endsTogether) }
+	overlaps := func(offset time.Duration) bool { return in(offset).overlaps(n.Window, endsTogether) }
 	endsWithThem := func(offset time.Duration) bool { return in(offset).To.Sub(n.Window.To).Abs() <= endsTogether }
 	switch {
 	case n.Window.From.IsZero():

@@ -33,8 +33,8 @@ func (w Window) With(at time.Time) Window {
 	return w
 }
 
-// Overlaps reports whether two windows share a time, or come within slack of it.
-func (w Window) Overlaps(other Window, slack time.Duration) bool {
+// overlaps reports whether two windows share a time, or come within slack of it.
+func (w Window) overlaps(other Window, slack time.Duration) bool {
 	return !w.From.After(other.To.Add(slack)) && !other.From.After(w.To.Add(slack))
 }
 
@@ -178,7 +178,7 @@ var dateInName = regexp.MustCompile(`(?:^|\D)(20[1-9]\d)[-_.]?(0[1-9]|1[0-2])[-_
 func (c *Clock) guessYear(last klog.Wall) int {
 	for _, w := range c.outside.Nearby {
 		for _, local := range []time.Time{last.Near(w.To), last.Near(w.From)} {
-			if w.Overlaps(Window{local, local}, nearDate) {
+			if w.overlaps(Window{local, local}, nearDate) {
 				c.YearFrom = "the other inputs"
 				return local.Year()
 			}

@@ -115,6 +115,3 @@ func (t *Timeline) Forget() {
 		t.current = 0
 	}
 }
-
-// Learn adds evidence from outside the log, where the stretch has none of its own.
-func (s *Stretch) Learn(e Evidence) { s.evidence = s.evidence.With(e) }

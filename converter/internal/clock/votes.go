@@ -56,7 +56,7 @@ func (v Votes) Count() {
 		if len(tallies) > 1 && !s.evidence.Zoned {
 			winner = s.learnChange(tallies[0], tallies[1])
 		}
-		s.Learn(winner.evidence)
+		s.evidence = s.evidence.With(winner.evidence)
 	}
 }
 

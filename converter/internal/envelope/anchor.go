@@ -22,11 +22,8 @@ const (
 	etcdTimeLen  = len(shape.EtcdLayout)
 )
 
-var (
-	severityLetter = [256]bool{'I': true, 'W': true, 'E': true, 'F': true}
-	// anchorByte marks the bytes at which nextAnchor looks closer.
-	anchorByte = [256]bool{'I': true, 'W': true, 'E': true, 'F': true, 'T': true, '{': true, '[': true, '|': true, '=': true}
-)
+// anchorByte marks the bytes at which nextAnchor looks closer.
+var anchorByte = [256]bool{'I': true, 'W': true, 'E': true, 'F': true, 'T': true, '{': true, '[': true, '|': true, '=': true}
 
 func isAnchor(text []byte) bool {
 	return klog.HeaderLen(text) > 0 || klog.BlockTokenLen(text) > 0 || isOtherAnchor(text)

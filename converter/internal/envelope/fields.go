@@ -149,7 +149,7 @@ func (f *fields) read(object []byte, depth int) []byte {
 			} else if depth < deepest {
 				f.read(value, depth+1)
 			}
-		case r == roleList && (depth > 0 || !isList(value)):
+		case r == roleList && (depth > 0 || value[0] != '['):
 			r = noRole
 			fallthrough
 		default:
@@ -158,8 +158,6 @@ func (f *fields) read(object []byte, depth int) []byte {
 		f.seen |= 1 << r
 	}
 }
-
-func isList(value []byte) bool { return value[0] == '[' }
 
 func (f *fields) set(r role, value []byte) {
 	body := rawjson.StringBody(value)

@@ -120,7 +120,7 @@ func hasClock(line []byte) bool {
 	if len(line) <= len("I0314 09:26:53") {
 		return false
 	}
-	hasDate := severityLetter[line[0]] && allDigits(line[1:5]) && line[5] == ' '
+	hasDate := bytes.ContainsAny(line[:1], "IWEF") && allDigits(line[1:5]) && line[5] == ' '
 	return hasDate && isClock(line[6:])
 }
 

@@ -17,11 +17,11 @@ type Message struct {
 // A Pair is a key and its value, without quotes.
 type Pair struct{ Key, Value string }
 
-// Unhandled is the message that, from 1.31, carries an older line's whole text
+// unhandled is the message that, from 1.31, carries an older line's whole text
 // in its err key.
-const Unhandled = "Unhandled Error"
+const unhandled = "Unhandled Error"
 
-// ParseMessage reads a message. An Unhandled one reads as its error.
+// ParseMessage reads a message. An unhandled one reads as its error.
 func ParseMessage(text string) Message {
 	name, rest, ok := CutQuoted(text)
 	hasOnlyPairs := rest == "" || rest[0] == ' ' && strings.Contains(rest, "=")
@@ -29,7 +29,7 @@ func ParseMessage(text string) Message {
 		return Message{Text: text}
 	}
 	m := Message{name, ParsePairs(rest)}
-	if err := m.Value("err"); name == Unhandled && err != "" {
+	if err := m.Value("err"); name == unhandled && err != "" {
 		return Message{Text: err}
 	}
 	return m

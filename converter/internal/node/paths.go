@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"strings"
@@ -37,11 +38,7 @@ func nameByFile(logs []*Log) {
 			byPart[part] = append(byPart[part], l)
 		}
 	}
-	for part, set := range byPart {
-		if !looksLikeOneNode(set) {
-			delete(byPart, part)
-		}
-	}
+	maps.DeleteFunc(byPart, func(_ string, set []*Log) bool { return !looksLikeOneNode(set) })
 	if len(byPart) < 2 {
 		return
 	}

@@ -10,17 +10,15 @@ import (
 	"github.com/klogspan/klogspan/internal/k8s"
 )
 
-// A tooLarge says what was left of a log that is past the size limit.
-type tooLarge string
-
-func (e tooLarge) Error() string {
-	return string(e) + "; give a later --since, or a larger --max-log-size"
-}
-
 // An outOfReach is a reason that already says what to do.
 type outOfReach string
 
 func (e outOfReach) Error() string { return string(e) }
+
+// tooLarge says what was left of a log that is past the size limit.
+func tooLarge(format string, args ...any) error {
+	return outOfReach(fmt.Sprintf(format, args...) + "; give a later --since, or a larger --max-log-size")
+}
 
 const (
 	needsRole      = "it needs the Role in deploy/rbac/logs.yaml"
@@ -34,7 +32,7 @@ func reasonFor(err error, audit bool) string {
 		wayOut = "copy it from the node"
 	}
 	switch status := statusOf(err); {
-	case errors.As(err, new(tooLarge)), errors.As(err, new(outOfReach)):
+	case errors.As(err, new(outOfReach)):
 		return err.Error()
 	case status == http.StatusForbidden && audit:
 		wayOut = needsAuditRole

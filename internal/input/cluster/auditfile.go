@@ -49,9 +49,9 @@ func (a *auditFetch) fetchFile(ctx context.Context, name string) (reached bool, 
 	case err != nil:
 		return false, err
 	case !ranged && rest.N == 0:
-		return false, tooLarge(fmt.Sprintf("only its oldest %s were read", term.Bytes(a.MaxSize)))
+		return false, tooLarge("only its oldest %s were read", term.Bytes(a.MaxSize))
 	case start.cut && !skipped:
-		return false, tooLarge(fmt.Sprintf("only its newest %s were fetched", term.Bytes(a.MaxSize)))
+		return false, tooLarge("only its newest %s were fetched", term.Bytes(a.MaxSize))
 	}
 	return skipped || start.offset > 0, nil
 }
@@ -64,12 +64,12 @@ func (a *auditFetch) fetchCompressed(ctx context.Context, name string) error {
 	}
 	defer response.Body.Close()
 	if response.ContentLength > a.room {
-		return tooLarge(name + " and older files were left out")
+		return tooLarge("%s and older files were left out", name)
 	}
 	size, err := a.store(path.Join(a.to, name), io.LimitReader(response.Body, a.room))
 	a.room -= size
 	if err == nil && a.room == 0 && response.ContentLength < 0 { // A proxy may drop the length.
-		return tooLarge(name + " was cut short, and older files were left out")
+		return tooLarge("%s was cut short, and older files were left out", name)
 	}
 	return err
 }

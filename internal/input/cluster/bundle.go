@@ -10,6 +10,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -25,10 +26,10 @@ const topFolder = "cluster"
 type Bundle struct {
 	// Context is the kubeconfig's context that was used.
 	Context string
-	Nodes   int
 	// Failed counts the containers' logs that are missing in whole or in part.
 	Failed int
 
+	nodes        int
 	manifest     source.Manifest
 	manifestFile source.File
 	logs         []source.File
@@ -46,7 +47,7 @@ func (b *Bundle) String() string {
 	for _, file := range b.logs {
 		total += file.Info.Size()
 	}
-	return fmt.Sprintf("%s (%s) from %s of %s", term.Count(len(b.logs), "log"), term.Bytes(total), term.Count(b.Nodes, "node"), cmp.Or(b.Context, "the cluster"))
+	return fmt.Sprintf("%s (%s) from %s of %s", term.Count(len(b.logs), "log"), term.Bytes(total), term.Count(b.nodes, "node"), cmp.Or(b.Context, "the cluster"))
 }
 
 // Close frees the bundle's space.
@@ -66,7 +67,7 @@ func (b *Bundle) seal() error {
 	if err != nil {
 		return err
 	}
-	b.manifestFile, err = spool(source.ManifestName, bytes.NewReader(append(text, '\n')), func(int) {})
+	b.manifestFile, err = spool(source.ManifestName, bytes.NewReader(append(text, '\n')), new(atomic.Int64))
 	return err
 }
 
@@ -88,7 +89,7 @@ func (b *Bundle) Write(ctx context.Context, w io.Writer) error {
 
 // store adds a log to the bundle, and returns its size. What came before an error is kept.
 func (f *fetcher) store(name string, from io.Reader) (int64, error) {
-	file, err := spool(name, from, func(n int) { f.progress.Bytes.Add(int64(n)) })
+	file, err := spool(name, from, &f.progress.Bytes)
 	if file.Copy == nil {
 		return 0, err
 	}
@@ -106,7 +107,7 @@ type storageError struct{ error }
 
 // spool copies a stream to a temporary file. After an error of reading it also
 // returns the File, if that holds anything.
-func spool(name string, from io.Reader, progress func(bytes int)) (source.File, error) {
+func spool(name string, from io.Reader, progress *atomic.Int64) (source.File, error) {
 	temp, err := source.NewTemp()
 	if err != nil {
 		return source.File{}, storageError{err}
@@ -125,12 +126,12 @@ func spool(name string, from io.Reader, progress func(bytes int)) (source.File, 
 
 type spoolWriter struct {
 	temp     *source.Temp
-	progress func(bytes int)
+	progress *atomic.Int64
 }
 
 func (w spoolWriter) Write(p []byte) (int, error) {
 	n, err := w.temp.Write(p)
-	w.progress(n)
+	w.progress.Add(int64(n))
 	if err != nil {
 		return n, storageError{err}
 	}

@@ -89,7 +89,7 @@ func (f *fetcher) fetchContainer(ctx context.Context, q query, file string) erro
 		return err
 	}
 	if _, err := body.ReadByte(); err == nil {
-		return tooLarge(fmt.Sprintf("only its oldest %s were fetched", term.Bytes(f.MaxSize)))
+		return tooLarge("only its oldest %s were fetched", term.Bytes(f.MaxSize))
 	}
 	return nil
 }

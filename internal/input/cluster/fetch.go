@@ -99,7 +99,7 @@ func (f *fetcher) fetchAll(ctx context.Context, pods []pod) error {
 	for _, tasks := range byNode {
 		f.progress.Logs.Add(int64(len(tasks)))
 	}
-	f.bundle.Nodes = len(byNode)
+	f.bundle.nodes = len(byNode)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(nodesAtOnce)

@@ -42,7 +42,7 @@ type containerStatus struct {
 	Name             string
 	RestartCount     int
 	State, LastState struct {
-		Waiting    *struct{ Reason string }
+		Waiting    *struct{}
 		Terminated *struct{ FinishedAt time.Time }
 	}
 }

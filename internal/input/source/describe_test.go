@@ -42,9 +42,9 @@ func TestOtherFilesStayApart(t *testing.T) {
 		"apiserver.log.01", "apiserver.txt", "a/apiserver.log", "b/apiserver.log", "x/b/apiserver.log", "apiserver.log-20259999",
 	}
 	logs, instances := map[string]bool{}, map[string]bool{}
-	namer := NewNamer(names)
+	namer := newNamer(names)
 	for _, name := range names {
-		src := namer.Describe(name)
+		src := namer.describe(name)
 		if logs[src.Log] || instances[src.Instance] {
 			t.Errorf("%s shares its log or instance: %+v", name, src)
 		}
@@ -58,10 +58,10 @@ func TestInstancesAreAsShortAsTheyCanBe(t *testing.T) {
 		"/l/a/audit.log.gz": "audit", "/l/p/x/etcd.log": "p/x/etcd", "/l/q/x/etcd.log": "q/x/etcd",
 		podDir + "0.log": "kube-apiserver-cp1", "/copy" + podDir + "0.log": "kube-apiserver-cp1",
 	}
-	namer := NewNamer(slices.Collect(maps.Keys(want)))
+	namer := newNamer(slices.Collect(maps.Keys(want)))
 	want["/l/late.tar/c/audit.log"] = "c/audit"
 	for name, instance := range want {
-		if got := namer.Describe(name).Instance; got != instance {
+		if got := namer.describe(name).Instance; got != instance {
 			t.Errorf("%s: instance %q, want %q", name, got, instance)
 		}
 	}
@@ -103,7 +103,7 @@ func FuzzDescribe(f *testing.F) {
 	f.Add("nodes/cp1/pods" + podDir[len("/var/log/pods"):] + "audit/audit-2025-03-14T09-26-54.000.log")
 	f.Add("config/pod/shop/logs/cart-0/cart_previous.log")
 	f.Fuzz(func(t *testing.T, name string) {
-		if src := NewNamer([]string{name}).Describe(name); src.Name != name || src.Log == "" {
+		if src := newNamer([]string{name}).describe(name); src.Name != name || src.Log == "" {
 			t.Fatalf("got %+v", src)
 		}
 	})

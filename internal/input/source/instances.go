@@ -10,17 +10,17 @@ import (
 	"github.com/klogspan/klogspan/converter"
 )
 
-// A Namer describes the files of one run, and gives different logs different
+// A namer describes the files of one run, and gives different logs different
 // instances: a/apiserver and b/apiserver rather than apiserver twice.
-type Namer struct {
+type namer struct {
 	// owners maps an instance to the log that may have it, or to "" if several want it.
 	owners map[string]string
 }
 
-// NewNamer returns a Namer for the paths that are known in advance. One that turns
+// newNamer returns a namer for the paths that are known in advance. One that turns
 // up later, as in an archive, takes the shortest name that is still free.
-func NewNamer(paths []string) *Namer {
-	n := &Namer{owners: map[string]string{}}
+func newNamer(paths []string) *namer {
+	n := &namer{owners: map[string]string{}}
 	for _, name := range paths {
 		src := Describe(name)
 		for _, instance := range instancesFor(src) {
@@ -34,8 +34,8 @@ func NewNamer(paths []string) *Namer {
 	return n
 }
 
-// Describe is the function Describe, with an Instance that no other log has.
-func (n *Namer) Describe(name string) converter.Source {
+// describe is Describe, with an Instance that no other log has.
+func (n *namer) describe(name string) converter.Source {
 	src := Describe(name)
 	for _, instance := range instancesFor(src) {
 		src.Instance = instance

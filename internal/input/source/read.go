@@ -58,7 +58,7 @@ func Read(ctx context.Context, files []File, stdin io.Reader, sink Sink) error {
 	}
 	r := &reader{
 		ctx: ctx, abort: abort, sink: sink, stdin: stdin,
-		namer:  NewNamer(paths),
+		namer:  newNamer(paths),
 		parts:  map[logPart]bool{},
 		budget: semaphore.NewWeighted(windowBudget),
 		share:  windowBudget / int64(min(runtime.GOMAXPROCS(0), maxWorkers)),
@@ -80,7 +80,7 @@ type reader struct {
 	abort    context.CancelCauseFunc
 	sink     Sink
 	stdin    io.Reader
-	namer    *Namer
+	namer    *namer
 	parts    map[logPart]bool
 	budget   *semaphore.Weighted
 	share    int64             // the least of budget that a log takes
@@ -221,7 +221,7 @@ func (r *reader) readLog(it *item, data *bufio.Reader, head []byte) {
 // open returns nil if the run has ended.
 func (r *reader) open(it *item) io.WriteCloser {
 	r.logs++
-	src := r.namer.Describe(it.name)
+	src := r.namer.describe(it.name)
 	src.Modified = it.modified
 	r.addVersion(&src)
 	// x.log beside x.log.gz is a copy, not a sequel. Side by side, their repeats meet and are dropped.

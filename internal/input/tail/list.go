@@ -2,6 +2,7 @@ package tail
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -192,12 +193,7 @@ func (t *Tailer) readDir(dir string) []string {
 
 // sameFiles reports whether nothing was created, renamed or removed between two listings.
 func (l listing) sameFiles(other listing) bool {
-	for path, e := range l {
-		if o, ok := other[path]; !ok || e.log != o.log || !os.SameFile(e.info, o.info) {
-			return false
-		}
-	}
-	return len(l) == len(other)
+	return maps.EqualFunc(l, other, func(a, b entry) bool { return a.log == b.log && os.SameFile(a.info, b.info) })
 }
 
 // A nameCache remembers what paths say, for as long as they are asked about.
@@ -218,7 +214,4 @@ func (c *nameCache) describe(path string) *converter.Source {
 func (c *nameCache) turn() {
 	c.now, c.last = c.last, c.now
 	clear(c.now)
-	if c.now == nil {
-		c.now = map[string]*converter.Source{}
-	}
 }

@@ -144,7 +144,7 @@ func (t *Tailer) giveUp(f *file) {
 	case !f.wanted():
 	case unread > 0:
 		t.lose(unread, "%s was rotated away before it was read to its end: at least %s of log is lost", f.Name, term.Bytes(unread))
-	case !f.seen && t.successor(f) == nil:
+	case !f.seen && !t.hasSuccessor(f):
 		t.lose(0, "%s was rotated away while klogspan was stopped: whatever was logged between then and the oldest file that is left is lost", f.Name)
 	}
 	f.gone, f.Path = true, ""
@@ -153,12 +153,8 @@ func (t *Tailer) giveUp(f *file) {
 	}
 }
 
-// successor returns the next file of f's log that an earlier process had begun.
-func (t *Tailer) successor(f *file) *file {
-	for _, next := range t.files[slices.Index(t.files, f)+1:] {
-		if next.Log == f.Log && next.started() {
-			return next
-		}
-	}
-	return nil
+// hasSuccessor reports whether an earlier process had begun a later file of f's log.
+func (t *Tailer) hasSuccessor(f *file) bool {
+	later := t.files[slices.Index(t.files, f)+1:]
+	return slices.ContainsFunc(later, func(next *file) bool { return next.Log == f.Log && next.started() })
 }

@@ -17,13 +17,10 @@ func (p *problems) add(format string, args ...any) {
 	if !p.now[message] && !p.last[message] {
 		p.report(message)
 	}
-	if p.now == nil {
-		p.now = map[string]bool{}
-	}
 	p.now[message] = true
 }
 
-func (p *problems) turn() { p.last, p.now = p.now, nil }
+func (p *problems) turn() { p.last, p.now = p.now, map[string]bool{} }
 
 // addReadError reports a failure to read, unless the file is merely not there.
 func (p *problems) addReadError(err error) {

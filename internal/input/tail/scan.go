@@ -80,7 +80,7 @@ func (t *Tailer) stillTrue(v view, before []file, newcomers []*snapshot) bool {
 	if slices.ContainsFunc(v.snapshots, func(s *snapshot) bool { return s.stale }) {
 		return false
 	}
-	if len(newcomers) == 0 && !slices.ContainsFunc(t.files, (*file).missing) {
+	if len(newcomers) == 0 && !t.Unsettled() {
 		return true
 	}
 	again := t.list(before)

@@ -91,7 +91,8 @@ func New(cfg Config, from *Position) *Tailer {
 		cfg.Ignore[i] = absolute(path)
 	}
 	t := &Tailer{cfg: cfg, firstRun: from == nil, unsettled: true, buf: make([]byte, chunkSize)}
-	t.problems.report = cfg.Report
+	t.names = nameCache{map[string]*converter.Source{}, map[string]*converter.Source{}}
+	t.problems = problems{report: cfg.Report, now: map[string]bool{}}
 	if from != nil {
 		t.globsChanged = !slices.Equal(from.Globs, t.globs())
 		for _, r := range from.Files {

@@ -12,8 +12,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// KeyImport is the resource attribute that holds an Import's name.
-const KeyImport = "klogspan.import"
+// keyImport is the resource attribute that holds an Import's name.
+const keyImport = "klogspan.import"
 
 // An Import is a name that gives traces IDs of their own, and a flag's value.
 // A back end cannot replace a span, so without it, converting again with more
@@ -54,7 +54,7 @@ func (i *Import) Rename(traces ptrace.Traces) {
 	}
 	renamed := func(id pcommon.TraceID) pcommon.TraceID { return pcommon.TraceID(i.traceID(trace.TraceID(id))) }
 	for _, resource := range traces.ResourceSpans().All() {
-		resource.Resource().Attributes().PutStr(KeyImport, string(*i))
+		resource.Resource().Attributes().PutStr(keyImport, string(*i))
 		for _, scope := range resource.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				span.SetTraceID(renamed(span.TraceID()))

@@ -62,7 +62,7 @@ func (ui *UI) Search(service string, start, end time.Time) string {
 		"limit":    {"200"},
 	}
 	if ui.Import != "" {
-		query.Set("tags", fmt.Sprintf(`{"%s":"%s"}`, KeyImport, ui.Import))
+		query.Set("tags", fmt.Sprintf(`{"%s":"%s"}`, keyImport, ui.Import))
 	}
 	link := ui.base.JoinPath("search")
 	link.RawQuery = query.Encode()

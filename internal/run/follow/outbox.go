@@ -43,7 +43,10 @@ type outbox struct {
 	// savable is the latest checkpoint whose spans are all sent or on disk.
 	savable *tail.Position
 
-	delivery
+	// Only the sender touches these.
+	sent, refused     int
+	lastRefusalReport time.Time
+
 	cannotStore, cannotSave condition
 }
 

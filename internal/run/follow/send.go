@@ -23,12 +23,6 @@ type Sender interface {
 	fmt.Stringer
 }
 
-// delivery is the part of an outbox that only its sender touches.
-type delivery struct {
-	sent, refused     int
-	lastRefusalReport time.Time
-}
-
 // keepSending is the sender. It returns when ctx ends, or with the error of a
 // destination that has failed for good.
 func (o *outbox) keepSending(ctx context.Context) error {
