@@ -171,7 +171,7 @@ func findingSpan(f *explain.Finding, mostVictims int) *spans.Span {
 		s.Name += " (inferred)"
 	}
 	s.Attributes = nonEmpty(
-		KeyCause.String(string(f.Cause)), model.KeySeverity.String(f.Severity.String()), KeyBasis.String(string(f.Basis)),
+		KeyCause.String(f.Cause.String()), model.KeySeverity.String(f.Severity.String()), KeyBasis.String(string(f.Basis)),
 		KeySummary.String(f.Summary), KeyEvidence.StringSlice(f.Details), KeyServers.StringSlice(f.Servers),
 		KeyVictims.Int(len(f.Victims)), KeyFailed.Int(f.Failed), spans.KeyCount.Int(f.Lines),
 	)

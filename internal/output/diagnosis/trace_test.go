@@ -92,6 +92,10 @@ func TestTheFirstTraceNamesTheInjectedFault(t *testing.T) {
 	if want := truth.Incidents[0]; cause != want.RootCause || culprit != want.Culprit {
 		t.Errorf("got %s of %s, want %+v", cause, culprit, want)
 	}
+	waitedForStorage := func(finding *spans.Span) bool { return finding.Value(diagnosis.KeyCause).AsString() == "storage" }
+	if !slices.ContainsFunc(trace.Root.Children, waitedForStorage) {
+		t.Errorf("no finding has the cause storage; the first has %q", trace.Root.Children[0].Value(diagnosis.KeyCause).AsString())
+	}
 	if got := trace.Resource.Encoded(attribute.DefaultEncoder()); got != "service.name=klogspan,team=platform" {
 		t.Errorf("the resource is %s", got)
 	}
