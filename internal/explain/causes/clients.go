@@ -59,7 +59,7 @@ func (q *inquiry) flood(f *finding) {
 	case q.HasStoreLog && !q.SQL && q.hasLeadersLog(at):
 		d.rulesOut(k8s.EtcdDisk, "no sync took over 1s")
 	}
-	d.Findings = append(d.Findings, q.take(func(other *finding) bool { return other.Touches(at) && isSideEffectOfLoad(other) })...)
+	q.claim(d, func(other *finding) bool { return other.Touches(at) && isSideEffectOfLoad(other) })
 	q.spread(d, reach{Period: at, troubles: troubledMember})
 	q.describeQueue(d)
 	if len(d.Findings) == 1 {

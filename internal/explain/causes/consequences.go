@@ -100,11 +100,10 @@ func (q *inquiry) spread(d *draft, from ...reach) {
 	for len(from) > 0 {
 		reaches := period.NewIndex(from)
 		lead := list.Greatest(from, func(r reach) time.Duration { return r.lead }).lead
-		taken := q.take(func(f *finding) bool {
+		taken := q.claim(d, func(f *finding) bool {
 			near := reaches.Near(f.Widen(limit.Aftermath, skew+lead))
 			return slices.ContainsFunc(near, func(r reach) bool { return q.follows(r, f, skew) })
 		})
-		d.Findings = append(d.Findings, taken...)
 		from = list.Gather(taken, q.downfall)
 	}
 }

@@ -71,7 +71,7 @@ func (q *inquiry) died(d *draft, fatal []*finding) {
 	last := fatal[0]
 	program, who := programOf(last), q.WhoLogged(last.Events[0])
 	lives, times := livesOf(d.Findings), rules.CountExits(list.Gather(fatal, eventsOf))
-	ending := "died" + say.If(times > 1, " "+say.Times(times))
+	ending := "died" + say.IfRepeated(times)
 	switch {
 	case len(lives) > 0:
 		ending = rules.Endings(lives)
@@ -89,11 +89,10 @@ func (q *inquiry) died(d *draft, fatal []*finding) {
 		d.Next = "The apiserver's log shows no fault then. Check that node's CPU, and the way from it to the apiserver."
 	}
 
-	before := q.take(func(f *finding) bool {
+	before := q.claim(d, func(f *finding) bool {
 		justBefore := f.Touches(period.At(last.From).Widen(limit.Aftermath, 0))
 		return programOf(f) == program && len(f.Events) > 0 && justBefore && !isProof(f)
 	})
-	d.Findings = append(d.Findings, before...)
 	d.told = d.Findings
 	q.quoteErrors(d, list.Where(slices.Concat(before, fatal[1:]), func(f *finding) bool { return f.Severity > k8s.Harmless }))
 }
@@ -121,7 +120,7 @@ func (q *inquiry) killed(d *draft) {
 		q.adviseOnKill(d, program.Service, "Read the kubelet's log for that time. If no probe failed, check that the kubelet and the container runtime use the same cgroup driver.")
 	default:
 		d.Basis, d.Title = rules.Inferred, "probably "+d.Title
-		d.cause = who + " was probably killed" + say.If(len(lives) > 1, " "+say.Times(len(lives)))
+		d.cause = who + " was probably killed" + say.IfRepeated(len(lives))
 		d.quotes(lead, "Its log stops with no shutdown and no fatal line, and a new start follows. A missing part of the log would look the same.")
 		q.adviseOnKill(d, program.Service, "See whether it ran out of memory: the runtime keeps the exit code (137), and `journalctl -k` has OOM kills.")
 	}

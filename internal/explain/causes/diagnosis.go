@@ -61,6 +61,16 @@ type Diagnosis struct {
 // Headline returns the Title as a heading.
 func (d *Diagnosis) Headline() string { return say.Capital(d.Title) }
 
+// AlternativeNames returns the Alternatives as scripts spell them.
+func (d *Diagnosis) AlternativeNames() []string {
+	return list.Map(d.Alternatives, func(cause k8s.RootCause) string { return string(cause) })
+}
+
+// ReasonTexts returns the Reasons without their places.
+func (d *Diagnosis) ReasonTexts() []string {
+	return list.Map(d.Reasons, func(r Reason) string { return r.Text })
+}
+
 // A Reason is a sentence of evidence, and where to see it. File may be empty.
 type Reason struct {
 	Text string
@@ -99,10 +109,17 @@ func (d *draft) key() string { return rules.Hash(d.Cluster, string(d.RootCause),
 func (q *inquiry) open(cause k8s.RootCause, culprit string, proof ...*finding) *draft {
 	d := &draft{scene: q.Scene, Diagnosis: Diagnosis{Cluster: q.Name, RootCause: cause, Culprit: culprit, Basis: rules.Measured}}
 	if len(proof) > 0 {
-		d.Findings = q.take(among(proof...))
+		q.claim(d, among(proof...))
 	}
 	q.drafts = append(q.drafts, d)
 	return d
+}
+
+// claim moves the findings that pass a test from the pool into a diagnosis, and returns them.
+func (q *inquiry) claim(d *draft, test func(*finding) bool) []*finding {
+	taken := q.take(test)
+	d.Findings = append(d.Findings, taken...)
+	return taken
 }
 
 // says sets the title and the first clause.

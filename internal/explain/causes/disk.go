@@ -80,7 +80,7 @@ func (q *inquiry) slowDisk(spell diskSpell) {
 
 	if len(spell.syncs) > 0 {
 		worst := period.Longest(spell.syncs)
-		d.says(title, "the disk of %s took %s%s to sync", whose, say.Plural(len(spell.syncs), "", "up to "), term.Duration(worst.Length()))
+		d.says(title, "the disk of %s took %s to sync", whose, say.UpTo(len(spell.syncs), worst.Length()))
 		d.because(evidenceOf(worst), "%s logged %s of over 1s%s.", q.NameOf(log.Program), term.Count(len(spell.syncs), "sync"), q.otherDisks(log.Program, spell.Period))
 	} else {
 		d.Basis, d.Alternatives = rules.Inferred, []k8s.RootCause{k8s.HostResources}

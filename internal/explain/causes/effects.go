@@ -87,7 +87,7 @@ func (q *inquiry) effectOnRequests(findings []*finding, cause k8s.RootCause) str
 	if slow == 0 {
 		return term.Count(len(victims), noun) + where + fate
 	}
-	text := fmt.Sprintf("%s%s took %s%s", term.Count(slow, noun), where, say.Plural(slow, "", "up to "), term.Duration(longest))
+	text := fmt.Sprintf("%s%s took %s", term.Count(slow, noun), where, say.UpTo(slow, longest))
 	if cause == k8s.AdmissionWebhook && longest > 2*victims[0].Lost {
 		text = term.Count(slow, noun) + where + " waited for it" // most of their time went to something else
 	}
@@ -119,12 +119,12 @@ func placesOf(programs []facts.Program) []string {
 }
 
 func effectOnRefused(findings []*finding) string {
-	refused := list.Total(list.Where(findings, ofRule(rules.Refused)), func(f *finding) int { return f.Failed })
+	refused := list.Total(list.Where(findings, ofRule(rules.Refused)), failedOf)
 	return say.If(refused > 0, term.Count(refused, "request")+" were refused")
 }
 
 func effectOnLeader(findings []*finding) string {
-	held := slices.ContainsFunc(findings, func(f *finding) bool { return f.Topic == rules.TopicElections && winnerOf(f) != nil })
+	held := slices.ContainsFunc(findings, func(f *finding) bool { return f.Topic == rules.TopicElections && f.Winner() != nil })
 	return say.If(held, "etcd held an election")
 }
 
@@ -156,13 +156,13 @@ func fateOfProgram(findings []*finding) string {
 	deaths := rules.CountExits(list.Gather(list.Where(findings, exits), eventsOf))
 	switch {
 	case lostLease && deaths > 0:
-		return "lost its lease" + say.If(deaths > 1, " "+say.Times(deaths))
+		return "lost its lease" + say.IfRepeated(deaths)
 	case len(lives) > 0:
 		return rules.Endings(lives)
 	case lostLease:
 		return "could not renew its lease"
 	case deaths > 0:
-		return "exited" + say.If(deaths > 1, " "+say.Times(deaths))
+		return "exited" + say.IfRepeated(deaths)
 	}
 	return "took " + term.Duration(period.Longest(findings).Length()) + " to start"
 }

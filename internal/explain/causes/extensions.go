@@ -26,7 +26,7 @@ func callsInStalls(q *inquiry) {
 	for _, d := range q.drafts {
 		stalls := period.NewIndex(list.Where(d.Findings, isStall))
 		if len(stalls.Items) > 0 {
-			d.Findings = append(d.Findings, q.take(func(f *finding) bool { return isCall(f) && stalls.Any(f.Around(limit.SameSpell)) })...)
+			q.claim(d, func(f *finding) bool { return isCall(f) && stalls.Any(f.Around(limit.SameSpell)) })
 		}
 	}
 	q.blameExtensions(func(*finding) bool { return true })
@@ -65,15 +65,14 @@ func (q *inquiry) extension(cause k8s.RootCause, findings []*finding, isTarget f
 	d.quotes(findings[0], append([]string{summary}, findings[0].Details...)...)
 	times := period.NewIndex(findings)
 	// Its errors were too brief to prove a fault by themselves.
-	errors := q.take(func(f *finding) bool {
+	errors := q.claim(d, func(f *finding) bool {
 		return f.Sign.Cause == cause && f.Culprit == d.Culprit && times.Any(f.Around(limit.SameSpell))
 	})
-	d.Findings = append(d.Findings, errors...)
 	q.quoteErrors(d, errors)
-	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+	q.claim(d, func(f *finding) bool {
 		sameRequests := len(f.Waits) > 0 && !slices.ContainsFunc(f.Waits, func(w rules.Wait) bool { return !isTarget(w.Op) })
 		return sameRequests && times.Any(f.Period) && ofRule(rules.Unexplained, rules.Stall, rules.FailedRequests)(f)
-	})...)
+	})
 	return d
 }
 
@@ -82,7 +81,7 @@ func (q *inquiry) slowWebhook(findings []*finding) {
 	d := q.extension(k8s.AdmissionWebhook, findings, func(op *rules.Op) bool { return len(op.Calls) > 0 && op.MainCause() != rules.CauseStorage })
 	subject := cmp.Or(say.If(name != "", "the admission webhook "+name), "an admission webhook")
 	d.says("a slow webhook"+say.If(name != "", " ("+name+")"), "%s %stook %s to answer", subject,
-		say.If(d.Basis == rules.Inferred, "probably "), rules.UpTo(list.Gather(findings, waitsOf)))
+		d.Basis.Probably(), rules.UpTo(list.Gather(findings, waitsOf)))
 	d.Next = "Check its pods (CPU throttling, replicas, their own log), and narrow its rules. The metric is `apiserver_admission_webhook_admission_duration_seconds`."
 	d.Command = showWebhooks
 	q.spreadFromWaits(d, findings)
@@ -96,10 +95,10 @@ const (
 // spreadFromWaits takes the timeouts that were logged while requests failed.
 func (q *inquiry) spreadFromWaits(d *draft, findings []*finding) {
 	failing := period.NewIndex(list.Where(findings, func(f *finding) bool { return f.Severity >= k8s.Degraded }))
-	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+	q.claim(d, func(f *finding) bool {
 		timedOut := len(f.Events) > 0 && slowAPI.has(f.Sign.Shows) && f.Rule != rules.LostElection && !isProof(f)
 		return timedOut && failing.Any(period.At(f.From).Around(limit.Noticeable))
-	})...)
+	})
 }
 
 func (q *inquiry) slowConversion(findings []*finding) {

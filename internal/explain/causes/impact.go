@@ -35,10 +35,7 @@ func isSlow(w rules.Wait) bool { return w.Op.Length() >= limit.Slow || !w.Failed
 func (q *inquiry) impactOf(findings []*finding) Impact {
 	victims := rules.Victims(findings)
 	impact := Impact{Victims: len(victims), Statuses: map[int]int{}, Worst: slices.Clone(list.First(victims, limit.Many))}
-	users, namespaces := counts{}, counts{}
 	for _, w := range victims {
-		users[cmp.Or(w.Op.User, w.Op.Client)]++
-		namespaces[w.Op.Namespace]++
 		if isSlow(w) {
 			impact.Slow++
 		}
@@ -49,7 +46,8 @@ func (q *inquiry) impactOf(findings []*finding) Impact {
 			impact.Statuses[int(w.Op.Status)]++
 		}
 	}
-	impact.Users, impact.Namespaces = users.sorted(), namespaces.sorted()
+	impact.Users = countBy(victims, func(w rules.Wait) string { return cmp.Or(w.Op.User, w.Op.Client) })
+	impact.Namespaces = countBy(victims, func(w rules.Wait) string { return w.Op.Namespace })
 	// A stray warning can come long before the harm, so only the time with victims counts.
 	harmful := list.Where(findings, func(f *finding) bool { return len(f.Victims) > 0 })
 	for _, at := range period.Merge(harmful, limit.SameSpell) {
@@ -61,23 +59,17 @@ func (q *inquiry) impactOf(findings []*finding) Impact {
 	return impact
 }
 
-type counts map[string]int
-
-// sorted lists the commonest first, without "".
-func (c counts) sorted() []Count {
-	delete(c, "")
-	out := make([]Count, 0, len(c))
-	for name, n := range c {
+// countBy counts the victims of each name but "", the commonest first.
+func countBy(victims []rules.Wait, name func(rules.Wait) string) []Count {
+	counts := map[string]int{}
+	for _, w := range victims {
+		counts[name(w)]++
+	}
+	delete(counts, "")
+	out := make([]Count, 0, len(counts))
+	for name, n := range counts {
 		out = append(out, Count{name, n})
 	}
 	slices.SortFunc(out, func(a, b Count) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Name, b.Name)) })
 	return out
-}
-
-func countBy(victims []rules.Wait, name func(rules.Wait) string) []Count {
-	c := counts{}
-	for _, w := range victims {
-		c[name(w)]++
-	}
-	return c.sorted()
 }

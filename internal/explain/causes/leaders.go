@@ -15,16 +15,6 @@ import (
 	"github.com/klogspan/klogspan/internal/term"
 )
 
-// winnerOf returns the last view of an election that shows its outcome, or nil.
-func winnerOf(f *finding) *facts.StoreOp {
-	for _, op := range slices.Backward(f.Store) {
-		if op.Election != nil && op.Election.Leader != "" {
-			return op
-		}
-	}
-	return nil
-}
-
 // isLeaderless reports whether a member's own log shows that it had no leader
 // for longer than an election takes.
 func isLeaderless(f *finding) bool {
@@ -40,10 +30,9 @@ func repeatedElections(q *inquiry) {
 	for _, f := range q.find(func(f *finding) bool { return f.Topic == rules.TopicElections }) {
 		terms := len(rules.TermsWon(f.Store))
 		restarted := slices.ContainsFunc(q.Lives, func(l *rules.Life) bool {
-			return rules.IsStore(l.Program) && l.Began != nil && period.At(l.From).Touches(f.Widen(limit.StoreTimeout, limit.UsualRestart))
+			return rules.IsStore(l.Program) && l.BeganIn(f.Widen(limit.StoreTimeout, limit.UsualRestart))
 		})
-		planned := len(q.signed(f.Widen(limit.ClockSkew, 0), k8s.SignLeaderTransfer)) > 0
-		if terms < limit.Loop || len(f.Programs) < 2 || restarted || planned {
+		if terms < limit.Loop || len(f.Programs) < 2 || restarted || q.wasPlanned(f) {
 			continue
 		}
 		d := q.open(k8s.EtcdNetwork, "", f)
@@ -71,7 +60,7 @@ func lostQuorum(q *inquiry) {
 		switch {
 		case len(led) <= len(without) && !q.electedWithout(without, at):
 			q.noQuorum(run, at)
-		case !slices.ContainsFunc(run, func(f *finding) bool { return q.lostLeaderOf(f) != "" && winnerOf(f) != nil }):
+		case !slices.ContainsFunc(run, func(f *finding) bool { return q.lostLeaderOf(f) != "" && f.Winner() != nil }):
 			q.cutOff(run, without[0], at)
 		}
 	}
@@ -89,7 +78,7 @@ func membersWithoutLeader(f *finding) []facts.Program {
 func (q *inquiry) ranThrough(p facts.Program, at period.Period) bool {
 	alive := slices.ContainsFunc(q.LogsOf(p), func(log *facts.Process) bool { return log.Covered.To >= at.From+at.Length()/2 })
 	restarted := slices.ContainsFunc(q.Lives, func(l *rules.Life) bool {
-		return l.Program == p && l.Began != nil && at.Widen(0, limit.SameSpell).Contains(period.At(l.From))
+		return l.Program == p && l.BeganIn(at.Widen(0, limit.SameSpell))
 	})
 	return alive && !restarted
 }
@@ -104,9 +93,9 @@ func (q *inquiry) electedWithout(without []facts.Program, at period.Period) bool
 func (q *inquiry) noQuorum(run []*finding, at period.Period) {
 	d := q.open(k8s.EtcdNoQuorum, "", run...)
 	// The members that were lost are part of the story, however they ended.
-	d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+	q.claim(d, func(f *finding) bool {
 		return f.Topic == rules.TopicKilled && rules.IsStore(programOf(f)) && f.Touches(at.Around(limit.Aftermath))
-	})...)
+	})
 	d.told = d.Findings
 	d.says("the loss of etcd's quorum", "etcd had no quorum%s", say.If(at.Length() > limit.StoreTimeout, " for "+term.Duration(at.Length())))
 	d.quotes(run[0], run[0].Summary)
@@ -145,7 +134,7 @@ func (q *inquiry) lostLeaderOf(f *finding) string {
 	}
 	lost := list.Distinct(f.Store, func(op *facts.StoreOp) string { return op.Election.LostLeader })
 	lost = append(lost, q.leaderID(f.From))
-	won := winnerOf(f)
+	won := f.Winner()
 	if won != nil && won.Election.Leader == lost[0] {
 		return "" // one member lost sight of it, and found it again
 	}
@@ -166,7 +155,7 @@ func elections(q *inquiry) {
 			continue // it followed from the one before
 		}
 		switch {
-		case len(q.signed(f.Widen(limit.ClockSkew, 0), k8s.SignLeaderTransfer)) > 0:
+		case q.wasPlanned(f):
 			d.RootCause, d.Findings = k8s.Restart, nil
 			d.says("a planned change of etcd's leader", "etcd's leader handed over on purpose")
 			d.excuse(k8s.Harmless, append(q.take(func(other *finding) bool {
@@ -178,7 +167,7 @@ func elections(q *inquiry) {
 		default:
 			d.says("the loss of etcd's leader "+name, "etcd's leader %s %s", name, fate)
 		}
-		won := winnerOf(f)
+		won := f.Winner()
 		if won != nil {
 			d.because(evidenceOf(won), "The new leader was %s. Writes that are lost in an election wait up to %ds to time out.",
 				q.members.name(won.Election.Leader), limit.StoreTimeout/time.Second)
@@ -192,6 +181,11 @@ func elections(q *inquiry) {
 			d.lower(k8s.Minor)
 		}
 	}
+}
+
+// wasPlanned reports whether the leader handed over on purpose.
+func (q *inquiry) wasPlanned(election *finding) bool {
+	return len(q.signed(election.Widen(limit.ClockSkew, 0), k8s.SignLeaderTransfer)) > 0
 }
 
 // wasSlowBefore reports whether storage had been slow for longer than a leader goes unmissed.
@@ -218,7 +212,7 @@ func (q *inquiry) fateOf(id string, election period.Period) (fate string, gone p
 		return "was lost", gone
 	}
 	for _, l := range q.Lives {
-		restarted := l.Program == member && l.Began != nil && election.Widen(limit.ClockSkew, limit.LoopGap).Contains(period.At(l.From))
+		restarted := l.Program == member && l.BeganIn(election.Widen(limit.ClockSkew, limit.LoopGap))
 		switch {
 		case restarted && q.covers(member, period.At(election.From)):
 			return "died", period.Of(election.From, l.From)

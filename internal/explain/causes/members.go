@@ -134,9 +134,9 @@ func (q *inquiry) storeOps(name string, at period.Period) []*facts.StoreOp {
 	return list.Where(q.Store.During(at), func(op *facts.StoreOp) bool { return op.Name == name })
 }
 
-// signed returns the events of some signs in a period.
-func (q *inquiry) signed(at period.Period, ids ...string) []*facts.Event {
-	return list.Where(q.Events.During(at), func(e *facts.Event) bool { return slices.Contains(ids, e.Sign.ID) })
+// signed returns the events of one sign in a period.
+func (q *inquiry) signed(at period.Period, id string) []*facts.Event {
+	return list.Where(q.Events.During(at), func(e *facts.Event) bool { return e.Sign.ID == id })
 }
 
 func evidenceOf(op *facts.StoreOp) rules.Evidence {

@@ -64,10 +64,10 @@ func provenErrors(q *inquiry) {
 			continue
 		}
 		lead, around := d.Findings[0], period.Hull(same).Around(limit.Aftermath)
-		d.Findings = append(d.Findings, q.take(func(f *finding) bool {
+		q.claim(d, func(f *finding) bool {
 			saysLess := f.Sign.Vague || f.Sign.Role == k8s.Symptom && !slices.Contains(manyCulprits, d.RootCause)
 			return f.Sign.Cause == d.RootCause && saysLess && f.Touches(around)
-		})...)
+		})
 		q.spreadFromSigns(d, cmp.Or(leadsTo[lead.Sign.Shows], brings[d.RootCause]))
 		// A client may fail to reach or trust an apiserver for as long as one of them is being replaced.
 		if lead.Sign.Shows == k8s.APIDown && period.Hull(same).Length() < limit.UsualRestart {

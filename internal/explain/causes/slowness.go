@@ -57,7 +57,7 @@ func otherSlowness(q *inquiry) {
 			}
 			d.kind += subjectOf(same[0])
 			if plain.sum != nil {
-				d.cause = say.Lower(plain.sum(list.Gather(d.told, waitsOf), say.If(d.Basis == rules.Inferred, "probably ")))
+				d.cause = say.Lower(plain.sum(list.Gather(d.told, waitsOf), d.Basis.Probably()))
 				d.cause += say.If(d.told[0].Failed > 0 && plain.rule != rules.Queueing, "; "+term.Number(list.Total(d.told, failedOf))+" failed")
 			}
 			q.qualify(d, plain.rule)

@@ -77,7 +77,7 @@ func (q *inquiry) isSettling(l *rules.Life, f *finding) bool {
 	if (missingAPI | lostMember).has(trouble) && trouble != k8s.ExtensionError {
 		early = limit.SettleLead
 	}
-	began := start.Widen(early, lead).Contains(period.At(f.From))
+	began := start.Widen(early, lead).Has(f.From)
 	seenToEnd := f.To <= start.To+limit.SameSpell || f.To < q.Covered.To-limit.SameSpell || f.Lines <= limit.Few
 	return began && seenToEnd && f.To <= start.To+limit.Settle
 }

@@ -24,7 +24,7 @@ func pausedServers(q *inquiry) {
 		d := q.open(k8s.APIServerStarved, q.serverName(server), f)
 		d.Basis = rules.Inferred
 		d.says("probably a pause of "+q.NameOf(server), "%s was probably paused for %s", q.NameOf(server), term.Duration(f.Length()))
-		d.quotes(f, append([]string{f.Summary}, f.Details...)...)
+		d.quotes(f, f.Sentences()...)
 		d.rulesOut(k8s.Killed, "its log shows no new start")
 		follows := slowStore
 		if q.hasStoreLogOf(server, f.Period) && !slices.ContainsFunc(q.Store.During(f.Period), rules.ShowsStall) {
@@ -35,11 +35,11 @@ func pausedServers(q *inquiry) {
 			follows = lostMember // the whole machine may have stood still
 		}
 		q.onOwnHosts(d, "Check that host at that time for a VM pause or migration, swapping, or a frozen container. Steal time and pressure (`/proc/pressure`) show them.", showLoad)
-		d.Findings = append(d.Findings, q.take(func(other *finding) bool {
+		q.claim(d, func(other *finding) bool {
 			onWaking := period.At(f.To).Around(limit.RenewRetry).Contains(other.Period) && other.Cause != rules.CauseBenign
 			stretched := other.Touches(f.Period) && isSideEffectOfLoad(other)
 			return programOf(other) == server && (onWaking || stretched)
-		})...)
+		})
 		q.spread(d, reach{Period: f.Period, troubles: follows})
 	}
 }
@@ -86,7 +86,7 @@ func starvedHosts(q *inquiry) {
 	q.onOwnHosts(d, "Check the host's load, free memory and swapping, and what else runs on it. A VM or a container may need more CPUs or memory.", showLoad)
 	for _, at := range period.Merge(local, limit.SameOutage) {
 		at = at.Around(limit.Usual)
-		d.Findings = append(d.Findings, q.take(func(f *finding) bool { return f.Touches(at) && (f.Rule == rules.OtherBlock || isSideEffectOfLoad(f)) })...)
+		q.claim(d, func(f *finding) bool { return f.Touches(at) && (f.Rule == rules.OtherBlock || isSideEffectOfLoad(f)) })
 		q.spread(d, reach{Period: at, troubles: troubledMember})
 	}
 }
@@ -260,7 +260,7 @@ func (q *inquiry) starved(s starvation) {
 	q.ruleOutFlood(d, s.Period)
 	q.onOwnHosts(d, "Check that apiserver's CPU limit (`container_cpu_cfs_throttled_periods_total`), and its host's load and memory. It should have a request and no limit.", showLoad)
 
-	d.Findings = q.take(func(f *finding) bool {
+	q.claim(d, func(f *finding) bool {
 		here := list.Count(f.Waits, func(w rules.Wait) bool { return w.Op.Program() == s.server })
 		ownFault := len(f.Waits) > here && !isStall(f) || f.Rule == rules.SlowWebhook && q.webhookFailed(f)
 		mostlyHere := f.Touches(s.Period) && 2*here > len(f.Waits)

@@ -99,7 +99,7 @@ func (q *inquiry) followsStop(f, stop *finding, wholeNode bool) bool {
 	if manyNodes {
 		after.From -= limit.ClockSkew
 	}
-	fitsInStop := after.Contains(period.At(f.From)) && f.Length() <= limit.UsualRestart
+	fitsInStop := after.Has(f.From) && f.Length() <= limit.UsualRestart
 	if !fitsInStop || len(f.Lives) > 0 || f.Cause == rules.CauseBenign {
 		return false
 	}
@@ -179,7 +179,7 @@ func nodeRestarts(q *inquiry) {
 func (q *inquiry) startedWithOthers(killed *finding) bool {
 	own, near := programOf(killed), period.At(killed.From).Around(limit.SettleLead)
 	return slices.ContainsFunc(q.lives.During(near), func(l *rules.Life) bool {
-		if l.Began == nil || l.Program == own || l.Program.Place != own.Place || !near.Contains(period.At(l.From)) {
+		if !l.BeganIn(near) || l.Program == own || l.Program.Place != own.Place {
 			return false
 		}
 		if l.Previous == nil {

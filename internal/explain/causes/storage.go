@@ -70,7 +70,7 @@ func (q *inquiry) storeError(findings []*finding, brings troubles) {
 		q.adviseOnStorage(d, false)
 	}
 	for _, l := range q.Lives {
-		if rules.IsStore(l.Program) && l.Told != nil && period.Of(l.Told.From, min(q.comeback(l), l.To+limit.UsualRestart)).Around(limit.ClockSkew).Contains(period.At(lead.From)) {
+		if rules.IsStore(l.Program) && l.Told != nil && period.Of(l.Told.From, min(q.comeback(l), l.To+limit.UsualRestart)).Around(limit.ClockSkew).Has(lead.From) {
 			d.because(rules.EvidenceOf(&l.Told.Source, l.Told.Name), "%s had been told to stop.", q.NameOf(l.Program))
 		}
 	}
@@ -92,7 +92,7 @@ func stalls(q *inquiry) {
 	d := q.open(k8s.Storage, "", episodes...)
 	d.Basis = worst.Basis
 	own := list.Where(worst.Store, rules.ShowsStall)
-	subject, were, probably := "calls to "+q.StoreName(), "were", say.If(d.Basis == rules.Inferred, "probably ")
+	subject, were, probably := "calls to "+q.StoreName(), "were", d.Basis.Probably()
 	if len(own) > 0 {
 		subject, were = q.StoreName(), "was"
 	}
@@ -125,15 +125,16 @@ func (q *inquiry) blameSameDisk() {
 		own := list.Where(f.Store, rules.ShowsStall)
 		return isStall(f) && len(own) > 0 && period.Longest(own).Length() < limit.FewSyncs
 	})
+	if len(short) == 0 {
+		return
+	}
 	for _, f := range short {
 		episode := q.open(k8s.EtcdDisk, disks[0].Culprit)
 		episode.Findings = []*finding{f}
 		q.spread(episode, reach{Period: f.Period, troubles: slowStore})
 	}
 	for _, d := range disks {
-		if len(short) > 0 {
-			d.because(short[0].Evidence[0], "%s inside etcd came with no sync of over 1s. Shorter syncs of the same disk are the likely cause.", term.Count(len(short), "more stall"))
-		}
+		d.because(short[0].Evidence[0], "%s inside etcd came with no sync of over 1s. Shorter syncs of the same disk are the likely cause.", term.Count(len(short), "more stall"))
 	}
 }
 

@@ -36,11 +36,13 @@ type Event struct {
 	Exits bool
 }
 
+// greatestWorth is the worth of a fact that is kept before all others.
+const greatestWorth = 24 * time.Hour
+
 // Errors that repeat are the first to go when there are too many.
 func (e *Event) worth() time.Duration {
-	const rare = 24 * time.Hour
 	if e.Exits || e.Error == "" {
-		return rare
+		return greatestWorth
 	}
 	return e.Length() + time.Duration(e.Lines)
 }
@@ -110,9 +112,8 @@ type StoreOp struct {
 }
 
 func (op *StoreOp) worth() time.Duration {
-	const rare = 24 * time.Hour
 	if op.Election != nil || op.Name == model.EtcdFdatasync {
-		return rare
+		return greatestWorth
 	}
 	return op.Length()
 }

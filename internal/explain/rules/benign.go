@@ -25,8 +25,7 @@ func perProgram(rule Rule, title string, ops []*Op, sum func([]Wait) string) []*
 // reportStreams clears watches, followed logs, exec sessions and proxies.
 func reportStreams(ops []*Op) []*Finding {
 	return perProgram(Stream, "Streams", ops, func(waits []Wait) string {
-		kinds := say.Some(list.Distinct(waits, func(w Wait) string { return w.Op.What() }), 2)
-		return fmt.Sprintf("%s (%s) stayed open for %s: a stream lasts as long as its client wants.", term.Count(len(waits), "stream"), kinds, UpTo(waits))
+		return fmt.Sprintf("%s (%s) stayed open for %s: a stream lasts as long as its client wants.", term.Count(len(waits), "stream"), kindsOf(waits), UpTo(waits))
 	})
 }
 

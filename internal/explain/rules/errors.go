@@ -138,7 +138,7 @@ func (s *Scene) CountErrors(events []*facts.Event) string {
 	did := "logged this " + say.Times(lines)
 	if first.Exits {
 		lines = CountExits(events)
-		did = "exited" + say.If(lines > 1, " "+say.Times(lines))
+		did = "exited" + say.IfRepeated(lines)
 	}
 	length := period.Hull(events).Length()
 	if lines > 1 && length >= limit.Noticeable {

@@ -41,8 +41,7 @@ func (s *Scene) failedRequests(waits []Wait) *Finding {
 	op := waits[0].Op
 	f.Failed, f.Next = len(waits), "Read the apiserver's own log for the same time."
 	statuses := list.Distinct(waits, func(w Wait) string { return strconv.Itoa(int(w.Op.Status)) })
-	kinds := list.Distinct(waits, func(w Wait) string { return w.Op.What() })
-	f.Summary = fmt.Sprintf("%s%s failed at once with status %s.", CountVictims(waits), say.If(len(waits) > 1, " ("+say.Some(kinds, 2)+")"), say.Some(statuses, 2))
+	f.Summary = fmt.Sprintf("%s%s failed at once with status %s.", CountVictims(waits), say.If(len(waits) > 1, " ("+kindsOf(waits)+")"), say.Some(statuses, 2))
 	switch {
 	case op.Sign != nil:
 		f.Sign, f.Culprit = op.Sign, op.Culprit

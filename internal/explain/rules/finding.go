@@ -12,6 +12,7 @@ import (
 	"github.com/klogspan/klogspan/internal/explain/internal/limit"
 	"github.com/klogspan/klogspan/internal/explain/internal/list"
 	"github.com/klogspan/klogspan/internal/explain/internal/period"
+	"github.com/klogspan/klogspan/internal/explain/internal/say"
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/term"
 )
@@ -92,6 +93,9 @@ const (
 	Inferred Basis = "inferred"
 )
 
+// Probably returns "probably " if the cause was inferred, and "" otherwise.
+func (b Basis) Probably() string { return say.If(b == Inferred, "probably ") }
+
 var noSign = &k8s.Sign{}
 
 func newFinding(rule Rule, cause Cause, title string, at period.Period) *Finding {
@@ -162,13 +166,8 @@ func (f *Finding) atLeast(severity k8s.Harm) { f.Severity = max(f.Severity, seve
 // worst returns the longest wait. There must be one.
 func (f *Finding) worst() Wait { return f.Waits[0] }
 
-// probably returns "probably " unless the log measured the cause.
-func (f *Finding) probably() string {
-	if f.Basis == Measured {
-		return ""
-	}
-	return "probably "
-}
+// Sentences returns the summary and then the details.
+func (f *Finding) Sentences() []string { return append([]string{f.Summary}, f.Details...) }
 
 // finish fills in what follows from the rest.
 func (f *Finding) finish(cluster string) {

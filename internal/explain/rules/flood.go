@@ -142,12 +142,11 @@ func reportFloods(s *Scene, own, others []*Op) []*Finding {
 		}
 		s.wordFlood(f, b)
 
-		slow := list.Where(own, b.holds)
+		slow := period.LongestFirst(list.Where(own, b.holds))
 		rejected := list.Count(s.Failures, func(op *Op) bool { return isRejected(op) && b.holds(op) }) + list.Count(slow, isRejected)
 		if len(slow)+rejected > 0 {
 			f.say("Its own %s%s are not counted as victims.", term.Count(len(slow), "slow request"), say.If(rejected > 0, ", and the "+term.Number(rejected)+" that got status 429,"))
 		}
-		slices.SortStableFunc(slow, func(a, b *Op) int { return cmp.Compare(b.Length(), a.Length()) })
 		f.Suspects = list.Map(slow, func(op *Op) trace.TraceID { return op.Trace })
 		for _, op := range list.First(slow, limit.MostEvidence) {
 			f.cite(&op.Source, Described(op.Describe(), op.Period))

@@ -17,7 +17,7 @@ import (
 
 // delayed words a finding as "subject delayed some requests".
 func (f *Finding) delayed(subject string) string {
-	return fmt.Sprintf("%s %sdelayed %s by %s.", subject, f.probably(), CountVictims(f.Waits), UpTo(f.Waits))
+	return fmt.Sprintf("%s %sdelayed %s by %s.", subject, f.Basis.Probably(), CountVictims(f.Waits), UpTo(f.Waits))
 }
 
 func findSlowEncryption(_ *Scene, ops []*Op) []*Finding {
@@ -101,7 +101,7 @@ func slowResponse(waits []Wait) *Finding {
 		f.Title = "Large list"
 	}
 	f.Culprit = op.culprit()
-	f.Summary = SumResponses(waits, f.probably()) + "."
+	f.Summary = SumResponses(waits, f.Basis.Probably()) + "."
 
 	it := say.Plural(len(waits), "It", "The slowest")
 	if op.Size > 0 {
@@ -127,8 +127,7 @@ func slowResponse(waits []Wait) *Finding {
 
 // SumResponses words one client's slow responses.
 func SumResponses(waits []Wait, probably string) string {
-	kinds := say.Some(list.Distinct(waits, func(w Wait) string { return w.Op.What() }), 2)
-	return fmt.Sprintf("Sending %s (%s) to %s %stook %s", term.Count(len(waits), "response"), kinds,
+	return fmt.Sprintf("Sending %s (%s) to %s %stook %s", term.Count(len(waits), "response"), kindsOf(waits),
 		cmp.Or(waits[0].Op.Client, "a client"), probably, UpTo(waits))
 }
 

@@ -37,13 +37,11 @@ func noteLeases(f *Finding) {
 		}
 	}
 	if len(leaders) > 0 {
-		upTo := say.Plural(len(leaders), "", "up to ")
-		leaders = list.Map(list.GroupBy(leaders, renewal.holder), period.Longest[renewal])
-		slices.SortStableFunc(leaders, func(a, b renewal) int { return cmp.Compare(b.Length(), a.Length()) })
-		holders := list.Map(leaders, renewal.holder)
-		f.say("Lease renewals by %s waited %s%s; a leader steps down after %ds by default.", say.Some(holders, 2),
-			upTo, term.Duration(leaders[0].Length()), limit.RenewDeadline/time.Second)
-		if leaders[0].Length() >= limit.RenewDeadline-limit.PrintSlack {
+		longest := period.LongestFirst(list.Map(list.GroupBy(leaders, renewal.holder), period.Longest[renewal]))
+		holders := list.Map(longest, renewal.holder)
+		f.say("Lease renewals by %s waited %s; a leader steps down after %ds by default.", say.Some(holders, 2),
+			say.UpTo(len(leaders), longest[0].Length()), limit.RenewDeadline/time.Second)
+		if longest[0].Length() >= limit.RenewDeadline-limit.PrintSlack {
 			f.atLeast(k8s.Failing)
 		}
 	}

@@ -44,6 +44,9 @@ func (l *Life) Back() time.Duration {
 	return max(l.Next.From, l.Next.ReadyAt())
 }
 
+// BeganIn reports whether the log shows its start, within a period.
+func (l *Life) BeganIn(at period.Period) bool { return l.Began != nil && at.Has(l.From) }
+
 // Vanished reports whether it was replaced with no word of its end.
 func (l *Life) Vanished() bool {
 	return l.Told == nil && !l.Died() && l.Next != nil && l.Next.Began != nil
@@ -161,9 +164,9 @@ func livesOf(milestones []milestone, logs []period.Period) []*Life {
 		}
 		now.add(m)
 	}
-	resume(period.Hull(logs).To + 1)
-	// Lines that go on long after an end are a new life's too.
 	lastLine := period.Hull(logs).To
+	resume(lastLine + 1)
+	// Lines that go on long after an end are a new life's too.
 	if now.ended() && lastLine > now.To+limit.UsualRestart {
 		begin(lastLine)
 	}

@@ -65,9 +65,6 @@ func (s *Scene) otherBlock(waits []Wait) *Finding {
 // SumOtherBlocks words one program's blocks of one kind.
 func SumOtherBlocks(waits []Wait) string {
 	op := list.Greatest(waits, Lost).Op
-	noun := "block"
-	if op.Name != "" {
-		noun = "“" + op.Name + "” block"
-	}
+	noun := say.If(op.Name != "", "“"+op.Name+"” ") + "block"
 	return fmt.Sprintf("%s %s: %s took %s", op.Program().Who(), kindOfBlock(op).did, term.Count(len(waits), noun), UpTo(waits))
 }

@@ -31,7 +31,7 @@ func findQueueing(s *Scene, ops []*Op) []*Finding {
 
 func queueing(waits []Wait) *Finding {
 	f := ofWaits(Queueing, CauseQueue, "Queueing", waits)
-	f.Summary = SumQueueing(waits, f.probably()) + "."
+	f.Summary = SumQueueing(waits, f.Basis.Probably()) + "."
 	clients := list.Distinct(waits, Client)
 	if len(clients) > 1 {
 		f.say("The clients were %s.", say.Some(clients, 3))

@@ -34,7 +34,7 @@ type Scene struct {
 
 	// floods are the bursts that did harm.
 	bursts, floods []burst
-	looping        map[*Life]bool
+	inLoop         map[*Life]bool
 	// unsettled holds the times when each program was starting or stopping.
 	unsettled map[facts.Program]period.Index[period.Period]
 	byNumber  map[int]*facts.Process
@@ -55,9 +55,9 @@ func NewScene(c *facts.Cluster) *Scene {
 	s.Aggregated = s.findAggregated()
 	s.Lives = s.findLives()
 	s.unsettled = unsettledTimes(s.Lives)
-	s.looping = map[*Life]bool{}
+	s.inLoop = map[*Life]bool{}
 	for _, l := range slices.Concat(s.loops()...) {
-		s.looping[l] = true
+		s.inLoop[l] = true
 	}
 
 	// What the log measured comes first. Then the inferences, from the most
@@ -95,7 +95,7 @@ func (s *Scene) findAPIServers() []facts.Program {
 		mayServe := k8s.IsShared(p.Program.Service) || p.Program.Who() != p.Program.Service // or it has no name
 		return named || serves[p.Program] && mayServe
 	})
-	return slices.Compact(list.Map(servers, func(p *facts.Process) facts.Program { return p.Program }))
+	return slices.Compact(list.Map(servers, programOfLog))
 }
 
 // IsAPIServer reports whether a program serves the API.

@@ -58,7 +58,7 @@ func findSilences(s *Scene) []*Finding {
 func (s *Scene) wasAwake(server facts.Program, gap period.Period, waiting []*Op) bool {
 	inside := gap.Around(-time.Second)
 	edgeInside := func(at period.Period) bool {
-		return inside.Contains(period.At(at.From)) || inside.Contains(period.At(at.To))
+		return inside.Has(at.From) || inside.Has(at.To)
 	}
 	starts := period.Hull(list.Map(waiting, func(op *Op) period.Period { return period.At(op.From) }))
 

@@ -56,11 +56,11 @@ func (s *Scene) stall(at period.Period, waits []Wait) *Finding {
 		f.Summary = fmt.Sprintf("%s stalled for %s; its own log shows %s.", say.Capital(store), length, term.Count(len(own), "slow operation"))
 	case len(waits) == 1 && len(own) == 0:
 		f.Title = "Slow storage call"
-		f.Summary = fmt.Sprintf("A call to %s %skept %s waiting for %s.", store, f.probably(), CountVictims(waits), UpTo(waits))
+		f.Summary = fmt.Sprintf("A call to %s %skept %s waiting for %s.", store, f.Basis.Probably(), CountVictims(waits), UpTo(waits))
 	case !f.HeldThroughout():
-		f.Summary = fmt.Sprintf("Calls to %s were %sslow for %s, and held %s for %s.", store, f.probably(), length, CountVictims(waits), UpTo(waits))
+		f.Summary = fmt.Sprintf("Calls to %s were %sslow for %s, and held %s for %s.", store, f.Basis.Probably(), length, CountVictims(waits), UpTo(waits))
 	default:
-		f.Summary = fmt.Sprintf("Calls to %s %sstalled for %s and held %s.", store, f.probably(), length, CountVictims(waits))
+		f.Summary = fmt.Sprintf("Calls to %s %sstalled for %s and held %s.", store, f.Basis.Probably(), length, CountVictims(waits))
 	}
 
 	guessed := list.Count(waits, func(w Wait) bool { return w.Inferred })

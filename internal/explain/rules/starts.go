@@ -94,8 +94,6 @@ func withoutOuterStops(run []*Life) []*Life {
 	return run
 }
 
-func (s *Scene) inLoop(l *Life) bool { return s.looping[l] }
-
 // findLoops reports a program that starts over and over.
 func findLoops(s *Scene) []*Finding {
 	return list.Map(s.loops(), func(run []*Life) *Finding {
@@ -144,7 +142,7 @@ func Endings(lives []*Life) string {
 func findFailedStarts(s *Scene) []*Finding {
 	var out []*Finding
 	for _, l := range s.Lives {
-		if !s.failedToStart(l) || s.inLoop(l) {
+		if !s.failedToStart(l) || s.inLoop[l] {
 			continue
 		}
 		f := ofLives(FailedStart, "Failed start", k8s.Failing, l)

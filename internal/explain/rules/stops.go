@@ -19,7 +19,7 @@ import (
 func findKills(s *Scene) []*Finding {
 	var out []*Finding
 	for _, l := range s.Lives {
-		if !s.IsServer(l.Program) || !l.Vanished() || l.NeverReady() || s.inLoop(l) {
+		if !s.IsServer(l.Program) || !l.Vanished() || l.NeverReady() || s.inLoop[l] {
 			continue
 		}
 		f := ofLives(Crash, "Sudden restart", k8s.Degraded, l.Next)
@@ -35,7 +35,7 @@ func findKills(s *Scene) []*Finding {
 func findStops(s *Scene) []*Finding {
 	var out []*Finding
 	for _, l := range s.Lives {
-		if l.Told == nil || s.inLoop(l) || k8s.IsBystander(l.Program.Service) {
+		if l.Told == nil || s.inLoop[l] || k8s.IsBystander(l.Program.Service) {
 			continue
 		}
 		f := ofLives(Stop, "Requested stop", k8s.Harmless, l)
@@ -122,7 +122,7 @@ func findDowntime(s *Scene) []*Finding {
 	var out []*Finding
 	for _, server := range s.APIServers {
 		for _, d := range down[server] {
-			requested := !slices.ContainsFunc(d.lives, func(l *Life) bool { return l.Told == nil || s.inLoop(l) })
+			requested := !slices.ContainsFunc(d.lives, func(l *Life) bool { return l.Told == nil || s.inLoop[l] })
 			if d.Length() < limit.Noticeable || requested && d.open {
 				continue
 			}

@@ -45,8 +45,8 @@ func ofStore(cause Cause, title string, ops []*facts.StoreOp) *Finding {
 
 func (s *Scene) election(views []*facts.StoreOp) *Finding {
 	f := ofStore(CauseStorage, "etcd election", views)
-	won := list.Where(views, func(op *facts.StoreOp) bool { return op.Election.Leader != "" })
-	if len(won) == 0 {
+	won := f.Winner()
+	if won == nil {
 		f.Summary = fmt.Sprintf("etcd tried%s to elect a leader, and its log shows no outcome.", say.If(f.Length() >= limit.Noticeable, " for "+term.Duration(f.Length())))
 		if f.Length() > limit.StoreTimeout {
 			f.Severity = k8s.Failing
@@ -54,7 +54,7 @@ func (s *Scene) election(views []*facts.StoreOp) *Finding {
 		return f
 	}
 	terms := TermsWon(views)
-	leader := won[len(won)-1].Election.Leader
+	leader := won.Election.Leader
 	i := slices.IndexFunc(s.Store.Items, func(op *facts.StoreOp) bool { return op.Member == leader })
 	if i >= 0 {
 		leader = cmp.Or(s.Store.Items[i].Process.Node, leader)
@@ -64,6 +64,16 @@ func (s *Scene) election(views []*facts.StoreOp) *Finding {
 	return f
 }
 
+// Winner returns the last view of an election that shows its outcome, or nil.
+func (f *Finding) Winner() *facts.StoreOp {
+	for _, op := range slices.Backward(f.Store) {
+		if op.Election != nil && op.Election.Leader != "" {
+			return op
+		}
+	}
+	return nil
+}
+
 // TermsWon returns the terms in which some members' views of elections show a winner.
 func TermsWon(views []*facts.StoreOp) []int64 {
 	won := list.Where(views, func(op *facts.StoreOp) bool { return op.Election.Leader != "" })
@@ -71,12 +81,12 @@ func TermsWon(views []*facts.StoreOp) []int64 {
 }
 
 func (s *Scene) storeDelays(ops []*facts.StoreOp) *Finding {
-	ops = slices.SortedStableFunc(slices.Values(ops), func(a, b *facts.StoreOp) int { return cmp.Compare(b.Length(), a.Length()) })
+	ops = period.LongestFirst(ops)
 	worst := ops[0]
 	f := ofStore(CauseBenign, "Brief delays in "+s.StoreName(), ops)
 	f.Severity = k8s.Harmless
-	f.Summary = fmt.Sprintf("%s logged %s outside any stall, of %s%s.", s.NameOf(worst.Program()),
-		term.Count(len(ops), "slow operation"), say.Plural(len(ops), "", "up to "), term.Duration(worst.Length()))
+	f.Summary = fmt.Sprintf("%s logged %s outside any stall, of %s.", s.NameOf(worst.Program()),
+		term.Count(len(ops), "slow operation"), say.UpTo(len(ops), worst.Length()))
 	// One hitch makes every operation of its moment slow, so moments are counted.
 	hours := int(1 + f.Length()/time.Hour)
 	heartbeats := list.Where(ops, func(op *facts.StoreOp) bool { return op.Name == model.EtcdHeartbeat })

@@ -26,8 +26,7 @@ func noteFailures(s *Scene, f *Finding) {
 	}
 	noteTimeouts(f)
 	f.Hit = Counted(f.Waits) // again, now that timeouts are marked
-	counted := f.Hit
-	f.Failed = list.Count(counted, func(w Wait) bool {
+	f.Failed = list.Count(f.Hit, func(w Wait) bool {
 		// A server that is starting fails its health checks.
 		expected := w.Op.Probe && (f.Cause == CauseUnknown || s.Unsettled(w.Op.Program(), w.Op.Period))
 		return w.Failed() && !expected
@@ -38,7 +37,7 @@ func noteFailures(s *Scene, f *Finding) {
 	f.atLeast(k8s.Failing)
 	// These two have already said what became of their requests.
 	if f.Cause != CauseWebhook && f.Cause != CauseStartup {
-		f.Summary = strings.TrimSuffix(f.Summary, ".") + "; " + say.Plural(len(counted), "it", term.Number(f.Failed)) + " failed."
+		f.Summary = strings.TrimSuffix(f.Summary, ".") + "; " + say.Plural(len(f.Hit), "it", term.Number(f.Failed)) + " failed."
 	}
 }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -85,10 +86,7 @@ func (s *Scene) unexplained(waits []Wait) *Finding {
 	f.Summary = fmt.Sprintf("%s took %s, and the log does not show why.", CountVictims(waits), UpTo(waits))
 	gap := gapOf(waits[0])
 	f.say("%s", gap.detail)
-	f.Next = gap.next
-	if f.Next == "" {
-		f.Next = s.MoreTimings()
-	}
+	f.Next = cmp.Or(gap.next, s.MoreTimings())
 	op := f.worst().Op
 	onlyWrites := !slices.ContainsFunc(waits, func(w Wait) bool { return w.Op.IsRead() })
 	switch {

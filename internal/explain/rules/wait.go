@@ -119,6 +119,11 @@ func Client(w Wait) string { return w.Op.Client }
 // Resource returns what was asked for.
 func Resource(w Wait) string { return w.Op.Resource }
 
+// kindsOf returns "GET pods and PUT leases".
+func kindsOf(waits []Wait) string {
+	return say.Some(list.Distinct(waits, func(w Wait) string { return w.Op.What() }), 2)
+}
+
 // CountVictims returns "13 requests from 6 clients", or "1 request (PUT leases by kubelet)".
 func CountVictims(waits []Wait) string {
 	waits = Counted(waits)
@@ -144,5 +149,5 @@ func CountVictims(waits []Wait) string {
 
 // UpTo gives the longest of some waits: "2.50s" for one, "up to 2.50s" for more.
 func UpTo(waits []Wait) string {
-	return say.Plural(len(waits), "", "up to ") + term.Duration(list.Greatest(waits, Lost).Lost)
+	return say.UpTo(len(waits), list.Greatest(waits, Lost).Lost)
 }

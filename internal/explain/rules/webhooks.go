@@ -68,7 +68,7 @@ func (s *Scene) slowWebhook(run []webhookWait) *Finding {
 	if closed {
 		f.atLeast(k8s.Failing)
 	}
-	f.Summary = fmt.Sprintf("%s %sheld %s for %s; it %s and failed %s.", subject, f.probably(), CountVictims(f.Waits), UpTo(f.Waits), how, policy(!closed))
+	f.Summary = fmt.Sprintf("%s %sheld %s for %s; it %s and failed %s.", subject, f.Basis.Probably(), CountVictims(f.Waits), UpTo(f.Waits), how, policy(!closed))
 	return f
 }
 
@@ -97,8 +97,8 @@ func findSlowConversions(_ *Scene, ops []*Op) []*Finding {
 		f.Calls = list.Gather(waits, func(w Wait) []time.Duration { return w.Op.conversionCalls() })
 		n := len(f.Calls)
 		if n > 0 {
-			f.say("%s to it took %s%s. A request can make several, and its own block shows them as storage.",
-				term.Count(n, "call"), say.Plural(n, "", "up to "), term.Duration(slices.Max(f.Calls)))
+			f.say("%s to it took %s. A request can make several, and its own block shows them as storage.",
+				term.Count(n, "call"), say.UpTo(n, slices.Max(f.Calls)))
 		}
 		return f
 	})

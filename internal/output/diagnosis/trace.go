@@ -130,15 +130,9 @@ func placesOf(d *explain.Diagnosis) map[string]bool {
 }
 
 func rootSpan(d *explain.Diagnosis) *spans.Span {
-	var evidence, ruledOut, alternatives []string
-	for _, reason := range d.Reasons {
-		evidence = append(evidence, reason.Text)
-	}
+	var ruledOut []string
 	for _, other := range d.RuledOut {
 		ruledOut = append(ruledOut, fmt.Sprintf("%s: %s", other.Cause, other.Why))
-	}
-	for _, other := range d.Alternatives {
-		alternatives = append(alternatives, string(other))
 	}
 	name := fmt.Sprintf("%s: %s", d.RootCause, d.Title)
 	if d.Basis == rules.Inferred {
@@ -146,9 +140,9 @@ func rootSpan(d *explain.Diagnosis) *spans.Span {
 	}
 	s := &spans.Span{Kind: spans.KindDiagnosis, Name: name, Start: d.Start, End: d.End}
 	s.Attributes = nonEmpty(
-		KeyRootCause.String(string(d.RootCause)), model.KeyCulprit.String(d.Culprit), KeyAlternatives.StringSlice(alternatives),
+		KeyRootCause.String(string(d.RootCause)), model.KeyCulprit.String(d.Culprit), KeyAlternatives.StringSlice(d.AlternativeNames()),
 		model.KeySeverity.String(d.Severity.String()), KeyBasis.String(string(d.Basis)),
-		KeySummary.String(d.Summary), KeyEvidence.StringSlice(evidence), KeyRuledOut.StringSlice(ruledOut),
+		KeySummary.String(d.Summary), KeyEvidence.StringSlice(d.ReasonTexts()), KeyRuledOut.StringSlice(ruledOut),
 		KeyNext.String(d.Next), KeyCommand.String(d.Command),
 		KeyFindings.Int(len(d.Findings)), KeyVictims.Int(d.Impact.Victims), KeyFailed.Int(d.Impact.Failed),
 	)

@@ -126,7 +126,7 @@ func (doc *document) diagnosis(n int, d *explain.Diagnosis) {
 	}
 	doc.line("\n### Findings\n")
 	for _, f := range d.Findings {
-		doc.line("- %s (%s, %s)", prose(strings.Join(append([]string{f.Summary}, f.Details...), " ")), f.Severity, when(f.Start, f.End))
+		doc.line("- %s (%s, %s)", prose(strings.Join(f.Sentences(), " ")), f.Severity, when(f.Start, f.End))
 		for _, e := range f.Evidence[:min(1, len(f.Evidence))] {
 			doc.line("  See:%s", doc.source(e))
 		}

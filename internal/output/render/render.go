@@ -108,20 +108,11 @@ func place(e explain.Evidence) string {
 
 // ruledOut returns a sentence on the causes that it is not, or "".
 func ruledOut(d *explain.Diagnosis) string {
-	var parts []string
-	for _, out := range d.RuledOut {
-		parts = append(parts, fmt.Sprintf("%s (%s)", out.Cause, out.Why))
-	}
+	parts := each(d.RuledOut, func(out causes.RuledOut) string { return fmt.Sprintf("%s (%s)", out.Cause, out.Why) })
 	return sentenceOf(parts, "; ")
 }
 
-func alternatives(d *explain.Diagnosis) string {
-	var parts []string
-	for _, cause := range d.Alternatives {
-		parts = append(parts, string(cause))
-	}
-	return sentenceOf(parts, ", ")
-}
+func alternatives(d *explain.Diagnosis) string { return sentenceOf(d.AlternativeNames(), ", ") }
 
 func sentenceOf(parts []string, separator string) string {
 	if len(parts) == 0 {

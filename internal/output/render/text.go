@@ -195,7 +195,7 @@ func (p *page) traceOf(d *explain.Diagnosis) string {
 func (p *page) findings(indent string, d *explain.Diagnosis) {
 	inner := indent + "    "
 	for _, f := range d.Findings {
-		p.wrap(indent+"  * ", inner, "", fmt.Sprintf("%s [%s, %s]", strings.Join(append([]string{f.Summary}, f.Details...), " "), f.Severity, when(f.Start, f.End)))
+		p.wrap(indent+"  * ", inner, "", fmt.Sprintf("%s [%s, %s]", strings.Join(f.Sentences(), " "), f.Severity, when(f.Start, f.End)))
 		for i, e := range f.Evidence {
 			label, text := "     ", fmt.Sprintf("%s (%s)", place(e), e.What)
 			if i == 0 {
@@ -214,16 +214,16 @@ func (p *page) findings(indent string, d *explain.Diagnosis) {
 
 // harmless says what a calm verdict has looked at and cleared.
 func (p *page) harmless() {
-	var reasons []explain.Reason
+	var reasons []string
 	for _, d := range p.result.Diagnoses {
-		reasons = append(reasons, d.Reasons...)
+		reasons = append(reasons, d.ReasonTexts()...)
 	}
 	if len(reasons) > 0 {
 		p.gap()
 		p.heading("Harmless", "")
 	}
 	for _, reason := range reasons[:min(len(reasons), p.reasons)] {
-		p.wrap("   - ", "     ", "", reason.Text)
+		p.wrap("   - ", "     ", "", reason)
 	}
 }
 

@@ -105,17 +105,10 @@ func (n *Notice) Fields() (fields []slog.Attr) {
 	if d == nil {
 		return fields
 	}
-	var alternatives, evidence []string
-	for _, other := range d.Alternatives {
-		alternatives = append(alternatives, string(other))
-	}
-	for _, reason := range d.Reasons {
-		evidence = append(evidence, reason.Text)
-	}
 	add("basis", string(d.Basis))
-	add("alternatives", strings.Join(alternatives, ","))
+	add("alternatives", strings.Join(d.AlternativeNames(), ","))
 	add("summary", d.Summary)
-	add("evidence", strings.Join(evidence, " "))
+	add("evidence", strings.Join(d.ReasonTexts(), " "))
 	add("next", d.Next)
 	add("command", d.Command)
 	add("start", d.Start.Format(time.RFC3339Nano))

@@ -20,7 +20,7 @@ const mostResources = 16
 // time to become ready, so that only an obstacle which goes on counts.
 func (o *obstacles) see(at time.Time, l Line, mayBeReady bool) {
 	resource := unloadedResource(l.Text)
-	if resource == "" && !failsHook(l.Text) && !failsKMS(l) {
+	if resource == "" && !isRetried(l.Text) {
 		return
 	}
 	if mayBeReady && !o.remainAt(at) {
@@ -54,19 +54,17 @@ func unloadedResource(text string) string {
 	return resource
 }
 
-// hookErrors begin the errors after which a post-start hook tries again.
-var hookErrors = []string{
+// retriedErrors begin the errors that keep a check failing until a later try succeeds.
+var retriedErrors = []string{
+	// Those of the post-start hooks.
 	"unable to reconcile clusterrole", "unable to reconcile role", "unable to initialize clusterrole",
 	"APF bootstrap ensurer ran into error", "unable to get PriorityClass", "unable to create PriorityClass",
+	// That of a KMS plugin's socket, which fails the check kms-providers.
+	"failed to create connection to unix socket",
 }
 
-func failsHook(text string) bool {
-	return slices.ContainsFunc(hookErrors, func(start string) bool { return strings.HasPrefix(text, start) })
-}
-
-// failsKMS knows the error of a plugin's socket, which fails the check kms-providers.
-func failsKMS(l Line) bool {
-	return strings.HasPrefix(l.Text, "failed to create connection to unix socket")
+func isRetried(text string) bool {
+	return slices.ContainsFunc(retriedErrors, func(start string) bool { return strings.HasPrefix(text, start) })
 }
 
 // failedHook returns the hook in: PostStartHook "rbac/bootstrap-roles" failed: …

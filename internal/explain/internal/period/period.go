@@ -57,6 +57,9 @@ func (a Period) Touches(b Period) bool { return a.From <= b.To && b.From <= a.To
 // Contains reports whether all of b lies in a.
 func (a Period) Contains(b Period) bool { return a.From <= b.From && b.To <= a.To }
 
+// Has reports whether an instant lies in a.
+func (a Period) Has(at time.Duration) bool { return a.From <= at && at <= a.To }
+
 // Shared returns how long a and b overlap.
 func (a Period) Shared(b Period) time.Duration {
 	return max(0, min(a.To, b.To)-max(a.From, b.From))
@@ -99,6 +102,11 @@ func All[T Timed](items []T) []Period { return list.Map(items, T.When) }
 // Longest returns the first of the longest items. There must be an item.
 func Longest[T Timed](items []T) T {
 	return list.Greatest(items, func(item T) time.Duration { return item.When().Length() })
+}
+
+// LongestFirst returns a copy of the items in that order.
+func LongestFirst[T Timed](items []T) []T {
+	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(b.When().Length(), a.When().Length()) })
 }
 
 // During returns the items that touch at. An Index is quicker for many searches.

@@ -3,6 +3,7 @@ package say
 
 import (
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,6 +20,14 @@ func Times(n int) string {
 		return "twice"
 	}
 	return term.Count(n, "time")
+}
+
+// IfRepeated returns " twice" or " 3 times", and "" for what happened once.
+func IfRepeated(n int) string { return If(n > 1, " "+Times(n)) }
+
+// UpTo gives the longest of n lengths: "2.50s" for one, "up to 2.50s" for more.
+func UpTo(n int, longest time.Duration) string {
+	return Plural(n, "", "up to ") + term.Duration(longest)
 }
 
 // Some lists about limit names: "a, b and 3 more".
