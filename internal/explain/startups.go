@@ -82,18 +82,16 @@ func markOutliers(rows []Startup, cell func(*Startup) *Cell) {
 
 // An Attempt is one start of any program, or a run that began before its log and died.
 type Attempt struct {
-	// Process is the number of its spans.Log, and Name such as "etcd on cp-1".
-	Process    int
+	// Name is such as "etcd on cp-1".
 	Name       string
 	Start, End time.Time
 	// Outcome is "ready", "died", "stopped" (before it was ready) or "unfinished".
 	Outcome string
 	// StoppedIn is the phase that an apiserver's start did not finish.
 	StoppedIn string
-	// Began points at its start. Error is its most telling error, or "", and ErrorAt points at that.
-	Began   Evidence
-	Error   string
-	ErrorAt Evidence
+	// Began points at its start. Error is its most telling error, or "".
+	Began Evidence
+	Error string
 }
 
 func attemptsOf(s *rules.Scene) []Attempt {
@@ -104,7 +102,7 @@ func attemptsOf(s *rules.Scene) []Attempt {
 			from = &l.Exit.Source
 		}
 		a := Attempt{
-			Process: from.Process.Number, Name: s.NameOf(l.Program), Began: rules.EvidenceOf(from, "start"),
+			Name: s.NameOf(l.Program), Began: rules.EvidenceOf(from, "start"),
 			Start: period.Clock(l.From), End: period.Clock(l.To), Outcome: "unfinished",
 		}
 		switch {
@@ -119,20 +117,18 @@ func attemptsOf(s *rules.Scene) []Attempt {
 		if l.Startup != nil {
 			a.StoppedIn = l.Startup.StuckIn
 		}
-		if e := mostTelling(s, l); e != nil {
-			a.Error, a.ErrorAt = e.Error, rules.EvidenceOf(&e.Source, e.Name)
-		}
+		a.Error = mostTellingError(s, l)
 		return a
 	})
 }
 
-// mostTelling prefers an error that names a cause to the fatal line, which rarely does.
-func mostTelling(s *rules.Scene, l *rules.Life) *facts.Event {
+// mostTellingError prefers an error that names a cause to the fatal line, which rarely does.
+func mostTellingError(s *rules.Scene, l *rules.Life) string {
 	errors := list.Where(s.Events.During(l.Period), func(e *facts.Event) bool {
 		return e.Program() == l.Program && rules.IsError(e) && (l.Told == nil || e.From < l.Told.From)
 	})
 	if len(errors) == 0 {
-		return nil
+		return ""
 	}
 	return list.Greatest(errors, func(e *facts.Event) int {
 		switch {
@@ -144,5 +140,5 @@ func mostTelling(s *rules.Scene, l *rules.Life) *facts.Event {
 			return 1
 		}
 		return 0
-	})
+	}).Error
 }

@@ -20,10 +20,8 @@ import (
 type Moment struct {
 	Time time.Time
 	Kind MomentKind
-	// Server is the node or instance, and Process the number of a spans.Log. Both
-	// are zero where the moment is the whole cluster's.
-	Server  string
-	Process int
+	// Server is the node or instance. It is empty where the moment is the whole cluster's.
+	Server string
 	// What is a sentence.
 	What string
 	// FindingID, DiagnosisID and Span are set where there is one.
@@ -63,7 +61,7 @@ func momentsOfLife(l *rules.Life) []Moment {
 	var moments []Moment
 	add := func(at time.Duration, kind MomentKind, from *facts.Source, what string) {
 		moments = append(moments, Moment{
-			Time: period.Clock(at), Kind: kind, Server: l.Program.Place, Process: from.Process.Number,
+			Time: period.Clock(at), Kind: kind, Server: l.Program.Place,
 			What: say.Capital(l.Program.Who()) + " " + what + ".", Span: from.Key,
 		})
 	}
@@ -124,9 +122,6 @@ func momentOf(s *rules.Scene, d *Diagnosis, run []*Finding) Moment {
 	places := list.Distinct(programs, func(p facts.Program) string { return p.Place })
 	if len(places) == 1 {
 		m.Server = places[0]
-		for _, log := range list.First(s.LogsOf(programs[0]), 1) {
-			m.Process = log.Number
-		}
 	}
 	if len(f.Evidence) > 0 {
 		m.Span = f.Evidence[0].Key

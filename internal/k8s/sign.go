@@ -103,12 +103,10 @@ const (
 const (
 	SignOther = "other-error" // the last row, which takes every other error
 
-	SignEtcdMember      = "etcd-member" // fields: peer, and name or address
 	SignDefragStarted   = "etcd-defrag-started"
 	SignDefragFinished  = "etcd-defrag-finished" // fields: took
 	SignLeaderTransfer  = "etcd-leadership-transfer"
 	SignSlowReadIndex   = "etcd-slow-read-index"
-	SignPeerLost        = "etcd-peer-lost"        // a stream to a peer broke; fields: peer
 	SignPeerDown        = "etcd-peer-unreachable" // fields: peer, address
 	SignPeerBack        = "etcd-peer-back"        // fields: peer
 	SignNoLeader        = "etcd-no-leader"        // in etcd's log or a client's
@@ -116,9 +114,7 @@ const (
 	SignCannotPublish   = "etcd-cannot-publish" // a member that starts cannot join
 
 	SignStoreDial      = "etcd-dial-failed"     // culprit: the address
-	SignStoreHandshake = "etcd-handshake-hung"  // etcd took the connection and never answered
 	SignAwaitsAPI      = "waiting-for-api"      // k3s or RKE2 waits for its own apiserver
-	SignHookFailed     = "start-hook-failed"    // fields: hook
 	SignCacheFailed    = "watch-cache-failed"   // fields: resource
 	SignLeaseTimeout   = "lease-request-failed" // a candidate cannot read or write its lease
 	SignProbeFailed    = "probe-failed"         // in the kubelet's log; fields: container, probe
@@ -126,5 +122,4 @@ const (
 	SignKubeletStarted = "kubelet-started"
 	SignForbidden      = "api-forbidden"       // a client is answered 403
 	SignNotReady       = "admission-not-ready" // a request waited for the caches of admission
-	SignCacherBacklog  = "watch-cache-backlog" // fields: resource
 )

@@ -23,7 +23,7 @@ var (
 // gives no reason that an earlier row knows.
 var apiSigns = []Sign{
 	{
-		ID: SignHookFailed, Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Failing,
+		ID: "start-hook-failed", Program: Kubernetes, Role: Symptom, Shows: StartFailed, Harm: Failing,
 		Prefix: texts{`PostStartHook "`}, Contains: texts{`"" failed`}, Fields: patterns(`^PostStartHook "(?P<hook>[^"]+)"`),
 		Title:   "the start-up hook {hook|that it names} failed",
 		Next:    "A hook seldom fails by itself. The cause is in the errors before it, or in the datastore's log.",
@@ -37,7 +37,7 @@ var apiSigns = []Sign{
 		Example: failedCache("rpc error: code = Internal"),
 	},
 	{
-		ID: SignCacherBacklog, Program: Kubernetes, Role: Note,
+		ID: "watch-cache-backlog", Program: Kubernetes, Role: Note,
 		Prefix: cacherLine, Contains: texts{"objects queued in incoming channel"}, Fields: cacherFields,
 		Title:   "changes to {resource|a resource} queued up for its watchers",
 		Example: klogLine('I', "cacher.go", "cacher (pods): 12 objects queued in incoming channel."),

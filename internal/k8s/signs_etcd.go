@@ -3,7 +3,7 @@ package k8s
 // etcdNotes say who etcd's members are, and what was done to them on purpose.
 var etcdNotes = []Sign{
 	{
-		ID: SignEtcdMember, Program: Etcd, Role: Note,
+		ID: "etcd-member", Program: Etcd, Role: Note,
 		Prefix: texts{"added member", "recovered/added member", "added remote peer", "published local member to cluster"},
 		Fields: patterns(
 			`^published .*? local-member-id="(?P<peer>\w+)".*?\{Name:(?P<name>[\w.-]+)`,
@@ -247,7 +247,7 @@ var etcdSigns = []Sign{
 		Example: etcdLine("warn", "prober detected unhealthy status", "remote-peer-id", "5b1c9e02aa47d310", "error", "dial tcp 192.0.2.12:2380: connect: no route to host"),
 	},
 	{
-		ID: SignPeerLost, Program: Etcd, Role: Symptom, Shows: PeerTrouble, Harm: Minor, Grace: memberRestarts,
+		ID: "etcd-peer-lost", Program: Etcd, Role: Symptom, Shows: PeerTrouble, Harm: Minor, Grace: memberRestarts,
 		Prefix: texts{
 			"lost TCP streaming connection", "lost the TCP streaming connection", "peer became inactive", "failed to read ",
 			"failed to write ", "failed to dial ",

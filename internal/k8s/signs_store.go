@@ -80,7 +80,7 @@ var storeSigns = []Sign{
 		Example: failedDial("192.0.2.11:2379", "transport: Error while dialing: dial tcp 192.0.2.11:2379: connect: connection refused"),
 	},
 	{
-		ID: SignStoreHandshake, Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdNoQuorum, Harm: Failing,
+		ID: "etcd-handshake-hung", Program: Kubernetes, Role: Symptom, Shows: StoreDown, Cause: EtcdNoQuorum, Harm: Failing,
 		Contains: texts{"authentication handshake failed: context deadline exceeded"},
 		Title:    "etcd took the connection and never answered",
 		Next:     "A member does that until it has joined a majority, or when it is frozen. Read etcd's log.",

@@ -59,9 +59,6 @@ const (
 	AccessUpdate Access = "update" // reads, changes and writes; admission runs inside it
 )
 
-// Writes reports whether the call changes what is stored.
-func (a Access) Writes() bool { return a == AccessCreate || a == AccessUpdate }
-
 // A Trace says what the blocks and nested traces of one printed name are.
 type Trace struct {
 	// Name is the start of the printed name.
@@ -186,9 +183,6 @@ func TraceNamed(name string) *Trace {
 	}
 	return &unknownTrace
 }
-
-// OfTrace returns the Meaning of a block or a nested trace.
-func OfTrace(name string) Meaning { return TraceNamed(name).Meaning }
 
 // RequestVerb returns the verb of the requests whose block has this printed
 // name, or "" if such blocks are not requests.

@@ -37,9 +37,6 @@ const anonymous = "system:anonymous"
 // Program returns the program that the user agent names, or "".
 func (c Client) Program() string { return AgentName(c.Agent) }
 
-// String gives the program too, for a view that has room: "alice (kubectl)".
-func (c Client) String() string { return ClientName(c.User, c.Agent, c.Address) }
-
 // AgentName returns the program that a User-Agent header names, such as "kubelet".
 func AgentName(userAgent string) string {
 	// kube-controller-manager ends its agent with the account of the controller.

@@ -15,7 +15,7 @@ func Of(parent, s *spans.Span) k8s.Meaning {
 	if s.Kind == spans.KindStep && parent != nil {
 		return k8s.OfStep(Printed(parent), Printed(s))
 	}
-	return k8s.OfTrace(Printed(s))
+	return k8s.TraceNamed(Printed(s)).Meaning
 }
 
 // Printed returns a span's name as the log printed it.

@@ -26,7 +26,6 @@ type Process struct {
 	File                    string
 	// Covered runs from the log's first line to its last.
 	Covered  period.Period
-	JSON     bool
 	Platform k8s.Platform
 }
 
@@ -124,7 +123,7 @@ func (s *Set) processOf(t *spans.Trace) *Process {
 func (s *Set) SetLogs(logs []spans.Log) {
 	for _, log := range logs {
 		p, _ := s.process(processKey{number: log.Process})
-		p.Kind, p.JSON, p.Platform = log.Kind, log.JSON, k8s.Platform(log.Platform)
+		p.Kind, p.Platform = log.Kind, k8s.Platform(log.Platform)
 		p.Node, p.File = s.text(log.Node), s.text(log.File)
 		p.Covered = p.Covered.Join(period.Between(log.First, log.Last))
 		s.describe(p, log.Resource)

@@ -39,7 +39,7 @@ type Startup struct {
 	Slowest       string
 	SlowestLength time.Duration
 
-	StuckIn, Error string
+	StuckIn string
 	// Checks were failing, and Caches had not synced, at the end.
 	Checks, Caches []string
 	// Verbose is true if the log has lines that need -v=2.
@@ -63,7 +63,7 @@ func (s *Set) newStartup(from Source, t *spans.Trace) *Startup {
 		Period: period.Between(root.Start, root.End), Source: from, Outcome: Ready,
 		Instance: s.resource(t.Resource, semconv.ServiceInstanceIDKey), Version: s.resource(t.Resource, semconv.ServiceVersionKey),
 		CutTop:  root.Inferred&spans.InferredStart != 0,
-		StuckIn: s.field(root, model.KeyStuckIn), Error: s.text(root.Error), Checks: s.list(root, model.KeyChecks),
+		StuckIn: s.field(root, model.KeyStuckIn), Checks: s.list(root, model.KeyChecks),
 		Verbose: root.Value(model.KeyVerbose).AsBool(),
 	}
 	switch {
