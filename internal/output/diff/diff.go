@@ -43,7 +43,7 @@ func (v View) write(w io.Writer, p *grid.Page) error {
 		p.Gap()
 		p.Say(term.Dim, "%s", strings.Join(v.Notes, " "))
 	}
-	_, err := p.WriteTo(w)
+	_, err := io.WriteString(w, p.String())
 	return err
 }
 

@@ -4,7 +4,6 @@ package grid
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -49,11 +48,8 @@ type Page struct {
 	text strings.Builder
 }
 
-// WriteTo writes the page.
-func (p *Page) WriteTo(w io.Writer) (int64, error) {
-	n, err := io.WriteString(w, p.text.String())
-	return int64(n), err
-}
+// String returns what has been written so far.
+func (p *Page) String() string { return p.text.String() }
 
 // Gap leaves a line empty, unless the page is empty or ends with one.
 func (p *Page) Gap() {

@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/klogspan/klogspan/internal/term"
@@ -12,10 +11,8 @@ func TestAnAccountLosesItsPrefixBeforeItsName(t *testing.T) {
 	for width, want := range map[int]string{60: account, 40: "…:monitoring:state-metrics", 24: "…:monit…ng:state-metrics"} {
 		page := Page{Screen: term.Screen{Width: width}}
 		page.Table(Table{Columns: []Column{{Heading: "client", Kind: Name}}, Rows: [][]Cell{{{Text: account}}}})
-		var out strings.Builder
-		_, err := page.WriteTo(&out)
-		if err != nil || out.String() != "client\n"+want+"\n" {
-			t.Errorf("in %d columns it is %q, %v", width, &out, err)
+		if got := page.String(); got != "client\n"+want+"\n" {
+			t.Errorf("in %d columns it is %q", width, got)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (v View) write(w io.Writer, p *grid.Page) error {
 	}
 	p.Gap()
 	p.Say(term.Dim, "%s", strings.Join(v.notes(), " "))
-	_, err := p.WriteTo(w)
+	_, err := io.WriteString(w, p.String())
 	return err
 }
 

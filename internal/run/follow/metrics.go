@@ -15,17 +15,15 @@ import (
 	"github.com/klogspan/klogspan/internal/k8s"
 	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/internal/output/export"
+	"github.com/klogspan/klogspan/internal/run/live"
 	"github.com/klogspan/klogspan/spans"
 )
 
-// The values of the labels of slow requests. Log text never becomes one.
-const (
-	otherVerb    = "OTHER"
-	unknownClass = "unknown"
-)
+const unknownClass = "unknown"
 
+// The values of the labels of slow requests. Log text never becomes one.
 var (
-	verbs   = []string{"GET", "LIST", "WATCH", "POST", "PUT", "PATCH", "APPLY", "DELETE", "CONNECT", otherVerb}
+	verbs   = []string{"GET", "LIST", "WATCH", "POST", "PUT", "PATCH", "APPLY", "DELETE", "CONNECT", live.OtherVerb}
 	classes = []spans.Class{
 		spans.ClassStorage, spans.ClassCache, spans.ClassAdmission, spans.ClassSerialization, spans.ClassEncryption,
 		spans.ClassResponse, spans.ClassUpload, spans.ClassQueue, spans.ClassAuth, spans.ClassCall, spans.ClassMixed,
@@ -164,7 +162,7 @@ func (m *Metrics) observeTrace(t *spans.Trace, slow time.Duration) {
 	}
 	verb := cmp.Or(root.Value(model.KeyVerb).AsString(), k8s.RequestVerb(model.Printed(root)))
 	if !slices.Contains(verbs, verb) {
-		verb = otherVerb
+		verb = live.OtherVerb
 	}
 	class := root.Class
 	if !slices.Contains(classes, class) {
