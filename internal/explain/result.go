@@ -59,8 +59,6 @@ type (
 	Finding = rules.Finding
 	// Evidence points at a span and its line.
 	Evidence = rules.Evidence
-	// A Wait is the time that one victim lost.
-	Wait = rules.Wait
 	// A Cause says where a finding's time went.
 	Cause = rules.Cause
 	// A Basis says how a cause is known.

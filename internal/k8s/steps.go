@@ -148,10 +148,7 @@ func RoleShownBy(step string) TraceRole {
 // so that only a lack of CPU can make it slow. That holds for built-in resources
 // only: for a custom one, encoding and decoding may call a conversion webhook.
 func OnlyComputes(step string) bool {
-	for _, name := range [...]string{"Conversion done", "Encode ", "decode ", "Decode ", "Decoded delete options", "Recorded the audit event"} {
-		if strings.HasPrefix(step, name) {
-			return true
-		}
-	}
-	return false
+	return hasAnyPrefix(step, computingSteps)
 }
+
+var computingSteps = texts{"Conversion done", "Encode ", "decode ", "Decode ", "Decoded delete options", "Recorded the audit event"}

@@ -86,8 +86,7 @@ func (q *inquiry) leaderAt(at period.Period) (leader facts.Program, known bool) 
 			return op.Program(), true
 		}
 	}
-	id := q.leaderID(at.From)
-	leader, known = q.members.byID[id]
+	leader, known = q.members.byID[q.leaderID(at.From)]
 	return leader, known
 }
 

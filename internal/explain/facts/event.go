@@ -65,13 +65,8 @@ func (fs Fields) Get(name string) string {
 
 var noSign = &k8s.Sign{}
 
-func signOf(s *spans.Span) *k8s.Sign {
-	id := s.Value(model.KeySign).AsString()
-	if id == "" {
-		return nil
-	}
-	return k8s.SignByID(id)
-}
+// signOf returns nil for a span that names no row.
+func signOf(s *spans.Span) *k8s.Sign { return k8s.SignByID(s.Value(model.KeySign).AsString()) }
 
 func (s *Set) newEvent(from Source, t *spans.Trace) *Event {
 	root := t.Root

@@ -16,8 +16,8 @@ import (
 // perProgram clears each program's operations in a finding of its own.
 func perProgram(rule Rule, title string, ops []*Op, sum func([]Wait) string) []*Finding {
 	return list.Map(list.GroupBy(ops, (*Op).Program), func(same []*Op) *Finding {
-		f := harmless(rule, title, same)
-		f.Summary = sum(f.Waits)
+		f := ofWaits(rule, CauseBenign, title, Wholly(same))
+		f.Severity, f.Summary = k8s.Harmless, sum(f.Waits)
 		return f
 	})
 }

@@ -122,13 +122,6 @@ func ofWaits(rule Rule, cause Cause, title string, waits []Wait) *Finding {
 	return f
 }
 
-// harmless makes a finding that clears its operations.
-func harmless(rule Rule, title string, ops []*Op) *Finding {
-	f := ofWaits(rule, CauseBenign, title, Wholly(ops))
-	f.Severity = k8s.Harmless
-	return f
-}
-
 // cite adds a place to the evidence.
 func (f *Finding) cite(from *facts.Source, what string) {
 	if len(f.Evidence) < limit.MostEvidence {

@@ -19,9 +19,6 @@ var layerOrder = []spans.Class{spans.ClassAuth, spans.ClassQueue, spans.ClassRes
 // showed. They have a length but no start, so each goes to the first or last free
 // time, as its layer comes early or late in a request.
 func (op *Op) placeLatencies() {
-	if len(op.Latencies) == 0 {
-		return
-	}
 	for _, class := range layerOrder {
 		var length time.Duration
 		var longest model.Latency

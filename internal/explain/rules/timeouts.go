@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -45,9 +46,7 @@ func noteTimeouts(f *Finding) {
 	var first time.Duration
 	for i, w := range f.Waits {
 		reached := timeLimitOf(w, f.Cause)
-		if first == 0 {
-			first = reached
-		}
+		first = cmp.Or(first, reached)
 		f.Waits[i].TimedOut = reached > 0 && f.Cause != CauseWebhook // a webhook may fail open
 	}
 	if first == 0 || f.Cause == CauseStartup {

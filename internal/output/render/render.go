@@ -130,19 +130,13 @@ func hit(impact causes.Impact) string {
 	if impact.Requests > 0 {
 		text = fmt.Sprintf("%s of the %s of that time", term.Number(impact.Victims), term.Count(impact.Requests, "request"))
 	}
-	statuses := statusCounts(impact.Statuses)
-	if statuses != "" {
-		text += " (" + statuses + ")"
+	statuses := each(slices.Sorted(maps.Keys(impact.Statuses)), func(status int) string {
+		return fmt.Sprintf("%s with status %d", term.Number(impact.Statuses[status]), status)
+	})
+	if len(statuses) > 0 {
+		text += " (" + strings.Join(statuses, ", ") + ")"
 	}
 	return text
-}
-
-func statusCounts(counts map[int]int) string {
-	var parts []string
-	for _, status := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%s with status %d", term.Number(counts[status]), status))
-	}
-	return strings.Join(parts, ", ")
 }
 
 // trafficSentence gives the denominator, or "" if no log counts requests.
