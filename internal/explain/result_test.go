@@ -152,16 +152,18 @@ func TestTheBlastRadiusIsTheAuditLogs(t *testing.T) {
 }
 
 func TestTheTimelineTellsAnIncidentInOrder(t *testing.T) {
+	// A title can be a noun or a clause, so it stands by itself.
+	const recovery = "Last sign: a slow disk under etcd's leader cp-2. Requests were quick"
 	var got []string
 	for _, m := range explainTestdata(t, "incidents/ha-07").Timeline {
-		for _, words := range []string{"heartbeats late", "first slow sync", "elected", "kube-scheduler exited", "were quick"} {
+		for _, words := range []string{"heartbeats late", "first slow sync", "elected", "kube-scheduler exited", recovery} {
 			if strings.Contains(m.What, words) && m.Time.After(time.Date(2026, 12, 25, 15, 29, 48, 0, time.UTC)) {
 				got = append(got, words)
 			}
 		}
 	}
 	// The injected delay grew from 0.25 s to 8 s; truth.json has the scheduler's exit.
-	if want := []string{"heartbeats late", "elected", "first slow sync", "kube-scheduler exited", "were quick"}; len(got) != len(want) ||
+	if want := []string{"heartbeats late", "elected", "first slow sync", "kube-scheduler exited", recovery}; len(got) != len(want) ||
 		got[0] != want[0] || !slices.Equal(got[3:], want[3:]) {
 		t.Errorf("the timeline has %q", got)
 	}

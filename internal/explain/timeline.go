@@ -1,9 +1,7 @@
 package explain
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/klogspan/klogspan/internal/explain/facts"
@@ -107,7 +105,7 @@ func momentsOfDiagnosis(s *rules.Scene, d *Diagnosis) []Moment {
 		// Only requests that were answered in time afterwards show a recovery.
 		after := s.Count(period.Of(episode.To+time.Second, episode.To+limit.SameSpell))
 		if after.Requests >= limit.Many && float64(after.Slow+after.Failed) < limit.NotableShare*float64(after.Requests) {
-			what := fmt.Sprintf("The last sign of %s. Requests were quick afterwards.", strings.TrimPrefix(d.Title, "probably "))
+			what := "Last sign: " + d.Title + ". Requests were quick afterwards."
 			moments = append(moments, Moment{Time: period.Clock(episode.To), Kind: MomentRecovery, What: what, DiagnosisID: d.ID})
 		}
 	}
