@@ -59,7 +59,7 @@ func drawRoot(t *rapid.T) *spans.Span {
 		name = pick(model.EtcdRange, model.EtcdElection, model.EtcdFdatasync, model.WebhookFailed, model.Fatal, model.EtcdErrors,
 			model.LeaderElectionLost, model.LeaseRenewalFailed, model.RequestTimedOut, model.RequestErrors, model.HealthCheckFailed)
 	}
-	root := span(kind, name, k8s.TraceNamed(name).Meaning.Class, from, to)
+	root := span(kind, name, k8s.TraceNamed(name).Class, from, to)
 	root.Incomplete, root.Error = rapid.Bool().Draw(t, "incomplete"), pick("", "", "context deadline exceeded", "not yet ready to handle request")
 	for _, kv := range []attribute.KeyValue{
 		model.KeyVerb.String(pick("GET", "LIST", "PUT")), model.KeyResource.String(pick("pods", "leases")), model.KeyObjectName.String("x"),

@@ -42,7 +42,7 @@ func describeBlock(s *spans.Span, b *block) {
 		s.Name = target.Title(word)
 		return
 	}
-	s.Name, s.Class = generalName(name), k8s.TraceNamed(name).Meaning.Class
+	s.Name, s.Class = generalName(name), k8s.TraceNamed(name).Class
 	// Before 1.16 a storage call's details are part of its name.
 	if _, details, ok := strings.Cut(name, " etcd3: "); ok {
 		if key, ok := strings.CutPrefix(details, "key="); ok {
