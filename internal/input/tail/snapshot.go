@@ -6,9 +6,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/klogspan/klogspan/internal/k8s"
 )
 
 // compressorPatience is how long a compressed file that is cut short must stay
@@ -124,7 +125,7 @@ func (s *snapshot) contains(other *snapshot) bool {
 // tooShortToTell is true of a compressor's output before its magic number is whole.
 func tooShortToTell(path string, size int64) bool {
 	const longestMagic = 10
-	return size < longestMagic && slices.Contains([]string{".gz", ".zst", ".xz", ".bz2"}, filepath.Ext(path))
+	return size < longestMagic && k8s.TrimCompression(path) != path
 }
 
 // beingCompressed reports whether a compressor is probably still writing s.
