@@ -140,10 +140,10 @@ func TestFromCluster(t *testing.T) {
 		mustContain(t, stdout, "cp-1:/var/log/kubernetes/audit.log")
 	})
 	t.Run("in other commands", func(t *testing.T) {
-		for _, command := range [][]string{{"show"}, {"convert", "--output=-"}} {
-			stdout, _ := shell.in(t).run(0, slices.Concat([]string{"klogspan"}, command, []string{"--from-cluster", "--since=15m"})...)
-			mustContain(t, stdout, clusterWebhook, "kube-apiserver-cp-1")
-		}
+		drawn, _ := shell.in(t).run(0, "klogspan", "show", "--from-cluster", "--since=15m")
+		mustContain(t, drawn, clusterWebhook, "on cp-1")
+		spans, _ := shell.in(t).run(0, "klogspan", "convert", "--output=-", "--from-cluster", "--since=15m")
+		mustContain(t, spans, clusterWebhook, "kube-apiserver-cp-1")
 		page, _ := shell.in(t).run(0, "klogspan", "report", "--output=-", "--from-cluster")
 		help, _ := shell.in(t).run(0, "klogspan", "explain", "--help")
 		mustContain(t, page+help, "</html>", "kubectl klogspan explain")
