@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 )
 
 // recordedLogs returns the logs of each recording and incident.
@@ -116,7 +118,7 @@ func TestNoCommandShowsANameWhenAnonymizing(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), marker)
 	texts := map[string]string{}
 	for _, name := range []string{"apiserver.log", "audit.log", "etcd.log"} {
-		texts[name] = mark.Replace(readGzip(t, "../../testdata/recordings/v1.33.4-v2/"+name+".gz"))
+		texts[name] = mark.Replace(logtest.Gunzip(t, "../../testdata/recordings/v1.33.4-v2/"+name+".gz"))
 		if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, name), []byte(texts[name]), 0o600)); err != nil {
 			t.Fatal(err)
 		}
@@ -145,21 +147,4 @@ func TestNoCommandShowsANameWhenAnonymizing(t *testing.T) {
 			}
 		}
 	}
-}
-
-func readGzip(t *testing.T, path string) string {
-	t.Helper()
-	packed, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	data, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		t.Fatal(err)
-	}
-	text, err := io.ReadAll(data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }

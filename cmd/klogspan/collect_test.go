@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/klogspan/klogspan/internal/testkit/logtest"
 )
 
 // serveIncident plays the API of the cluster in which an incident was recorded,
@@ -24,7 +26,7 @@ func serveIncident(t *testing.T, folder string) (kubeconfig string) {
 	files, _ := filepath.Glob(folder + "/cp-*/*.log.gz")
 	for _, file := range files {
 		node, component := filepath.Base(filepath.Dir(file)), strings.TrimSuffix(filepath.Base(file), ".log.gz")
-		text := readGzip(t, file)
+		text := logtest.Gunzip(t, file)
 		if component == "audit" {
 			prefix := "/api/v1/nodes/" + node + "/proxy/logs"
 			mux.Handle("GET "+prefix+"/", http.StripPrefix(prefix, http.FileServerFS(fstest.MapFS{"k8s/audit.log": {Data: []byte(text)}})))

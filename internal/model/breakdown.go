@@ -181,6 +181,12 @@ func MainClass(root *spans.Span) spans.Class {
 	return main.class
 }
 
+// Classes lists every class of time.
+var Classes = []spans.Class{
+	spans.ClassStorage, spans.ClassCache, spans.ClassAdmission, spans.ClassSerialization, spans.ClassEncryption,
+	spans.ClassResponse, spans.ClassUpload, spans.ClassQueue, spans.ClassAuth, spans.ClassCall, spans.ClassMixed, spans.ClassOther,
+}
+
 // WordsFor returns a class as prose names it. Most go by their own names.
 func WordsFor(class spans.Class) string {
 	switch class {

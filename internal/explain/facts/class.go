@@ -3,6 +3,7 @@ package facts
 import (
 	"slices"
 
+	"github.com/klogspan/klogspan/internal/model"
 	"github.com/klogspan/klogspan/spans"
 )
 
@@ -10,10 +11,7 @@ import (
 // The zero Class is that of time which no span accounts for.
 type Class uint8
 
-var classes = []spans.Class{
-	"", spans.ClassStorage, spans.ClassCache, spans.ClassAdmission, spans.ClassSerialization, spans.ClassEncryption,
-	spans.ClassResponse, spans.ClassUpload, spans.ClassQueue, spans.ClassAuth, spans.ClassCall, spans.ClassMixed, spans.ClassOther,
-}
+var classes = append([]spans.Class{""}, model.Classes...)
 
 // ClassOf returns the Class of a name. A name that it does not know is spans.ClassOther.
 func ClassOf(name spans.Class) Class {

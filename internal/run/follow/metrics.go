@@ -24,11 +24,7 @@ const unknownClass = "unknown"
 // The values of the labels of slow requests. Log text never becomes one.
 var (
 	verbs   = []string{"GET", "LIST", "WATCH", "POST", "PUT", "PATCH", "APPLY", "DELETE", "CONNECT", live.OtherVerb}
-	classes = []spans.Class{
-		spans.ClassStorage, spans.ClassCache, spans.ClassAdmission, spans.ClassSerialization, spans.ClassEncryption,
-		spans.ClassResponse, spans.ClassUpload, spans.ClassQueue, spans.ClassAuth, spans.ClassCall, spans.ClassMixed,
-		spans.ClassOther, unknownClass,
-	}
+	classes = append([]spans.Class{unknownClass}, model.Classes...)
 )
 
 // Metrics hold what a run tells the outside about itself.
